@@ -1,0 +1,29 @@
+"""Timing and printing that the benchmarks share. Import this first: it pins the libraries to one thread."""
+
+import os
+import time
+from pathlib import Path
+
+for _name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
+    os.environ[f"{_name}_NUM_THREADS"] = "1"
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def cpu_seconds(job, budget=1.0):
+    """The least CPU time of `job`, repeated until `budget` seconds are spent. Warm it up first."""
+    spent = []
+    while sum(spent) < budget:
+        start = time.process_time()
+        job()
+        spent.append(time.process_time() - start)
+    return min(spent)
+
+
+def print_table(header, rows):
+    """Print rows as they arrive, as a Markdown table."""
+    print("| " + " | ".join(header) + " |")
+    print("|" + "---|" * len(header))
+    for row in rows:
+        cells = [f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row]
+        print("| " + " | ".join(cells) + " |", flush=True)

@@ -1,0 +1,10 @@
+"""Plan, price and analyse crowdsourced ratings and labels.
+
+The public names are listed in `__init__.pyi` and load on first use, so importing the package is instant.
+"""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

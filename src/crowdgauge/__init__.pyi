@@ -1,0 +1,10 @@
+from .errors import CrowdgaugeError as CrowdgaugeError
+from .errors import DesignError as DesignError
+from .errors import InputError as InputError
+from .errors import LimitError as LimitError
+from .errors import NotEstimableError as NotEstimableError
+from .models.fitting import fit as fit
+from .models.result import Fit as Fit
+from .ratings import Ratings as Ratings
+
+__version__: str

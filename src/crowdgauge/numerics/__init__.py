@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: no tables, ids or printing."""

@@ -1,0 +1,1 @@
+"""The two reproductions, built from the public pieces."""

@@ -1,0 +1,1 @@
+"""Simulate, forecast, cost, search, assign, and choose the next batch."""

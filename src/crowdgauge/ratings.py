@@ -1,0 +1,231 @@
+"""A checked table of task, worker and response."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .errors import InputError
+from .numerics.arrays import Flags, Floats, Ints, Texts
+from .results import Result, count, listing, plain
+
+Scale = Literal["continuous", "binary", "ordinal", "choice", "multi"]
+
+TICK_SEPARATOR = "|"
+
+
+@dataclass(frozen=True)
+class Account:
+    """What was read and what was left out. It holds no path."""
+
+    format: str = "table"
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The source column behind each of task, worker and response."""
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """Rows left out, by reason."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ratings(Result):
+    """Ratings with their ids encoded once. Make one with `read_ratings` or `simulate`.
+
+    `task` and `worker` are int32 positions in `task_ids` and `worker_ids`, which are sorted text, all in use.
+    `response` is float64 for continuous ratings; int32 positions in `labels` for binary, ordinal (both from
+    low to high) and choice ratings; and a flag per label, a row per rating, for multi-answer ones.
+    """
+
+    task: Ints
+    worker: Ints
+    response: NDArray[Any]
+    task_ids: Texts
+    worker_ids: Texts
+    scale: Scale
+    labels: tuple[str, ...] = ()
+    covariates: Mapping[str, Any] = field(default_factory=dict)
+    """Further columns, each a NumPy or pandas array with a value per rating."""
+    gold: Texts | None = None
+    """The known truth of each task as text, None where there is none."""
+    account: Account = field(default_factory=Account)
+
+    @property
+    def n_ratings(self) -> int:
+        return len(self.task)
+
+    @property
+    def n_tasks(self) -> int:
+        return len(self.task_ids)
+
+    @property
+    def n_workers(self) -> int:
+        return len(self.worker_ids)
+
+    @cached_property
+    def task_index(self) -> pd.Index:
+        return pd.Index(self.task_ids, name="task")
+
+    @cached_property
+    def worker_index(self) -> pd.Index:
+        return pd.Index(self.worker_ids, name="worker")
+
+    @cached_property
+    def task_counts(self) -> Ints:
+        """Ratings per task, repeats included."""
+        return np.bincount(self.task, minlength=self.n_tasks)
+
+    @cached_property
+    def worker_counts(self) -> Ints:
+        """Ratings per worker, repeats included."""
+        return np.bincount(self.worker, minlength=self.n_workers)
+
+    @cached_property
+    def pairs(self) -> tuple[Ints, Ints, Ints]:
+        """The distinct (task, worker) pairs in sorted order, as tasks and workers, and each rating's pair."""
+        keys, pair = np.unique(self.task.astype(np.int64) * self.n_workers + self.worker, return_inverse=True)
+        task, worker = np.divmod(keys, self.n_workers)
+        return task.astype(np.int32), worker.astype(np.int32), pair
+
+    @property
+    def n_repeats(self) -> int:
+        """Ratings of a task by a worker who had rated it already."""
+        return self.n_ratings - len(self.pairs[0])
+
+    @cached_property
+    def workers_per_task(self) -> Ints:
+        """Distinct workers on each task."""
+        return np.bincount(self.pairs[0], minlength=self.n_tasks)
+
+    @cached_property
+    def islands(self) -> tuple[int, Ints, Ints]:
+        """The groups of tasks and workers that share no rating: their number, each task's and worker's."""
+        from scipy.sparse import coo_array, csgraph
+
+        size = self.n_tasks + self.n_workers
+        links = (np.ones(self.n_ratings, dtype=bool), (self.task, self.worker + self.n_tasks))
+        n_islands, island = csgraph.connected_components(coo_array(links, shape=(size, size)), directed=False)
+        return n_islands, island[: self.n_tasks], island[self.n_tasks :]
+
+    @cached_property
+    def label_values(self) -> Floats:
+        """The number behind each label: 0 and 1 if binary; else its own value, or else its rank from 1."""
+        if self.scale == "binary":
+            return np.array([0.0, 1.0])
+        values = _numbers(self.labels)
+        return values if np.isfinite(values).all() else np.arange(1.0, len(values) + 1)
+
+    @cached_property
+    def values(self) -> Floats:
+        """Continuous, binary or ordinal responses as numbers."""
+        return self.response if self.scale == "continuous" else self.label_values[self.response]
+
+    @cached_property
+    def gold_codes(self) -> Ints:
+        """Each task's truth as a position in `labels`; -1 where it is unknown or is no label."""
+        if self.gold is None:
+            return np.full(self.n_tasks, -1, dtype=np.int32)
+        return pd.Index(self.labels, dtype=object).get_indexer(self.gold).astype(np.int32)
+
+    @cached_property
+    def gold_values(self) -> Floats:
+        """Each task's truth as a number, on the scale of `values` if it is a label; NaN where unknown."""
+        if self.gold is None:
+            return np.full(self.n_tasks, np.nan)
+        if self.labels and ((self.gold_codes >= 0) | pd.isna(self.gold)).all():
+            return np.where(self.gold_codes >= 0, self.label_values[self.gold_codes], np.nan)
+        return _numbers(self.gold)
+
+    def column(self, name: str) -> Any:
+        """A covariate by name, in any letter case."""
+        if name in self.covariates:
+            return self.covariates[name]
+        alike = [known for known in self.covariates if known.casefold() == name.strip().casefold()]
+        if len(alike) == 1:
+            return self.covariates[alike[0]]
+        others = listing(list(self.covariates), 20) or "none"
+        raise InputError(f"No column {name!r}. Besides task, worker and response, the ratings have: {others}.")
+
+    def factor(self, name: str) -> tuple[Ints, Texts]:
+        """A column as positions in its sorted levels, which are text; -1 where it is blank."""
+        if name == "task":
+            return self.task, self.task_ids
+        if name == "worker":
+            return self.worker, self.worker_ids
+        codes, found = pd.factorize(self.column(name))
+        texts = np.array([str(level) for level in found], dtype=object)
+        levels = np.unique(texts[texts != ""])
+        position = np.append(pd.Index(levels, dtype=object).get_indexer(texts), -1)
+        return position[codes].astype(np.int32), levels
+
+    def numeric(self, name: str) -> Floats | None:
+        """A column as numbers, NaN where it is blank; None if it holds other text."""
+        codes, levels = self.factor(name)
+        values = _numbers(levels)
+        return np.append(values, np.nan)[codes] if np.isfinite(values).all() else None
+
+    def select(self, keep: Flags, reason: str = "excluded") -> Self:
+        """The ratings flagged in `keep`; the rest are accounted for under `reason`."""
+        if not keep.any():
+            raise InputError(f"No rating is left once these are set aside: {reason}.")
+        tasks, task = _renumber(self.task[keep], self.n_tasks)
+        workers, worker = _renumber(self.worker[keep], self.n_workers)
+        dropped = dict(self.account.dropped)
+        if len(task) < self.n_ratings:
+            dropped[reason] = dropped.get(reason, 0) + self.n_ratings - len(task)
+        return replace(
+            self,
+            task=task,
+            worker=worker,
+            response=self.response[keep],
+            task_ids=self.task_ids[tasks],
+            worker_ids=self.worker_ids[workers],
+            covariates={name: values[keep] for name, values in self.covariates.items()},
+            gold=None if self.gold is None else self.gold[tasks],
+            account=replace(self.account, dropped=dropped),
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per rating: task, worker, response, then the covariates."""
+        labels = np.array(self.labels, dtype=object)
+        if self.scale == "multi":
+            response: Any = [TICK_SEPARATOR.join(labels[ticks]) for ticks in self.response]
+        else:
+            response = self.response if self.scale == "continuous" else labels[self.response]
+        ids = {"task": self.task_ids[self.task], "worker": self.worker_ids[self.worker]}
+        return pd.DataFrame({**ids, "response": response, **self.covariates})
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"ratings": self.to_frame()}
+
+    def summary(self) -> str:
+        account = self.account
+        scale = f"{self.scale} ({listing(self.labels)})" if self.labels else self.scale
+        lines = [
+            f"{count(self.n_ratings, 'rating')} of {count(self.n_tasks, 'task')} "
+            f"by {count(self.n_workers, 'worker')}. Scale: {scale}."
+        ]
+        if account.columns:
+            columns = ", ".join(f"{role} = {name}" for role, name in account.columns.items())
+            lines.append(f"Format: {account.format}. Columns: {columns}.")
+        if account.dropped:
+            reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in account.dropped.items())
+            lines.append(f"Left out: {reasons}.")
+        if self.n_repeats:
+            lines.append(f"Repeats (the same worker on the same task again): {self.n_repeats:,}.")
+        return "\n".join([*lines, *account.notes])
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("n_ratings", "n_tasks", "n_workers", "n_repeats", "scale", "labels")
+        return {**{name: plain(getattr(self, name)) for name in names}, **plain(self.account)}
+
+
+def _numbers(texts: Any) -> Floats:
+    return np.asarray(pd.to_numeric(np.asarray(texts, dtype=object), errors="coerce"), dtype=float)
+
+
+def _renumber(codes: Ints, size: int) -> tuple[Flags, Ints]:
+    used = np.bincount(codes, minlength=size) > 0
+    return used, (np.cumsum(used, dtype=np.int32) - 1)[codes]
