@@ -1,0 +1,64 @@
+"""The `crowdgauge` command: its subcommands, and how each kind of failure ends.
+
+Everything imported here is light, so that `--help` and `--version` load no numerical library.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from .. import __version__
+from ..errors import CrowdgaugeError
+from .output import tell
+
+FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+
+app = App(
+    name="crowdgauge",
+    help="Plan, price and analyse crowdsourced ratings and labels.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+    help_format="plaintext",
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+# The commands, in the order of a study.
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        app(sys.argv[1:] if arguments is None else arguments, print_error=False, exit_on_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        return _fail(f"{error}\nAdd --help to see the options.", BAD_INPUT)
+    except CrowdgaugeError as error:
+        return _fail(str(error), BAD_INPUT)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", INTERRUPTED)
+    except MemoryError:
+        return _fail("This machine ran out of memory.", FAILED)
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted.
+        _discard_output()
+        return PIPE_CLOSED
+    except OSError as error:
+        _discard_output()
+        where = f": {error.filename}" if error.filename else ""
+        return _fail(f"{error.strerror or error}{where}.", FAILED)
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    tell(f"crowdgauge: {message}")
+    return status
+
+
+def _discard_output() -> None:
+    """Python flushes standard output again as it exits, and would complain if that failed too."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

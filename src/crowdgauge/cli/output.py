@@ -1,0 +1,88 @@
+"""How every command prints: results on standard output, everything else on standard error.
+
+Text is written as it is, never through a markup language, and control characters are spelt out, so an id
+or a label cannot restyle or drive the terminal.
+"""
+
+import json
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from ..results import Result
+
+JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON object instead of the summary.")]
+
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_TABLE_ROW = re.compile(r"\S {2,}\S")
+_INDENT = re.compile(r" *(- )?")
+_WIDEST = 110
+
+
+def show(result: "Result", json: bool = False) -> None:
+    """Print a result as its summary, or as one JSON object."""
+    if json:
+        sys.stdout.write(json_text(result.to_dict()))
+    else:
+        say(result.summary())
+
+
+def json_text(content: Mapping[str, Any]) -> str:
+    """Strict JSON in ASCII, which no terminal or locale can misread."""
+    return json.dumps(content, indent=2, allow_nan=False) + "\n"
+
+
+def say(text: str) -> None:
+    """Print part of the answer."""
+    _write(text, sys.stdout)
+
+
+def tell(text: str) -> None:
+    """Print a message that is not part of the answer."""
+    _write(text, sys.stderr)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A `progress(done, total)` callback that draws a bar while standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        job = bar.add_task(escape(_harmless(label)), total=None)
+        yield lambda done, total: bar.update(job, completed=done, total=total)
+
+
+def _write(text: str, stream: TextIO) -> None:
+    text = _harmless(text)
+    if stream.isatty():
+        width = min(shutil.get_terminal_size().columns, _WIDEST)
+        text = "\n".join(_wrap(line, width) for line in text.split("\n"))
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def _harmless(text: str) -> str:
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _wrap(line: str, width: int) -> str:
+    """Break prose between words, under its own indent. Rows of a table stay whole."""
+    if _TABLE_ROW.search(line):
+        return line
+    indent = _INDENT.match(line)
+    hanging = " " * indent.end() if indent else ""
+    return textwrap.fill(
+        line, width, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
+    )
