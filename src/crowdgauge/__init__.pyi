@@ -6,5 +6,7 @@ from .errors import NotEstimableError as NotEstimableError
 from .models.fitting import fit as fit
 from .models.result import Fit as Fit
 from .ratings import Ratings as Ratings
+from .report.building import figures as figures
+from .report.building import make_report as make_report
 
 __version__: str

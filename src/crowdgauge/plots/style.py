@@ -1,0 +1,125 @@
+"""The look that every figure shares, and how a figure becomes a file."""
+
+import functools
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal, ParamSpec, TypeVar
+
+import matplotlib as mpl
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+# Okabe and Ito's palette stays distinct under the common colour-vision deficiencies.
+BLUE, ORANGE, GREEN, PURPLE, SKY, RED = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED)
+MARKERS = ("o", "s", "^", "D", "v", "P")
+"""Pair these with `COLOURS`, so that series also differ in black and white."""
+INK, GREY, PALE = "#1B2733", "#5B6875", "#E3E8ED"
+
+WIDTH = 7.2
+"""Inches. A page shows a figure of this width at about its printed size."""
+
+FigureFormat = Literal["svg", "pdf"]
+
+_SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
+    "axes.formatter.useoffset": False,
+    "svg.hashsalt": "crowdgauge",
+    # Text stays text in an SVG, so the reader's own fonts draw scripts that DejaVu lacks.
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.size": 9,
+    "text.color": INK,
+    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 9.5,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": PALE,
+    "grid.linewidth": 0.6,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4.5,
+    "legend.frameon": False,
+    "image.cmap": "cividis",
+    "savefig.dpi": 200,
+}
+_UNDATED: dict[str, dict[str, Any]] = {
+    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
+    "pdf": {"CreationDate": None},
+}
+
+Arguments = ParamSpec("Arguments")
+Drawn = TypeVar("Drawn")
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        yield
+
+
+def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
+    """Run a drawing function in the shared style, leaving the user's own matplotlib settings alone."""
+
+    @functools.wraps(draw)
+    def in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Drawn:
+        with _style():
+            return draw(*args, **kwargs)
+
+    return in_style
+
+
+class StyledFigure(Figure):
+    """A figure that keeps the style wherever it is drawn: matplotlib makes tick labels only then."""
+
+    draw = styled(Figure.draw)  # type: ignore[assignment]
+    savefig = styled(Figure.savefig)  # type: ignore[assignment]
+
+    def _repr_svg_(self) -> str:
+        return render(self).decode()
+
+
+def new_figure(height: float = 3.2, width: float = WIDTH) -> Figure:
+    """An empty figure, sized in inches. Call it inside a `styled` function."""
+    return StyledFigure(figsize=(width, height), layout="constrained")
+
+
+def render(figure: Figure, format: FigureFormat = "svg") -> bytes:
+    """The figure as a file. Equal figures give equal bytes."""
+    file = io.BytesIO()
+    figure.savefig(file, format=format, metadata=_UNDATED[format])
+    # Laying out again would cost as much as drawing, and would nudge the axes.
+    figure.set_layout_engine(None)
+    return file.getvalue()
+
+
+def label(text: object, most: int = 28) -> str:
+    """A user's text cut to fit a figure. Both ends stay, since ids often differ only at the end."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    half = (most - 1) // 2
+    return shown if len(shown) <= most else f"{shown[:half]}…{shown[-half:]}"
+
+
+def plain_ticks(axis: Axis) -> None:
+    """Write ticks as 0.01 or 20,000. A log axis needs this, because its usual labels are mathtext."""
+    if axis.get_scale() == "log":
+        low, high = sorted(axis.get_view_interval())
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+        axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}".replace("-", "−")))
