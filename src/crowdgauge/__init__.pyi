@@ -1,3 +1,5 @@
+from .aggregation.aggregating import aggregate as aggregate
+from .aggregation.consensus import Consensus as Consensus
 from .errors import CrowdgaugeError as CrowdgaugeError
 from .errors import DesignError as DesignError
 from .errors import InputError as InputError

@@ -1,0 +1,139 @@
+"""Final labels from many workers' answers."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from ..errors import InputError
+from ..numerics.labels.methods import Method, infer
+from ..numerics.labels.posterior import Posterior
+from ..numerics.labels.quality import assess
+from ..numerics.labels.votes import Votes
+from ..ratings import TICK_SEPARATOR, Ratings
+from ..results import Z, count
+from .ballots import Ballots, ballots
+from .consensus import AMBIGUOUS_BELOW, Consensus
+from .workers import worker_table
+
+
+def aggregate(
+    ratings: Ratings, method: Method = "auto", *, count_repeats: bool = False, use_gold: bool = True
+) -> Consensus:
+    """Label each task, with a probability, and judge each worker.
+
+    Args:
+        ratings: Choice, binary, ordinal or multi-answer ratings.
+        method: "auto", the most accurate on average; "majority"; or "dawid_skene", the model of Dawid and
+            Skene (1979) by maximum likelihood.
+        count_repeats: Count each of a worker's answers to one task as a vote. By default they share one.
+        use_gold: Fix the labels of the gold tasks, and learn about the workers from them.
+    """
+    if method not in get_args(Method):
+        raise InputError(f"No method {method!r}. Choose from: {', '.join(get_args(Method))}.", "method")
+    cast = ballots(ratings, count_repeats, use_gold)
+    posterior = infer(cast.votes, method)
+    return conclude(ratings, cast, posterior, method, count_repeats)
+
+
+def conclude(
+    ratings: Ratings, cast: Ballots, posterior: Posterior, method: Method, count_repeats: bool = False
+) -> Consensus:
+    """The tables and notes that follow from a posterior."""
+    quality = assess(cast.votes, posterior, Z)
+    if ratings.scale == "multi":
+        labels = ratings.labels
+        chances = csr_array(posterior.chances.toarray()[:, 1].reshape(ratings.n_tasks, -1))
+        columns = _set_columns(ratings, cast.votes, posterior)
+    else:
+        labels, chances = cast.labels, posterior.chances
+        columns = _label_columns(ratings, cast, posterior)
+    shares = np.bincount(chances.indices, chances.data, len(labels))
+    shares /= ratings.n_tasks if ratings.scale == "multi" else shares.sum()
+    return Consensus(
+        method=method,
+        scale=ratings.scale,
+        labels=labels,
+        tasks=pd.DataFrame(columns, index=ratings.task_index),
+        workers=worker_table(ratings, quality, cast.labels),
+        class_shares=pd.Series(shares, pd.Index(labels, name="label"), name="share"),
+        converged=posterior.converged,
+        notes=(*cast.notes, *_notes(ratings, cast.votes, posterior, method, count_repeats)),
+        chances=chances,
+        confusions=quality.confusions,
+    )
+
+
+def _label_columns(ratings: Ratings, cast: Ballots, posterior: Posterior) -> dict[str, Any]:
+    votes = cast.votes
+    names = np.array([*cast.labels, ""], dtype=object)
+    second, second_probability = posterior.runner_up()
+    return {
+        "label": names[posterior.label],
+        "probability": posterior.probability,
+        "tie": posterior.tie,
+        "n": ratings.workers_per_task,
+        "share": votes.tally[np.arange(votes.n_tasks), posterior.label] / votes.task_totals,
+        "runner_up": names[second],
+        "runner_up_probability": second_probability,
+        "gold": votes.gold >= 0,
+        "ambiguous": posterior.probability < AMBIGUOUS_BELOW,
+    }
+
+
+def _set_columns(ratings: Ratings, votes: Votes, posterior: Posterior) -> dict[str, Any]:
+    """The columns for multi-answer tasks. The runner-up differs in the options most in doubt."""
+    shape = (ratings.n_tasks, len(ratings.labels))
+    ticked, sure = posterior.label.reshape(shape) == 1, posterior.probability.reshape(shape)
+    weakest = sure.min(axis=1)
+    flipped = ticked.copy()
+    flipped[np.arange(ratings.n_tasks), sure.round(9).argmin(axis=1)] ^= True
+    matches = (ratings.response == ticked[ratings.task]).all(axis=1)
+    pair_task, _, pair = ratings.pairs
+    agreeing = np.bincount(pair_task, np.bincount(pair, matches) / np.bincount(pair))
+    return {
+        "label": _joined(ticked, ratings.labels),
+        "probability": sure.prod(axis=1),
+        "tie": posterior.tie.reshape(shape).any(axis=1),
+        "n": ratings.workers_per_task,
+        "share": agreeing / ratings.workers_per_task,
+        "runner_up": np.where(weakest < 1, _joined(flipped, ratings.labels), ""),
+        "runner_up_probability": sure.prod(axis=1) * (1 - weakest) / weakest,
+        "gold": votes.gold.reshape(shape)[:, 0] >= 0,
+        "ambiguous": weakest < AMBIGUOUS_BELOW,
+    }
+
+
+def _joined(ticked: Any, options: tuple[str, ...]) -> Any:
+    patterns, pattern = np.unique(ticked, axis=0, return_inverse=True)
+    names = np.array(options, dtype=object)
+    return np.array([TICK_SEPARATOR.join(names[row]) for row in patterns], dtype=object)[pattern.ravel()]
+
+
+def _notes(
+    ratings: Ratings, votes: Votes, posterior: Posterior, method: Method, count_repeats: bool
+) -> Iterator[str]:
+    gold_tasks = (votes.gold >= 0).sum() * ratings.n_tasks // votes.n_tasks
+    if gold_tasks:
+        yield f"The labels of {count(gold_tasks, 'gold task')} are taken as given."
+    if ratings.n_repeats:
+        rule = "each counts as a vote" if count_repeats else "a worker has one vote on a task"
+        yield f"Repeated answers by the same worker to the same task: {ratings.n_repeats:,}; {rule}."
+    if ratings.islands[0] > 1:
+        yield (
+            f"The design is disconnected: it falls into {ratings.islands[0]:,} groups that share no task "
+            "or worker, so workers can be compared only within their group."
+        )
+    if not votes.judged.all():
+        yield (
+            f"Quality is not estimable for {count((~votes.judged).sum(), 'worker')} with no gold task and no "
+            "task in common with another worker."
+        )
+    if not votes.judged.any():
+        yield "No answer can be checked, so the probabilities rest on an assumed accuracy, not on the data."
+    if method == "dawid_skene":
+        yield "Dawid–Skene takes errors to be independent, so its probabilities tend to be too high."
+    if not posterior.converged:
+        yield "The model had not settled when its iterations ran out; close calls could still change."

@@ -1,0 +1,77 @@
+"""Ratings as votes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, LimitError
+from ..numerics.arrays import Ints
+from ..numerics.labels.votes import Votes
+from ..ratings import TICK_SEPARATOR, Ratings
+from ..results import count, listing
+from .consensus import TICKS
+
+MOST_TICK_BOXES = 30_000_000
+"""Ratings × options of a multi-answer study."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ballots:
+    """Votes with the names of their labels. Each option of a multi-answer task is a yes-or-no task."""
+
+    votes: Votes
+    labels: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+
+def ballots(ratings: Ratings, count_repeats: bool = False, use_gold: bool = True) -> Ballots:
+    if ratings.scale == "continuous":
+        raise InputError(
+            "Continuous ratings have no labels to choose between. Use `fit` for task scores, "
+            "or read the responses with the scale 'choice' if they are categories.",
+            "scale",
+        )
+    gold = ratings.gold if use_gold and ratings.gold is not None else np.full(ratings.n_tasks, None)
+    if ratings.scale == "multi":
+        return _ticks(ratings, pd.Series(gold, dtype=object), count_repeats)
+    labels, codes, notes = _gold_labels(ratings, pd.Series(gold, dtype=object))
+    votes = Votes.collect(ratings.task, ratings.worker, ratings.response, len(labels), codes, count_repeats)
+    return Ballots(votes, labels, notes)
+
+
+def _gold_labels(ratings: Ratings, gold: pd.Series) -> tuple[tuple[str, ...], Ints, tuple[str, ...]]:
+    """The labels, with any true one that no worker gave; each task's gold among them; and notes."""
+    known = gold.notna().to_numpy()
+    codes = np.where(known, ratings.gold_codes, -1)
+    strange = known & (codes < 0)
+    if not strange.any():
+        return ratings.labels, codes, ()
+    extra, position = np.unique(gold[strange].to_numpy(), return_inverse=True)
+    finding = f"The gold of {count(strange.sum(), 'task')} is a label that no worker gave ({listing(extra)})"
+    # Gold that mostly matches no answer is coded differently, and would make every worker look wrong.
+    if ratings.scale != "choice" or 2 * strange.sum() > known.sum():
+        return ratings.labels, codes, (f"{finding}, and was not used for the labels.",)
+    codes[strange] = len(ratings.labels) + position
+    return (*ratings.labels, *extra), codes, (f"{finding}.",)
+
+
+def _ticks(ratings: Ratings, gold: pd.Series, count_repeats: bool) -> Ballots:
+    options = len(ratings.labels)
+    if ratings.response.size > MOST_TICK_BOXES:
+        raise LimitError(
+            f"{count(ratings.n_ratings, 'rating')} of {count(options, 'option')} pass the limit of "
+            f"{MOST_TICK_BOXES:,} tick boxes. Split the tasks into several files."
+        )
+    known = gold.dropna()
+    truths = np.full((ratings.n_tasks, options), -1)
+    truths[known.index] = 0
+    ticked = known.str.split(TICK_SEPARATOR, regex=False).explode().str.strip()
+    option = pd.Index(ratings.labels, dtype=object).get_indexer(ticked)
+    truths[ticked.index[option >= 0], option[option >= 0]] = 1
+    strange = np.unique(ticked[(option < 0) & (ticked != "")].to_numpy())
+    notes = (f"Gold options that no worker ticked were not used: {listing(strange)}.",) * bool(len(strange))
+    box = (ratings.task[:, None] * options + np.arange(options)).ravel()
+    worker = np.repeat(ratings.worker, options)
+    votes = Votes.collect(box, worker, ratings.response.ravel(), 2, truths.ravel(), count_repeats)
+    return Ballots(votes, TICKS, notes)

@@ -1,0 +1,129 @@
+"""The result of `aggregate`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from ..errors import InputError
+from ..numerics.labels.quality import Confusions
+from ..ratings import Scale
+from ..results import Result, count, listing, plain
+
+AMBIGUOUS_BELOW = 2 / 3
+"""A label is ambiguous unless it is at least twice as likely to be right as wrong."""
+
+TICKS = ("not ticked", "ticked")
+
+METHOD_NAMES = {"auto": "the default model", "majority": "majority vote", "dawid_skene": "Dawid–Skene"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Consensus(Result):
+    """A label and its probability for each task, and the quality of each worker.
+
+    `tasks` has the columns label, probability, tie, n (workers), share (of the votes, for the label),
+    runner_up, runner_up_probability, gold (the label was given, not inferred) and ambiguous.
+
+    `workers` has accuracy with its 95% interval low and high, n (tasks), chance (the accuracy of the same
+    answers dealt at random), bias and noise (the steady and the erratic share of wrong answers; with accuracy
+    they sum to 1), spammer and reason. The figures are NaN for a worker with nobody to be compared with.
+
+    For multi-answer ratings a label is the ticked options joined by `|`, its probability is that of the whole
+    set, and workers are judged option by option.
+    """
+
+    method: str
+    scale: Scale
+    labels: tuple[str, ...]
+    tasks: pd.DataFrame
+    workers: pd.DataFrame
+    class_shares: pd.Series
+    """The expected share of tasks to which each label applies."""
+    converged: bool
+    notes: tuple[str, ...]
+    chances: csr_array = field(kw_only=True)
+    """`probabilities()` as a sparse array."""
+    confusions: Confusions = field(kw_only=True)
+
+    @property
+    def expected_wrong(self) -> float:
+        """How many labels to expect to be wrong."""
+        return float((1 - self.tasks["probability"]).sum())
+
+    @property
+    def expected_accuracy(self) -> float:
+        return float(self.tasks["probability"].mean())
+
+    @property
+    def ambiguous(self) -> pd.DataFrame:
+        """The tasks whose label is in doubt, the least certain first."""
+        doubtful = self.tasks[self.tasks["ambiguous"]]
+        return doubtful.sort_values("probability", kind="stable", key=lambda values: values.round(9))
+
+    @property
+    def spammers(self) -> pd.DataFrame:
+        """The workers whose answers say next to nothing about the tasks, the busiest first."""
+        return self.workers[self.workers["spammer"]].sort_values("n", ascending=False, kind="stable")
+
+    def probabilities(self) -> pd.DataFrame:
+        """The probability of every label, a row per task."""
+        return pd.DataFrame(self.chances.toarray(), self.tasks.index, pd.Index(self.labels, name="label"))
+
+    def confusion(self, worker: str | None = None, counts: bool = False) -> pd.DataFrame:
+        """How a worker, or the whole crowd, answers (columns) for each true label (rows).
+
+        Rows sum to 1, and are NaN for a truth that was never met; with `counts` they hold expected counts.
+        """
+        rows = np.arange(len(self.confusions.worker))
+        if worker is not None:
+            if str(worker) not in self.workers.index:
+                known = listing(self.workers.index)
+                raise InputError(f"No worker {worker!r}. The workers are: {known}.", "worker")
+            rows = rows[self.confusions.worker == self.workers.index.get_loc(str(worker))]
+        names = TICKS if self.scale == "multi" else self.labels
+        entries = self.confusions.counts[rows].tocoo()
+        cells = np.zeros((len(names), len(names)))
+        np.add.at(cells, (entries.col, self.confusions.answer[rows][entries.row]), entries.data)
+        table = pd.DataFrame(cells, pd.Index(names, name="truth"), pd.Index(names, name="answer"))
+        return table if counts else table.div(table.sum(axis=1), axis=0)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"tasks": self.tasks, "workers": self.workers}
+
+    def summary(self) -> str:
+        facts = self._counts()
+        lines = [
+            f"Labelled {count(len(self.tasks), 'task')} by {METHOD_NAMES[self.method]}. "
+            f"Expected wrong labels: about {self.expected_wrong:,.0f} ({1 - self.expected_accuracy:.1%})."
+        ]
+        if facts["n_ambiguous"]:
+            tied = f", {facts['n_ties']:,} of them tied" if facts["n_ties"] else ""
+            lines.append(f"Ambiguous: {count(facts['n_ambiguous'], 'task')}{tied}.")
+        if facts["n_spammers"]:
+            share = self.spammers["n"].sum() / self.workers["n"].sum()
+            lines.append(
+                f"Likely spammers: {count(facts['n_spammers'], 'worker')} with {share:.1%} of the answers "
+                f"({listing(self.spammers.index, 5)})."
+            )
+        return "\n".join([*lines, *self.notes])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The headline figures. The full tables are in `tables()`."""
+        names = ("method", "labels", "expected_wrong", "expected_accuracy", "converged", "notes")
+        return {
+            **{name: plain(getattr(self, name)) for name in names},
+            **self._counts(),
+            "class_shares": plain(self.class_shares.to_dict()),
+            "spammers": plain(self.spammers.drop(columns="spammer")),
+        }
+
+    def _counts(self) -> dict[str, int]:
+        return {
+            "n_ambiguous": int(self.tasks["ambiguous"].sum()),
+            "n_ties": int(self.tasks["tie"].sum()),
+            "n_gold": int(self.tasks["gold"].sum()),
+            "n_spammers": int(self.workers["spammer"].sum()),
+        }

@@ -1,0 +1,1 @@
+"""From votes to a probability for each label of each task."""
