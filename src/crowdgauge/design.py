@@ -1,13 +1,141 @@
 """What we choose about a study."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
+
+from .checks import one_of, real, settle, whole
+from .errors import DesignError
+from .numerics.selection import HIGH_AGREEMENT, Rule
+from .results import count
+
+Scoring = Literal["consensus", "gold"]
+Assignment = Literal["balanced", "random"]
+
+MOST_TASKS = 1_000_000_000
+MOST_WORKERS = 100_000_000
+MOST_WORKERS_PER_TASK = 10_000
 
 
 @dataclass(frozen=True)
 class Design:
-    """How many tasks and workers, and whether a first stage screens the workers."""
+    """How many tasks and workers, and whether a first stage screens the workers or a last one tops up."""
 
     tasks: int
     workers: int
     workers_per_task: int
+    """Answers for each task; in a two-stage design, for each task of the second stage."""
     screen_share: float = 0.0
+    """The share of tasks in a first stage that is open to all workers. Only those selected do the rest."""
+    screen_workers_per_task: int | None = None
+    """Answers for each task of the first stage, if not `workers_per_task`."""
+    screen_rule: Rule = "median"
+    """Who is selected, by one of CrowdED's rules: at or above the median with more than one task done, at or
+    above the mean with at most one error (few_errors), or a score of `screen_threshold` or more (agreement)."""
+    screen_on: Scoring = "gold"
+    """What a first-stage answer is marked against."""
+    screen_threshold: float = HIGH_AGREEMENT
+    assignment: Assignment = "random"
+    """Workers drawn at random for each task, as on an open platform, or given equal loads."""
+    max_tasks_per_worker: int | None = None
+    """The most that one worker does in a stage."""
+    top_up: float = 0.0
+    """Further answers per task, on average, bought in rounds for the tasks that are still in doubt."""
+
+    def __post_init__(self) -> None:
+        settle(
+            self,
+            tasks=whole(self.tasks, "tasks", most=MOST_TASKS),
+            workers=whole(self.workers, "workers", most=MOST_WORKERS),
+            workers_per_task=whole(self.workers_per_task, "workers_per_task", most=MOST_WORKERS_PER_TASK),
+            screen_share=real(self.screen_share, "screen_share", least=0, most=1),
+            screen_rule=one_of(self.screen_rule, "screen_rule", get_args(Rule)),
+            screen_on=one_of(self.screen_on, "screen_on", get_args(Scoring)),
+            screen_threshold=real(self.screen_threshold, "screen_threshold", least=0, most=1),
+            assignment=one_of(self.assignment, "assignment", get_args(Assignment)),
+            top_up=real(self.top_up, "top_up", least=0, most=MOST_WORKERS_PER_TASK),
+        )
+        for name, most in (
+            ("screen_workers_per_task", MOST_WORKERS_PER_TASK),
+            ("max_tasks_per_worker", None),
+        ):
+            if getattr(self, name) is not None:
+                settle(self, **{name: whole(getattr(self, name), name, most=most)})
+        self._check_possible()
+
+    @property
+    def screen_tasks(self) -> int:
+        """Tasks in the first stage: at least one if there is such a stage."""
+        return max(1, int(self.tasks * self.screen_share + 1e-6)) if self.screen_share else 0
+
+    @property
+    def screen_overlap(self) -> int:
+        """Workers on each task of the first stage."""
+        return self.screen_workers_per_task or self.workers_per_task
+
+    @property
+    def stages(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        """Tasks, and workers per task, in the screening stage and in the main one."""
+        screening = (self.screen_tasks, self.screen_overlap)
+        return screening, (self.tasks - self.screen_tasks, self.workers_per_task)
+
+    @property
+    def top_up_answers(self) -> int:
+        return round(self.tasks * self.top_up)
+
+    @property
+    def answers(self) -> int:
+        """All the answers that the design buys."""
+        return sum(tasks * per_task for tasks, per_task in self.stages) + self.top_up_answers
+
+    @property
+    def strategy(self) -> Literal["fixed", "screening", "adaptive"]:
+        return "screening" if self.screen_share else "adaptive" if self.top_up else "fixed"
+
+    def describe(self) -> str:
+        """The design in plain words."""
+        (first, first_each), (rest, each) = self.stages
+        pool = count(self.workers, "worker")
+        main = f"{count(rest, 'task')} × {count(each, 'answer')}"
+        if first:
+            opening = f"screen {pool} on {count(first, 'task')} × {count(first_each, 'answer')}"
+            return f"{opening}, then give {main} to {self._selected()}" if rest else opening
+        if self.top_up:
+            more = count(self.top_up_answers, "more answer")
+            return f"{main} from {pool}, then {more} for the tasks still in doubt"
+        return f"{main} from {pool}"
+
+    def _selected(self) -> str:
+        who = {
+            "median": "the better half",
+            "few_errors": "those above the mean with at most one error",
+            "agreement": f"those who score {self.screen_threshold:.0%} or more",
+        }[self.screen_rule]
+        return f"{who}, marked against {'gold' if self.screen_on == 'gold' else 'the other workers'}"
+
+    def _check_possible(self) -> None:
+        if self.screen_share and self.top_up:
+            raise DesignError("A design can screen or top up, but not both. Set one of them to 0.", "top_up")
+        needs = {"workers_per_task": self.workers_per_task, "top_up": self.workers_per_task + self.top_up}
+        if self.screen_share:
+            needs["screen_workers_per_task"] = self.screen_overlap
+            if self.screen_on == "consensus" and self.screen_overlap < 2:
+                raise DesignError(
+                    "Screening on consensus needs at least 2 workers on each first-stage task.",
+                    "screen_workers_per_task",
+                )
+        for field, per_task in needs.items():
+            if per_task > self.workers:
+                raise DesignError(
+                    f"Each task needs {per_task:,g} different workers, but the pool has {self.workers:,}. "
+                    f"Raise workers or lower {field}.",
+                    field,
+                )
+        (first, first_each), (rest, each) = self.stages
+        busiest = max(first * first_each, rest * each + self.top_up_answers)
+        if self.max_tasks_per_worker and busiest > self.workers * self.max_tasks_per_worker:
+            raise DesignError(
+                f"{count(self.workers, 'worker')} with at most {count(self.max_tasks_per_worker, 'task')} each "
+                f"cannot give {busiest:,} answers. That takes {-(-busiest // self.max_tasks_per_worker):,} "
+                "workers, or a higher max_tasks_per_worker.",
+                "max_tasks_per_worker",
+            )

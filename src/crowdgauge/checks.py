@@ -1,0 +1,71 @@
+"""Checks on the numbers and names that a user passes. Each names the argument and what it may be."""
+
+from collections.abc import Collection
+from numbers import Real
+from typing import Any
+
+from .errors import DesignError, LimitError
+
+
+def whole(value: Any, field: str, least: int = 1, most: int | None = None) -> int:
+    """`value` as a whole number of at least `least`. `most` is a limit of the package."""
+    if not _is_number(value) or value != int(value) or value < least:
+        raise DesignError(
+            f"{field} must be a whole number of at least {least:,}, not {_shown(value)}.", field
+        )
+    if most is not None and value > most:
+        raise LimitError(f"{field} can be at most {most:,}, not {_shown(value)}.", field)
+    return int(value)
+
+
+def real(
+    value: Any,
+    field: str,
+    *,
+    least: float | None = None,
+    above: float | None = None,
+    most: float | None = None,
+    below: float | None = None,
+) -> float:
+    """`value` as a finite number within the given bounds."""
+    fits = (
+        _is_number(value)
+        and (least is None or value >= least)
+        and (above is None or value > above)
+        and (most is None or value <= most)
+        and (below is None or value < below)
+    )
+    if fits:
+        return float(value)
+    bounds = {"at least": least, "above": above, "at most": most, "below": below}
+    wanted = " and ".join(f"{word} {bound:,.10g}" for word, bound in bounds.items() if bound is not None)
+    kind = f"a number that is {wanted}" if wanted else "a finite number"
+    raise DesignError(f"{field} must be {kind}, not {_shown(value)}.", field)
+
+
+def one_of(value: Any, field: str, names: Collection[str]) -> Any:
+    """The one of `names` that `value` spells, in any letter case and with `-` or `_`."""
+    if isinstance(value, str) and value in names:
+        return value
+    for name in names:
+        if _spelling(name) == _spelling(str(value)):
+            return name
+    raise DesignError(f"{field} must be one of {', '.join(names)}; not {_shown(value)}.", field)
+
+
+def settle(frozen: Any, **values: Any) -> None:
+    """Store checked values on a frozen dataclass, from its `__post_init__`."""
+    for name, value in values.items():
+        object.__setattr__(frozen, name, value)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float | Real) and not isinstance(value, bool) and abs(value) < 1e300
+
+
+def _spelling(name: str) -> str:
+    return name.strip().casefold().replace("-", "_")
+
+
+def _shown(value: Any) -> str:
+    return str(value) if isinstance(value, Real) else repr(value)
