@@ -21,9 +21,13 @@ def draw_responses(belief: RatingBelief, effects: Floats, generator: np.random.G
     """A response for each sum of effects, in any shape: floats, or int32 categories counted from 0."""
     if belief.scale == "continuous":
         return belief.mean + effects + belief.residual_sd * generator.standard_normal(effects.shape)
-    latent = belief.mean + effects + generator.logistic(size=effects.shape)
-    thresholds = belief.thresholds if belief.scale == "ordinal" else (0.0,)
-    return np.searchsorted(thresholds, latent).astype(np.int32)
+    uniform = generator.random(effects.shape)
+    # The odds are clipped only where the probability is already 0 or 1 to the last digit.
+    odds = np.exp(np.minimum(belief.mean + effects, 700.0))
+    response = np.zeros(effects.shape, dtype=np.int32)
+    for threshold in belief.thresholds if belief.scale == "ordinal" else (0.0,):
+        response += uniform * (odds + np.exp(threshold)) < odds
+    return response
 
 
 def draw_ratings(

@@ -11,7 +11,6 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +18,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from .. import __version__
-from ..errors import InputError, LimitError
+from ..checks import whole
+from ..errors import LimitError
 from ..numerics.arrays import Floats
 from .runner_pools import Pool, cluster_pool, local_pool, usable_cores
 from .runner_streams import Batch, Step, each, stream_key
 from .runner_tally import Outcome, Tally
 
-__all__ = ["Batch", "Execution", "Outcome", "Progress", "Step", "each", "run", "whole_number"]
+__all__ = ["Batch", "Execution", "Outcome", "Progress", "Step", "each", "run"]
 
 MAX_REPLICATES = 10_000_000
 MAX_KEPT = 20_000_000
@@ -71,10 +71,10 @@ def run(
     for quantiles. `progress(done, total)` may raise to cancel the run.
     """
     execution = execution or Execution()
-    replicates = whole_number(replicates, "replicates", 1, MAX_REPLICATES)
-    seed = whole_number(seed, "seed", 0)
+    replicates = whole(replicates, "replicates", 1, MAX_REPLICATES)
+    seed = whole(seed, "seed", 0)
     if execution.cores is not None:
-        whole_number(execution.cores, "cores", 1)
+        whole(execution.cores, "cores", 1)
     if keep and len(cases) * replicates > MAX_KEPT:
         raise LimitError(f"At most {MAX_KEPT:,} replicates can be kept in all. Ask for fewer.", "replicates")
     keys = [stream_key(seed, stream(case)) for case in cases]
@@ -89,15 +89,6 @@ def run(
     finally:
         checkpoint.save()
     return tally.outcome()
-
-
-def whole_number(value: Any, name: str, least: int, most: int | None = None) -> int:
-    """`value` as an int, or an error that names the option."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.", name)
-    if most is not None and int(value) > most:
-        raise LimitError(f"{name} can be at most {most:,}, not {int(value):,}.", name)
-    return int(value)
 
 
 class _Chunks:
@@ -177,7 +168,7 @@ class _Checkpoint:
 
     def __init__(self, path: str | os.PathLike[str] | None, tally: Tally, settings: tuple[Any, ...]) -> None:
         self.path = None if path is None else Path(path)
-        self.tally, self.whole, self.saved_at = tally, True, time.monotonic()
+        self.tally, self.intact, self.saved_at = tally, True, time.monotonic()
         if self.path:
             import cloudpickle
 
@@ -189,14 +180,14 @@ class _Checkpoint:
 
     def add(self, finished: _Finished) -> None:
         # Ctrl-C between these lines leaves the tally half updated, and then the last file must stand.
-        self.whole = False
+        self.intact = False
         for values, reasons in finished:
             self.tally.add(values, reasons)
-        self.whole = True
+        self.intact = True
         if time.monotonic() - self.saved_at > _CHECKPOINT_SECONDS:
             self.save()
 
     def save(self) -> None:
-        if self.path and self.whole:
+        if self.path and self.intact:
             self.tally.save(self.path, self.fingerprint)
             self.saved_at = time.monotonic()
