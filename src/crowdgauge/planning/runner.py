@@ -167,7 +167,7 @@ class _Checkpoint:
     """Feeds a tally, and keeps it on disk if there is a path."""
 
     def __init__(self, path: str | os.PathLike[str] | None, tally: Tally, settings: tuple[Any, ...]) -> None:
-        self.path = None if path is None else Path(path)
+        self.path = None if path is None else Path(path).expanduser()
         self.tally, self.intact, self.saved_at = tally, True, time.monotonic()
         if self.path:
             import cloudpickle

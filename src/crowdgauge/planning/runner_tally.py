@@ -4,11 +4,13 @@ import json
 import zipfile
 from collections import Counter
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError, NotEstimableError
+from ..io.writing import write_file
 from ..numerics.arrays import Floats, Ints
 from ..results import Range
 
@@ -96,15 +98,14 @@ class Tally:
         """Replace the checkpoint in one step, so that an interruption leaves the old one or the new."""
         head = {"format": CHECKPOINT_FORMAT, "run": fingerprint, "done": self.done, "reasons": self.reasons}
         arrays = {name: getattr(self, name) for name in _SAVED_ARRAYS}
-        partial = path.with_name(path.name + ".part")
-        with partial.open("wb") as file:
-            np.savez(file, head=json.dumps(head), **arrays)
-        partial.replace(path)
+        content = BytesIO()
+        np.savez(content, head=json.dumps(head), **arrays)
+        write_file(path, content.getvalue())
 
     def load(self, path: Path, fingerprint: str) -> None:
         """Carry on from a checkpoint of this same run. Any other file is refused and left as it is."""
         try:
-            with np.load(path) as saved:
+            with path.open("rb") as file, np.load(file) as saved:
                 head = json.loads(saved["head"].item())
                 if head["format"] != CHECKPOINT_FORMAT:
                     problem = (
