@@ -4,18 +4,19 @@ Every belief draws the same arrays, so one simulator serves stated and learnt cr
 a task answers it correctly with probability logistic(task ease + worker skill).
 """
 
-import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from string import ascii_uppercase
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import DesignError, LimitError
+from .checks import real, settle, whole
+from .errors import DesignError
 from .numerics.arrays import Flags, Floats, Ints
 
-MOST_OPTIONS = 10_000
+MOST_OPTIONS = 1_000
 MOST_TICKED_OPTIONS = 100
 
 # Keeps log odds finite where a draw is exactly 0 or 1.
@@ -50,17 +51,29 @@ class WorkerDraw:
     workload: Floats | None = None
     """Relative appetite for tasks, which a random assignment follows."""
 
+    @property
+    def ability(self) -> Floats:
+        """Skill as a probability: the paper's w."""
+        return 0.5 + 0.5 * np.tanh(self.skill / 2)
+
 
 class ChoiceBelief(ABC):
     """A population of choice tasks and of workers. Subclasses are frozen dataclasses."""
 
     options: int
     labels: tuple[str, ...] = ()
-    """The options' names; empty to number them."""
+    """The options' names; empty for the default ones."""
 
     @property
     def scale(self) -> Literal["choice", "multi"]:
         return "choice"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The labels, or else letters: digits would read back from a file as ordered ratings."""
+        if self.labels or self.options <= len(ascii_uppercase):
+            return self.labels or tuple(ascii_uppercase[: self.options])
+        return tuple(f"option{number:04}" for number in range(1, self.options + 1))
 
     @abstractmethod
     def draw_tasks(self, rng: np.random.Generator, n: int) -> TaskDraw:
@@ -94,26 +107,20 @@ class CrowdEDBelief(ChoiceBelief):
     A worker then judges every option on its own, as a question with n = 2."""
 
     def __post_init__(self) -> None:
-        self._check_options()
-        for name in ("hard_share", "tick_share"):
-            share = getattr(self, name)
-            if share is not None and not 0 <= share <= 1:
-                raise DesignError(f"{name} is a share, from 0 to 1; got {share}.", name)
-        for name in ("alpha", "beta"):
-            if not 0 < getattr(self, name) < math.inf:
-                raise DesignError(f"{name} must be a number above 0; got {getattr(self, name)}.", name)
-        if not abs(self.training) <= 10:
-            raise DesignError(f"training is in log odds, from -10 to 10; got {self.training}.", "training")
-
-    def _check_options(self) -> None:
-        if not isinstance(self.options, int | np.integer) or self.options < 2:
-            raise DesignError(f"options must be a whole number, 2 or more; got {self.options}.", "options")
         most = MOST_OPTIONS if self.tick_share is None else MOST_TICKED_OPTIONS
-        if self.options > most:
-            raise LimitError(f"At most {most:,} options can be simulated; got {self.options:,}.", "options")
-        names = {label.strip() for label in self.labels} - {""}
-        if self.labels and not len(names) == len(self.labels) == self.options:
+        settle(
+            self,
+            options=whole(self.options, "options", least=2, most=most),
+            hard_share=real(self.hard_share, "hard_share", least=0, most=1),
+            alpha=real(self.alpha, "alpha", above=0, most=1e12),
+            beta=real(self.beta, "beta", above=0, most=1e12),
+            labels=tuple(str(label).strip() for label in self.labels),
+            training=real(self.training, "training", least=-10, most=10),
+        )
+        if self.labels and not len(set(self.labels) - {""}) == len(self.labels) == self.options:
             raise DesignError(f"labels must be {self.options} different names, one per option.", "labels")
+        if self.tick_share is not None:
+            settle(self, tick_share=real(self.tick_share, "tick_share", least=0, most=1))
 
     @property
     def scale(self) -> Literal["choice", "multi"]:
@@ -126,7 +133,7 @@ class CrowdEDBelief(ChoiceBelief):
 
     def draw_tasks(self, rng: np.random.Generator, n: int) -> TaskDraw:
         hard = rng.random(n) < self.hard_share
-        ease = np.log((rng.random(n) + ~hard + _EDGE) * (self.guess_options / 2))
+        ease = ease_of((rng.random(n) + ~hard) / 2, self.guess_options)
         truth: NDArray[Any] = rng.integers(self.options, size=n, dtype=np.int32)
         if self.tick_share is not None:
             truth = (rng.random((n, self.options)) < self.tick_share) | (
@@ -141,6 +148,11 @@ class CrowdEDBelief(ChoiceBelief):
         return skill + self.training
 
 
+def ease_of(t: Floats, options: int) -> Floats:
+    """The log odds that the paper's t stands for."""
+    return np.log((t + _EDGE) * options)
+
+
 def skill_of(ability: Floats) -> Floats:
     """The log odds of the paper's abilities."""
     return np.log((ability + _EDGE) / (1 - ability + _EDGE))
@@ -148,9 +160,7 @@ def skill_of(ability: Floats) -> Floats:
 
 def beta_from_mean(mean: float, spread: float) -> tuple[float, float]:
     """Alpha and beta from the paper's other form: mean ability a and spread v, both between 0 and 1."""
-    for name, value in (("mean", mean), ("spread", spread)):
-        if not 0 < value < 1:
-            raise DesignError(f"The {name} of ability must lie between 0 and 1; got {value}.", name)
+    mean, spread = real(mean, "mean", above=0, below=1), real(spread, "spread", above=0, below=1)
     unit = min(mean, 1 - mean) * spread
     return mean / unit, (1 - mean) / unit
 

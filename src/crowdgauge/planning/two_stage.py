@@ -84,9 +84,10 @@ def run_trial(
     bound = sample if sample and design.screen_tasks < design.tasks else counts[-1]
     simulated = (*counts[:-1], min(counts[-1], bound))
     check_size(design, sum(simulated), belief.options if belief.scale == "multi" else 1)
+    # With a stream of their own for workers, designs that share `rng` meet the same tasks and the same pool,
+    # even where they differ in the number of one of them.
+    workers = belief.draw_workers(np.random.default_rng(rng.integers(2**63)), design.workers)
     tasks = belief.draw_tasks(rng, sum(simulated))
-    workers = belief.draw_workers(rng, design.workers)
-
     cap = design.max_tasks_per_worker
     caps = [cap and -(-cap * part // whole) for part, whole in zip(simulated, counts, strict=True)]
 
