@@ -1,0 +1,65 @@
+"""Whether small whole numbers are points on a scale or the codes of classes."""
+
+import numpy as np
+
+from ..numerics.arrays import Floats, Ints
+from ..ratings import Scale
+from . import names
+
+MOST_CODES = 30
+"""More distinct numbers than this are amounts, unless the column's name says otherwise."""
+MOST_POINTS = 9
+"""A longer scale, such as 0 to 10, is treated as continuous."""
+_FEWEST_PAIRS = 100
+
+
+def scale_of_numbers(values: Floats, codes: Ints, task: Ints, column: str) -> tuple[Scale, str]:
+    """The scale of ratings `values[codes]`, which take three or more values, and the reason if it is a guess."""
+    low, points = values.min(), values.max() - values.min() + 1
+    if (values % 1).any() or points > 3 * max(len(values), 4):
+        return "continuous", ""
+    ordered: Scale = "ordinal" if points <= MOST_POINTS else "continuous"
+    if names.suggests_amounts(column) or low < 0:
+        return ordered, "they look like points on a scale"
+    if len(values) > MOST_CODES:
+        classes = names.suggests_classes(column) and points != 101
+        return ("choice", f"the column is called {column}") if classes else ("continuous", "")
+    near = _disagreements_are_near(values[codes] - low, task, int(points))
+    if near is False:
+        return "choice", "workers who disagree do not pick neighbouring numbers"
+    # Up to five codes from 0 are nearly always classes, whose common confusions can mimic an order.
+    if low == 0 and points <= 5:
+        return "choice", "they start at 0, as class codes do"
+    if near:
+        return ordered, "workers who disagree pick neighbouring numbers"
+    if names.suggests_classes(column):
+        return "choice", f"the column is called {column}"
+    if low == 0 and points <= 10:
+        return "choice", "they start at 0, as class codes do"
+    return ordered, "they look like points on a scale"
+
+
+def _disagreements_are_near(point: Floats, task: Ints, points: int) -> bool | None:
+    """Whether two different ratings of one task lie closer than any two different ratings; None if unclear.
+
+    On classes, agreement is much the same whether it is measured by identity or by squared distance. On a
+    scale, near misses make the second clearly higher.
+    """
+    table = np.bincount(
+        task.astype(np.int64) * points + point.astype(np.int64), minlength=(task.max() + 1) * points
+    )
+    counts = table.reshape(-1, points).astype(float)
+    totals = counts.sum(axis=0)
+    within, overall = counts.T @ counts - np.diag(totals), np.outer(totals, totals) - np.diag(totals)
+    distance = np.subtract.outer(np.arange(points), np.arange(points)) ** 2
+    if within[distance > 0].sum() < 2 * _FEWEST_PAIRS or len(counts) < 10:
+        return None
+    by_identity, by_distance = (
+        1 - np.average(cost, weights=within) / np.average(cost, weights=overall)
+        for cost in (distance > 0, distance)
+    )
+    nearness = (1 - by_distance) / (1 - by_identity)
+    if nearness < 0.3 or by_distance > max(1.75 * by_identity, 0.05):
+        return True
+    # On a long scale, workers would seldom hit the very same point.
+    return False if (by_identity > 0.2 and nearness > 0.9) or (by_identity > 0.4 and points > 11) else None

@@ -1,0 +1,129 @@
+"""CSV and its kin."""
+
+import csv
+import io
+import re
+from dataclasses import replace
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.csv
+
+from ..errors import InputError
+from . import limits
+from .cells import constant, from_arrow
+from .table import HEAD_ROWS, Table, check_size, from_grid, header_position, roles_named
+
+_SEPARATORS = ",;\t| "
+_HEAD_CHARACTERS = 1_000_000
+_BLOCK_BYTES = 1 << 24
+
+
+def read_delimited(text: str, name: str, one_column: bool = False) -> Table:
+    """The table in `text`. Unless `one_column` is allowed, it must have at least two."""
+    csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
+    separator, head, position = _find_header(text[:_HEAD_CHARACTERS], name, one_column)
+    header = head[position]
+    check_size(name, text.count("\n") if len(header) * len(text) > limits.CELLS else 0, len(header))
+    body = _parse(text.encode(errors="replace"), separator, len(header), position + 1)
+    # A quote left open swallows the rows below it, so cells that span lines get the stricter reading too.
+    if body is None or ('"' in text and position + 1 + len(body) != _count_lines(text)):
+        header, squared = _square(text, separator, position, name)
+        body = _parse(squared, separator, len(header), 0) if squared else pa.table({})
+    if body is None:
+        raise limits.LimitError(f"{name} has a row of more than {_BLOCK_BYTES:,} bytes.", "source")
+    check_size(name, len(body), len(header))
+    columns = (
+        [from_arrow(column) for column in body.columns] if len(body) else [constant("", 0)] * len(header)
+    )
+    table = from_grid(header, columns, position + 2, name, "CSV")
+    return replace(table, decimal="," if separator == ";" else None)
+
+
+def _find_header(start: str, name: str, one_column: bool) -> tuple[str, list[list[str]], int]:
+    """The separator under which the first rows best form a header over a table, those rows, and the header's."""
+    best, found = (False, 0, 0.0, 0), None
+    for separator in _SEPARATORS:
+        head = list(islice(_rows(start, separator), HEAD_ROWS))
+        position = header_position(head)
+        if position is None or (
+            separator == " " and (one_column or found or roles_named(head[position]) < 3)
+        ):
+            continue
+        width = len(head[position])
+        below = [row for row in head[position + 1 :] if row]
+        even = sum(len(row) == width for row in below) / max(len(below), 1)
+        spread = sum(len(row) > 1 for row in below) >= len(below) / 2
+        score = (spread, roles_named(head[position]), even * width, -position)
+        if (found is None or score > best) and (spread or not one_column):
+            best, found = score, (separator, head, position)
+    if found:
+        return found
+    head = list(islice(_rows(start, ","), HEAD_ROWS))
+    if one_column and any(head):
+        return ",", head, next(position for position, row in enumerate(head) if row)
+    raise InputError(
+        f"{name} is not a table: no header with columns separated by commas, semicolons or tabs was found.",
+        "source",
+    )
+
+
+def _rows(text: str, separator: str, strict: bool = False) -> "csv.Reader":
+    # Lines are cut out one by one, since a StringIO would take four bytes for each character.
+    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _count_lines(text: str) -> int:
+    return text.count("\n") + text.count("\r") - text.count("\r\n") + (text[-1] not in "\r\n")
+
+
+def _parse(data: bytes, separator: str, width: int, skip: int) -> pa.Table | None:
+    """Every cell as text; None if the rows are uneven, or a space hides a cell's opening quote."""
+    if b'"' in data and f'{separator} "'.encode() in data and not data.startswith(b'"'):
+        return None
+    names = [str(position) for position in range(width)]
+    try:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, skip_rows=skip, use_threads=False, block_size=_BLOCK_BYTES
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=b'"' in data, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowException:
+        return None
+
+
+def _square(text: str, separator: str, position: int, name: str) -> tuple[list[str], bytes]:
+    """The header, and the rows below it rewritten to its width."""
+    rows = _rows(text, separator, strict=True)
+    squared = io.BytesIO()
+    out = io.TextIOWrapper(squared, "utf-8", errors="replace", newline="")
+    writer = csv.writer(out, delimiter=separator, quoting=csv.QUOTE_ALL)
+    line = 0
+    try:
+        header = next(islice(rows, position, None))
+        width, line = len(header), rows.line_num
+        for number, row in enumerate(rows, position + 2):
+            if len(row) > width and "".join(row[width:]).strip():
+                raise InputError(
+                    f"{name}: row {number} has {len(row)} cells, but the header has {width}. Name every column, "
+                    f"and put quotes around a value that holds {separator!r}.",
+                    "source",
+                )
+            if number * width > limits.CELLS:
+                check_size(name, number, width)
+            writer.writerow(row[:width] + [""] * (width - len(row)))
+            line = rows.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"{name}: a quotation mark on line {line + 1} or soon after is not closed properly. Close or remove it; "
+            'inside a quoted cell, write it as "".',
+            "source",
+        ) from error
+    out.flush()
+    return header, squared.getvalue()

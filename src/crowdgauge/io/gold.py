@@ -1,0 +1,121 @@
+"""Known answers, from a table of their own or from a column beside the ratings."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..numerics.arrays import Ints, Texts
+from ..ratings import TICK_SEPARATOR, Ratings
+from ..results import count, listing
+from . import names
+from .answers import declared_positions, plain_integer
+from .cells import Cells, as_text, merged
+from .ids import loosely
+from .numbers import NOT_AVAILABLE, parse_numbers
+from .options import Options
+from .roles import named_cells
+from .sources import load_single
+from .table import Table
+
+
+def with_gold_table(ratings: Ratings, source: Any, options: Options) -> Ratings:
+    """`ratings` with the gold in a file, frame, series or mapping."""
+    if isinstance(source, dict | pd.Series):
+        source = pd.DataFrame(list(source.items()), columns=["task", "truth"], dtype=object)
+    table = load_single(source, "gold", options.encoding)
+    tasks, truth = _gold_columns(table, ratings.account.columns["task"])
+    task = _task_positions(tasks.texts, ratings.task_ids)[tasks.codes]
+    if not (task >= 0).any():
+        raise InputError(
+            f"No task in the gold ({listing(tasks.texts, 3) or 'it is empty'}) is among the rated ones "
+            f"({listing(ratings.task_ids, 3)}). Use the same ids in both.",
+            "gold",
+        )
+    unrated = len(tasks.take(task < 0).filled)
+    notes = [f"The gold has {count(unrated, 'task')} that nobody rated."] if unrated else []
+    return with_gold(ratings, task[task >= 0], truth.take(task >= 0), notes, options.decimal, table.decimal)
+
+
+def with_gold(
+    ratings: Ratings, task: Ints, truth: Cells, notes: list[str], decimal: str | None, likely: str | None
+) -> Ratings:
+    """`ratings` with `truth` as the gold of the tasks at positions `task`."""
+    truth = merged(truth.codes, _as_answers(truth.texts, ratings, decimal, likely))
+    known = ~truth.blank()
+    task, codes = task[known], truth.codes[known]
+    if not len(task):
+        raise InputError("The gold holds no answer for any rated task.", "gold")
+    per_task = np.full(ratings.n_tasks, -1)
+    per_task[task] = codes
+    if (clash := per_task[task] != codes).any():
+        tasks = listing(ratings.task_ids[np.unique(task[clash])], 5)
+        raise InputError(f"The gold gives different answers for the same task: {tasks}.", "gold")
+    labels = ratings.labels
+    if ratings.scale in ("binary", "choice") and (unused := sorted(set(truth.filled) - set(labels))):
+        if len(unused) == len(truth.filled) and ratings.scale == "choice" and len(labels) > 1:
+            raise InputError(
+                f"No gold answer ({listing(unused, 5)}) is among the workers' labels ({listing(labels, 5)}).",
+                "gold",
+            )
+        if ratings.scale == "choice":  # Left out of the labels, these tasks would not count as missed.
+            labels = (*labels, *unused)
+        notes = [*notes, f"No worker gave these gold answers: {listing(unused, 5)}."]
+    gold = np.array([*truth.texts, None], dtype=object)[per_task]
+    account = replace(ratings.account, notes=(*ratings.account.notes, *notes))
+    return replace(ratings, gold=gold, labels=labels, account=account)
+
+
+def _gold_columns(table: Table, task_column: str) -> tuple[Cells, Cells]:
+    truths = [name for name in table.columns if names.is_gold(name)]
+    others = [name for name in table.columns if name not in truths]
+    ranked = sorted((rank, name) for name in others if (rank := names.rank(name, "task")) is not None)
+    task = table.find("task", task_column) or (ranked[0][1] if ranked else None)
+    if task is None and all(map(table.find, task_column.split(","))):
+        task = task_column
+    if task is None and len(truths) == len(others) == 1:
+        task = others[0]
+    rest = [name for name in others if name != task]
+    truths = [name for name in truths if names.key(name) == "truth"] or truths
+    truths = truths or [name for name in rest if names.rank(name, "response") is not None] or rest
+    if task is None or len(truths) != 1:
+        raise InputError(
+            f"The gold needs the columns task and truth. {table.name} has: {table.listing()}.", "gold"
+        )
+    return named_cells(table, task, "gold")[0], table.columns[truths[0]]
+
+
+def _task_positions(wanted: list[str], task_ids: Texts) -> Ints:
+    """Where each id is among the tasks, or -1. An id that a spreadsheet respelt counts if only one task fits."""
+    position = {text: index for index, text in enumerate(task_ids.tolist())}
+    if not all(text in position for text in wanted):
+        taken = set(wanted)
+        free = [text for text in position if text not in taken]
+        spellings = Counter(map(loosely, free))
+        loose = {loosely(text): position[text] for text in free if spellings[loosely(text)] == 1}
+        position = {text: position.get(text, loose.get(loosely(text), -1) if text else -1) for text in wanted}
+    return np.array([position[text] for text in wanted], dtype=np.int32)
+
+
+def _as_answers(texts: list[str], ratings: Ratings, decimal: str | None, likely: str | None) -> list[str]:
+    """Gold spelt as the ratings' labels or as plain numbers; blank where it says that there is none."""
+    labels = ratings.labels
+    texts = ["" if text.casefold() in NOT_AVAILABLE and text not in labels else text for text in texts]
+    if ratings.scale == "multi":
+        ticks = [_as_labels([tick.strip() for tick in text.split(TICK_SEPARATOR)], labels) for text in texts]
+        return [TICK_SEPARATOR.join(sorted(set(row))) for row in ticks]
+    if ratings.scale != "choice":
+        values = parse_numbers(texts, decimal, likely).tolist()
+        texts = [
+            text if text in labels else as_text(value) or text
+            for text, value in zip(texts, values, strict=True)
+        ]
+    return _as_labels(texts, labels)
+
+
+def _as_labels(texts: list[str], labels: tuple[str, ...]) -> list[str]:
+    positions = declared_positions(texts, labels).tolist()
+    return [labels[at] if at >= 0 else plain_integer(text) for text, at in zip(texts, positions, strict=True)]

@@ -1,0 +1,66 @@
+"""Task and worker ids: their order, look-alikes among them, and pseudonyms."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute
+
+from ..numerics.arrays import Ints, Texts
+from ..results import listing
+from . import names
+from .cells import Cells, same_grouping
+
+
+def in_order(cells: Cells) -> tuple[Ints, Texts]:
+    """Each row's position among the sorted ids, and those ids."""
+    texts = cells.texts
+    if len(texts) > 500:  # Arrow sorts as Python does, several times faster, but costs more to call.
+        order = pyarrow.compute.array_sort_indices(pa.array(texts, pa.large_string())).to_numpy()
+    else:
+        order = np.array(sorted(range(len(texts)), key=texts.__getitem__), dtype=np.intp)
+    position = np.empty(len(texts), dtype=np.int32)
+    position[order] = np.arange(len(texts), dtype=np.int32)
+    return position.take(cells.codes), np.array(texts, dtype=object)[order]
+
+
+def loosely(text: str) -> str:
+    """An id without what a spreadsheet or a typist changes: letter case, leading zeros and a final `.0`."""
+    return text.lower().lstrip("0").removesuffix(".0")
+
+
+def look_alikes(cells: Cells, role: str) -> list[str]:
+    """A note on ids such as 007 and 7, which stay apart but may be one."""
+    lines = "\n" + "\n".join(cells.texts) + "\n"
+    plain = "\n0" not in lines.replace("\n0\n", "\n") and ".0\n" not in lines and lines == lines.lower()
+    if plain or len(set(map(loosely, cells.texts))) == len(cells.texts):
+        return []
+    groups = defaultdict(list)
+    for text in sorted(cells.texts):
+        groups[loosely(text)].append(repr(text))
+    alike = [" and ".join(group) for group in groups.values() if len(group) > 1]
+    return [f"These {role} ids look alike and were kept distinct: {listing(alike, 3)}."]
+
+
+def pseudonyms(ids: list[str], prefix: str = "worker") -> dict[str, str]:
+    """A numbered name for each id. The numbers depend on the whole set of ids, so no single id can be looked up."""
+    from hashlib import sha256
+
+    secret = sha256("\0".join(sorted(ids)).encode()).digest()
+    shuffled = sorted(ids, key=lambda text: sha256(secret + text.encode()).digest())
+    return {text: f"{prefix}{number:0{len(str(len(ids)))}}" for number, text in enumerate(shuffled, 1)}
+
+
+def anonymous(
+    workers: Cells, covariates: dict[str, Cells], keep: Sequence[str]
+) -> tuple[Cells, dict[str, Cells]]:
+    """Workers under pseudonyms, and the covariates without those that would give them away."""
+    kept = set(map(names.key, keep))
+    safe = {
+        name: cells
+        for name, cells in covariates.items()
+        if names.key(name) in kept
+        or (names.rank(name, "worker") is None and not same_grouping(cells, workers))
+    }
+    return workers.map(pseudonyms(workers.texts).__getitem__), safe

@@ -1,0 +1,116 @@
+"""What the name of a column says about it."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Each role's names, as surer and less sure ones. A subject or participant is who rates, unless a rater is named.
+_NAMES = {
+    "task": (
+        _words("task item token stimulus stimuli stim unit clip utterance example instance hit"),
+        _words(
+            "sample object target question q image img audio video sound recording file filename wav url document "
+            "doc sentence text tweet prompt word segment case patient subject participant movie product essay id"
+        ),
+    ),
+    "worker": (
+        _words(
+            "worker rater annotator listener judge coder labeler labeller assessor evaluator grader performer"
+        ),
+        _words(
+            "participant subject subj respondent user observer reviewer contributor turker reader viewer panelist "
+            "person pid prolificpid prolific"
+        ),
+    ),
+    "response": (
+        _words("response rating label score answer judgement judgment annotation workeranswers workeranswer"),
+        _words(
+            "choice vote value grade resp mos category class decision responses ratings labels answers scores"
+        ),
+    ),
+}
+_GOLD = _words(
+    "truth gold groundtruth goldlabel goldanswer goldstandard goldenlabel truelabel trueanswer trueanswers "
+    "trueclass correctanswer correctlabel correctresponse"
+)
+_ID_WORDS = _words("id ids name no nr num number code idx index key uuid")
+_PERSONAL = re.compile(
+    r"\b(ip|ipaddress|ipaddr|e ?mail|phone number|telephone|latitude|longitude|postcode|postal code|zip ?code"
+    r"|user ?agent|(first|last|full|sur|family|given) ?name|(home|street|remote) addr(ess)?|date of birth|dob)\b"
+)
+_CLASS_WORDS = _words("label labels class category choice option diagnosis type tag")
+_AMOUNT_WORDS = _words(
+    "rating ratings score scores mos likert grade stars slider vas quality severity relevance"
+)
+_CONTEXT_WORDS = _words(
+    "condition group speaker talker system model vot duration time timestamp date age gender sex trial order block "
+    "list batch session comment comments note notes text reference mean average median sd total sum count n "
+    "majority consensus final agreement rt consent"
+)
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """`WorkerID`, `worker_id` and `Worker id` are all ("worker", "id")."""
+    return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
+def key(name: str) -> str:
+    """A name without its letter case, spaces and punctuation."""
+    return "".join(words(name))
+
+
+@lru_cache(maxsize=4096)
+def rank(name: str, role: str) -> int | None:
+    """How surely a column of this name plays `role`: 0 is surest, and None is not at all."""
+    parts = words(re.sub(r" \(\d+\)$", "", name))
+    whole = "".join(parts)
+    if whole == role:
+        return 0
+    if not parts or whole in _GOLD:
+        return None
+    stems = {whole}
+    if role != "response":
+        parts = parts[:-1] if len(parts) > 1 and parts[-1] in _ID_WORDS else parts
+        stems |= {"".join(parts), whole.removesuffix("id")}
+    sure, likely = _NAMES[role]
+    tests = (stems & sure, stems & likely, parts[-1] in sure)
+    return next((position for position, passed in enumerate(tests, 1) if passed), None)
+
+
+def is_gold(name: str) -> bool:
+    return key(name) in _GOLD
+
+
+@lru_cache(maxsize=4096)
+def is_personal(name: str) -> bool:
+    return bool(_PERSONAL.search(" ".join(words(name))))
+
+
+def is_context(name: str) -> bool:
+    """Whether a wide table's column describes its row, as `age` or `mean` do, and so holds no ratings."""
+    parts = words(name)
+    return is_gold(name) or (bool(_CONTEXT_WORDS.intersection(parts)) and not any(map(str.isdigit, parts)))
+
+
+def suggests_classes(name: str) -> bool:
+    return bool(_CLASS_WORDS.intersection(words(name))) and not suggests_amounts(name)
+
+
+def suggests_amounts(name: str) -> bool:
+    return bool(_AMOUNT_WORDS.intersection(words(name)))
+
+
+def pattern(name: str) -> str:
+    """A name with `*` for what counts through a series: `rater3` gives `rater*`, and `2_acc_b` gives `*_acc_*`."""
+    return re.sub(r"\d+|(?<=[\W_])[A-Za-z](?![^\W_])", "*", name)
+
+
+def matches(name: str, wanted: str) -> bool:
+    """Whether `name` fits a pattern in which `*` stands for anything, in any letter case."""
+    return fnmatchcase(name.casefold(), wanted.strip().casefold())

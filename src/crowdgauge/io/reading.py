@@ -1,0 +1,154 @@
+"""`read_ratings`: from files and frames to checked ratings."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..errors import InputError
+from ..ratings import Account, Ratings, Scale
+from . import ids
+from .answers import require_rows
+from .covariates import as_covariate
+from .gold import with_gold, with_gold_table
+from .options import ROLES, Layout, Options, parse_options
+from .scales import score
+from .shaping import to_long
+from .sources import load
+from .table import Table
+
+
+def read_ratings(
+    source: Any,
+    task: str | Sequence[str] | None = None,
+    worker: str | Sequence[str] | None = None,
+    response: str | Sequence[str] | None = None,
+    scale: Scale | None = None,
+    gold: Any = None,
+    *,
+    labels: str | Sequence[Any] | None = None,
+    layout: Layout | None = None,
+    missing: str | Sequence[Any] | None = None,
+    where: str | Sequence[str] | Mapping[str, Any] | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    keep: str | Sequence[str] | None = None,
+    pseudonyms: bool = False,
+) -> Ratings:
+    """Read ratings from a table or a platform's export. The result says what was read and what was left out.
+
+    Args:
+        source: A path, a folder, `-` for standard input, an open file, an `Upload`, a pandas or polars frame,
+            or a list of these. Prolific's participant file in the list removes returned and rejected work.
+        task: The column that says what was rated, or several that do so together.
+        worker: The column that says who rated.
+        response: The column or question with the ratings. For a wide table, its columns or a pattern with `*`.
+        scale: "continuous", "binary", "ordinal", "choice" or "multi". Inferred if left out.
+        gold: Known answers: a file or frame with columns task and truth, a mapping, or a column of `source`.
+        labels: The scale's points from low to high, unused ones too.
+        layout: What a row holds: one rating ("long"), a task ("task-rows") or a worker ("worker-rows").
+        missing: Answers that mean no rating, such as "skip" or 999.
+        where: Read only the rows with these values, such as `{"phase": "test"}` or "phase=test".
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, where numbers such as 1,234 leave it open.
+        encoding: The text encoding, if it is neither Unicode nor Windows-1252.
+        keep: Personal or platform columns to keep as covariates. Other columns are kept anyway.
+        pseudonyms: Replace worker ids with numbered names.
+
+    Lists may also be given as text with commas.
+
+    Raises:
+        InputError: With the cause, and in `field` the option that settles it.
+    """
+    options = parse_options(
+        task=task,
+        worker=worker,
+        response=response,
+        scale=scale,
+        labels=labels,
+        layout=layout,
+        missing=missing,
+        where=where,
+        sheet=sheet,
+        decimal=decimal,
+        encoding=encoding,
+        keep=keep,
+        pseudonyms=pseudonyms,
+    )
+    return from_tables(load(source, options), options, gold)
+
+
+def from_tables(tables: list[Table], options: Options, gold: Any = None) -> Ratings:
+    """The ratings in tables that are already loaded."""
+    if isinstance(gold, str | os.PathLike) and not os.path.exists(gold):
+        name = os.fspath(gold)
+        columns = [table.find(name) for table in tables]
+        if any(columns) or not name:
+            pairs = zip(tables, columns, strict=True)
+            tables, gold = (
+                [table.adding({}, gold=column) if column else table for table, column in pairs],
+                None,
+            )
+    ratings, table = _build(to_long(tables, options), options)
+    if gold is not None:
+        return with_gold_table(ratings, gold, options)
+    return _with_gold_column(ratings, table, options) if "gold" in table.columns else ratings
+
+
+def _build(table: Table, options: Options) -> tuple[Ratings, Table]:
+    for role in ("task", "worker"):
+        if "" in table.columns[role].texts:
+            table = _drop_nameless(table, role)
+    scored = score(table, options)
+    table = scored.table
+    require_rows(table)
+    tasks, workers = table.columns["task"], table.columns["worker"]
+    covariates = {name: cells for name, cells in table.columns.items() if name not in (*ROLES, "gold")}
+    if options.pseudonyms:
+        workers, covariates = ids.anonymous(workers, covariates, options.keep)
+    notes = (*table.notes, *ids.look_alikes(tasks, "task"), *ids.look_alikes(workers, "worker"))
+    task, task_ids = ids.in_order(tasks)
+    worker, worker_ids = ids.in_order(workers)
+    ratings = Ratings(
+        task,
+        worker,
+        scored.response,
+        task_ids,
+        worker_ids,
+        scored.scale,
+        scored.labels,
+        {name: as_covariate(cells, options.decimal or table.decimal) for name, cells in covariates.items()},
+        account=Account(table.format, {role: table.roles[role] for role in ROLES}, table.dropped, notes),
+    )
+    return ratings, table
+
+
+def _drop_nameless(table: Table, role: str) -> Table:
+    """Leave out the rows with no task or no worker, and name those that hold a rating."""
+    table = table.drop(table.columns["response"].blank(), "blank")
+    nameless = table.columns[role].blank()
+    if nameless.any():
+        table = table.noting(
+            f"No {role} is named in {table.place(nameless)}. If cells are merged, fill them in."
+        )
+    return table.drop(nameless, f"without a {role}")
+
+
+def _with_gold_column(ratings: Ratings, table: Table, options: Options) -> Ratings:
+    """Take a column as gold. One that cannot be gold, such as a flag for test questions, stays a covariate."""
+    name, truth = table.roles["gold"], table.columns["gold"]
+    if not truth.filled:
+        return ratings
+    try:
+        ratings = with_gold(ratings, ratings.task, truth, [], options.decimal, table.decimal)
+    except InputError as error:
+        account = replace(
+            ratings.account, notes=(*ratings.account.notes, f"{name} was not used as gold. {error}")
+        )
+        return replace(
+            ratings, covariates={**ratings.covariates, name: as_covariate(truth, None)}, account=account
+        )
+    return replace(
+        ratings, account=replace(ratings.account, columns={**ratings.account.columns, "gold": name})
+    )

@@ -1,0 +1,195 @@
+"""A source's columns on their way to becoming ratings, with an account of the rows left out."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from statistics import median_low
+from typing import Self
+
+import numpy as np
+
+from ..errors import InputError
+from ..numerics.arrays import Flags, Ints
+from ..results import listing
+from . import limits, names
+from .cells import Cells, constant, stacked
+
+HEAD_ROWS = 100
+"""The header is looked for in this many rows."""
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Mapping[str, Cells]
+    rows: Ints
+    """The number that each row has in its source, for messages."""
+    name: str = "The table"
+    format: str = "table"
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """The columns known to be task, worker, response or gold."""
+    hidden: frozenset[str] = frozenset()
+    """Columns that stay out of the ratings unless the user names them."""
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    decimal: str | None = None
+    """The decimal mark, where the kind of file settles it."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, name: str) -> Cells:
+        return self.columns[self.require(name)]
+
+    def find(self, *wanted: str) -> str | None:
+        """The first of the `wanted` columns that is there, in any letter case or punctuation."""
+        for name in wanted:
+            if name in self.columns:
+                return name
+            for fold in (str.casefold, names.key):
+                target = fold(name)
+                if target and (alike := [column for column in self.columns if fold(column) == target]):
+                    return alike[0]
+        return None
+
+    def require(self, name: str, option: str = "source") -> str:
+        found = self.find(name)
+        if found is None:
+            raise InputError(
+                f"{self.name} has no column {name!r}. Its columns are: {self.listing()}.", option
+            )
+        return found
+
+    def shown(self) -> list[str]:
+        """The columns that may be passed on."""
+        return [name for name in self.columns if name not in self.hidden and not names.is_personal(name)]
+
+    def listing(self) -> str:
+        return listing(self.shown() or list(self.columns), 30)
+
+    def take(self, rows: Ints | Flags) -> Self:
+        columns = {name: cells.take(rows) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[rows])
+
+    def drop(self, unwanted: Flags, reason: str) -> Self:
+        if not unwanted.any():
+            return self
+        dropped = {**self.dropped, reason: self.dropped.get(reason, 0) + int(unwanted.sum())}
+        return replace(self.take(~unwanted), dropped=dropped)
+
+    def adding(self, columns: Mapping[str, Cells], **roles: str) -> Self:
+        return replace(self, columns={**self.columns, **columns}, roles={**self.roles, **roles})
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes)) if notes else self
+
+    def place(self, flagged: Flags) -> str:
+        """`row 4` or `rows 4, 9 and 12 more`."""
+        rows = np.unique(self.rows[flagged])
+        return f"row{'s' if len(rows) > 1 else ''} {listing(rows)}"
+
+
+def header_position(head: Sequence[Sequence[str]]) -> int | None:
+    """Which of a file's first rows is the header, below any title, remarks or empty rows."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in head]
+    widths = [width for width in filled if width > 1]
+    if not widths:
+        return None
+    usual = median_low(widths[len(widths) // 3 :])
+    # A wide table may leave its corner empty.
+    full = [
+        at for at, row in enumerate(head) if filled[at] > 1 and filled[at] + (not row[0].strip()) >= usual
+    ]
+    named = (at for at in range(min(full[0] + 10, len(head))) if roles_named(head[at]) >= 2)
+    first_named = next(named, full[0])
+    # Data can spell out roles too (worker 1, item 1), but no role is named in the titles above a header.
+    return first_named if first_named < full[0] or not roles_named(head[full[0]]) else full[0]
+
+
+def roles_named(header: Iterable[str]) -> int:
+    """How many of task, worker and response have a column of their own in `header`."""
+    cells = [cell.strip() for cell in header if len(cell) < 30]
+    found = [
+        {cell for cell in cells if names.rank(cell, role) in (0, 1, 2)}
+        for role in ("task", "worker", "response")
+    ]
+    return min(sum(map(bool, found)), len(set().union(*found)))
+
+
+def column_names(header: Iterable[str]) -> list[str]:
+    """Names that are distinct and not blank: a second `score` is `score (2)`."""
+    seen: Counter[str] = Counter()
+    named: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = base = " ".join(cell.split()) or f"column {position}"
+        while name in named:
+            seen[base] += 1
+            name = f"{base} ({seen[base] + 1})"
+        named[name] = None
+    return list(named)
+
+
+def numbered(size: int, first: int = 1) -> Ints:
+    return np.arange(first, first + size, dtype=np.int32)
+
+
+def check_size(name: str, rows: int, columns: int, cells: int = limits.CELLS) -> None:
+    limits.check(columns, limits.COLUMNS, f"{name} has {{}} columns", "Save it with a row per rating.")
+    limits.check(rows, limits.ROWS, f"{name} has {{}} rows")
+    limits.check(rows * columns, cells, f"{name} spans {{}} cells", "Remove unused rows and columns.")
+
+
+def from_grid(
+    header: Sequence[str], columns: Sequence[Cells], first_row: int, name: str, format: str
+) -> Table:
+    """A sheet's cells below its header, without empty rows, nameless empty columns and repeats of the header."""
+    titled = zip(column_names(header), header, columns, strict=True)
+    kept = [
+        (column, title.strip(), cells) for column, title, cells in titled if title.strip() or cells.filled
+    ]
+    rows = numbered(len(columns[0].codes), first_row)
+    table = Table({column: cells for column, _, cells in kept}, rows, name, format)
+    if all("" in cells.texts for cells in table.columns.values()):
+        table = table.take(~_in_all(cells.blank() for cells in table.columns.values()))
+    titles = [(title, table.columns[column]) for column, title, _ in kept]
+    # In a wide table with numbers for names, a row of ratings can equal the header.
+    if roles_named(header) and all(title in cells.texts for title, cells in titles):
+        table = table.drop(_in_all(cells.flags(title.__eq__) for title, cells in titles), "repeated header")
+    return table
+
+
+def concatenate(tables: Sequence[Table]) -> Table:
+    """Tables one below the other. A column that one of them lacks is blank there."""
+    if len(tables) == 1:
+        return tables[0]
+    spelling: dict[str, str] = {}
+    for table in tables:
+        for name in table.columns:
+            spelling.setdefault(name.casefold(), name)
+    check_size("The files together", sum(map(len, tables)), len(spelling))
+    folded = [
+        ({name.casefold(): cells for name, cells in table.columns.items()}, len(table)) for table in tables
+    ]
+    columns = {
+        name: stacked([own.get(fold) or constant("", size) for own, size in folded])
+        for fold, name in spelling.items()
+    }
+    roles = dict.fromkeys(role for table in tables for role in table.roles)
+    return Table(
+        columns,
+        np.concatenate([table.rows for table in tables]),
+        name="The data",
+        format=_either(table.format for table in tables),
+        roles={role: _either(table.roles[role] for table in tables if role in table.roles) for role in roles},
+        dropped=dict(sum((Counter(table.dropped) for table in tables), Counter())),
+        notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
+        decimal=tables[0].decimal if len({table.decimal for table in tables}) == 1 else None,
+    )
+
+
+def _either(texts: Iterable[str]) -> str:
+    return " or ".join(sorted(set(texts)))
+
+
+def _in_all(flags: Iterable[Flags]) -> Flags:
+    return reduce(np.logical_and, flags)
