@@ -9,6 +9,7 @@ from .errors import NotEstimableError as NotEstimableError
 from .io.reading import read_ratings as read_ratings
 from .models.fitting import fit as fit
 from .models.result import Fit as Fit
+from .planning.assigning import assign as assign
 from .planning.costs import Pricing as Pricing
 from .planning.crowd import Crowd as Crowd
 from .planning.experiment import Experiment as Experiment
@@ -17,9 +18,15 @@ from .planning.modules import simulate_answers as simulate_answers
 from .planning.modules import simulate_assignment as simulate_assignment
 from .planning.modules import simulate_tasks as simulate_tasks
 from .planning.modules import simulate_workers as simulate_workers
+from .planning.runner import Execution as Execution
+from .planning.sample_size import SampleSize as SampleSize
+from .planning.sample_size import sample_size as sample_size
 from .planning.search import grid_search as grid_search
 from .planning.search_result import Search as Search
+from .planning.sheet import Sheet as Sheet
 from .planning.simulate import simulate as simulate
+from .planning.study import Study as Study
+from .planning.study import study as study
 from .ratings import Ratings as Ratings
 from .report.building import figures as figures
 from .report.building import make_report as make_report

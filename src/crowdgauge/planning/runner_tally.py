@@ -38,6 +38,14 @@ class Outcome:
         """The Monte Carlo error of each mean."""
         return self.sd / np.sqrt(np.maximum(self.n, 1))
 
+    @property
+    def failures(self) -> dict[str, int]:
+        """The failed replicates of all cases, by reason."""
+        total: Counter[str] = Counter()
+        for reasons in self.reasons:
+            total.update(reasons)
+        return dict(sorted(total.items()))
+
     def range(self, case: int = 0, figure: int = 0) -> Range:
         """One figure's mean, 90% range and Monte Carlo error. Needs a run with `keep=True`."""
         if self.values is None:

@@ -1,0 +1,36 @@
+"""What a logit-scale model of binary or ordinal ratings implies for the category numbers themselves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .arrays import Floats
+
+
+def observed_moments(
+    mean: float, task_sd: float, worker_sd: float, thresholds: Sequence[float] = (0.0,)
+) -> tuple[float, float, float, float]:
+    """The mean category, counted from 0, and its task, worker and residual variances, by quadrature.
+
+    The residual includes the interaction that the logistic curve creates. For binary ratings, the task and
+    worker shares of the total are the population values of Fleiss' kappa.
+    """
+    (task, task_weight), (worker, worker_weight) = _normal_grid(task_sd), _normal_grid(worker_sd)
+    logit = mean + task[:, None] + worker
+    expected, square = np.zeros(logit.shape), 0.0
+    for category, threshold in enumerate(thresholds, start=1):
+        reached = 0.5 + 0.5 * np.tanh((logit - threshold) / 2)
+        expected += reached
+        square += (2 * category - 1) * float(task_weight @ reached @ worker_weight)
+    overall = float(task_weight @ expected @ worker_weight)
+    by_task = float(task_weight @ (expected @ worker_weight - overall) ** 2) if task_sd else 0.0
+    by_worker = float(worker_weight @ (task_weight @ expected - overall) ** 2) if worker_sd else 0.0
+    return overall, by_task, by_worker, max(square - overall**2 - by_task - by_worker, 0.0)
+
+
+def _normal_grid(sd: float) -> tuple[Floats, Floats]:
+    # Gauss-Hermite nodes spread with the SD and step over the logistic curve. Even steps of at most one logit
+    # are exact to about seven digits.
+    points = np.linspace(-6.5, 6.5, max(21, int(13 * sd) + 2))
+    weights = np.exp(-(points**2) / 2)
+    return sd * points, weights / weights.sum()
