@@ -1,0 +1,84 @@
+"""A solution's effects, scores and contrasts, each with its interval."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..numerics.arrays import Floats, Ints
+from ..numerics.crossed.model import Term
+from ..numerics.crossed.solution import Solution
+from ..ratings import Ratings
+from ..results import LEVEL, Z
+from .estimability import belongs_to
+
+
+def effects(solution: Solution, term: int | None, counts: Ints) -> dict[str, Any]:
+    """The columns effect, low, high and n. A term that was left out has no interval."""
+    if term is None:
+        effect, error = np.zeros(len(counts)), np.full(len(counts), np.nan)
+    else:
+        effect, error = solution.effects[term], np.sqrt(solution.uncertainty.effect_variance(term))
+    return {"effect": effect, "low": effect - Z * error, "high": effect + Z * error, "n": counts}
+
+
+def average_design(solution: Solution) -> Floats:
+    """Weights on the coefficients for a rating with average covariates; thresholds share the first weight."""
+    ones = np.ones(len(solution.model.response))
+    means = [term.sums(ones) / len(ones) for term in solution.model.fixed]
+    return np.concatenate([np.full(solution.cuts, 1 / solution.cuts), *means])
+
+
+def predictor_at(solution: Solution, design: Floats) -> Floats:
+    """The linear predictor for rows of weights like `average_design`'s."""
+    first = 0 if solution.cuts == 1 else solution.cuts
+    return design[..., first:] @ solution.coefficients[first:]
+
+
+def task_scores(solution: Solution, ratings: Ratings, task_term: int | None) -> tuple[Floats, Floats]:
+    """Each task's linear predictor and its standard error.
+
+    It holds everything that belongs to the task, such as its speaker's effect and its condition's. What
+    varies within tasks is set to its average.
+    """
+    model, tasks = solution.model, Term(ratings.task, ratings.n_tasks)
+    rows = np.empty(ratings.n_tasks, dtype=np.int64)
+    rows[ratings.task] = np.arange(ratings.n_ratings)
+
+    design, first = np.tile(average_design(solution), (len(rows), 1)), solution.cuts
+    for term in model.fixed:
+        if belongs_to(term, tasks):
+            design[:, first : first + term.size] = 0
+            design[np.arange(len(rows)), first + term.codes[rows]] = term.take(rows).expand(
+                np.ones(term.size)
+            )
+        first += term.size
+    score = predictor_at(solution, design)
+    own = np.array([belongs_to(term, tasks) for term in model.random])
+    own &= [term.codes is not ratings.worker for term in model.random]
+    for index in np.flatnonzero(own):
+        score += model.random[index].take(rows).expand(solution.effects[index])
+    variance = solution.uncertainty.total_variance(rows, own, design)
+    if task_term is not None:
+        variance += solution.uncertainty.shrinkage_variance(task_term)
+    return score, np.sqrt(variance)
+
+
+def tests(solution: Solution, weights: Floats) -> pd.DataFrame:
+    """For each row of weights on the coefficients, a t test with Satterthwaite's degrees of freedom."""
+    from scipy import special
+
+    estimate = weights @ solution.coefficients
+    error = np.sqrt(((weights @ solution.uncertainty.coefficient_covariance) * weights).sum(1))
+    freedom = solution.uncertainty.freedom(weights)
+    margin = special.stdtrit(freedom, (1 + LEVEL) / 2) * error
+    return pd.DataFrame(
+        {
+            "estimate": estimate,
+            "se": error,
+            "df": freedom,
+            "low": estimate - margin,
+            "high": estimate + margin,
+            "p_value": 2 * special.stdtr(freedom, -np.abs(estimate) / error),
+        }
+    )

@@ -1,0 +1,169 @@
+"""Fit the crossed model to ratings."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ..errors import InputError, NotEstimableError
+from ..numerics.arrays import Floats
+from ..numerics.crossed.model import Model
+from ..numerics.crossed.solution import Method, Solution, estimate
+from ..ratings import Ratings
+from ..results import listing
+from . import estimability
+from .result import Fit
+from .terms import NamedTerm, Names, fixed_terms, random_terms, without_aliases
+
+# On the logit scale: the prior SD of a separated covariate's effect, and sizes that only separation gives.
+_PRIOR_SD = 3.0
+_ABSURD_SD = 25.0
+_ABSURD_STANDARD_ERROR = 30.0
+
+
+def fit(
+    ratings: Ratings,
+    method: str | None = None,
+    fixed: Names = None,
+    groups: Names = None,
+    slopes: Mapping[str, Names] | None = None,
+    worker_noise: bool = False,
+) -> Fit:
+    """Split ratings into a mean, task effects, worker effects and noise.
+
+    Continuous ratings follow y = μ + α[task] + β[worker] + ε (Fernández et al., equation 1). Binary ones put
+    μ + α + β on the logit scale (equation 4), and ordinal ones on the cumulative logit scale.
+
+    Args:
+        ratings: Continuous, binary or ordinal ratings.
+        method: "reml" (the default for continuous ratings) or "ml"; given either, binary and ordinal ratings
+            are fitted as plain numbers. "quadrature" (their default) or "laplace", the estimator of lme4 and
+            ordinal, which puts the task SD too low when tasks have few ratings.
+        fixed: Covariates, by column name. Numbers get a slope, and text a coefficient per level after the
+            first. "factor(x)" reads numbers as levels, and "a*b" adds an interaction.
+        groups: Further random factors, nested or crossed, such as "speaker" or "speaker:session".
+        slopes: For a group, the covariates whose effect varies over it, as in {"worker": ["vot"]}.
+        worker_noise: Give each worker a noise level, shrunk towards the pool's, so that erratic workers count
+            for less. Needs "reml" or "ml".
+
+    Raises:
+        NotEstimableError: The ratings cannot identify the model; the message says why and what to collect.
+    """
+    chosen = choose_method(ratings, method)
+    estimability.check_crossing(ratings)
+    terms = random_terms(ratings, groups, slopes), fixed_terms(ratings, fixed)
+    return fit_terms(ratings, chosen, *terms, worker_noise=worker_noise)
+
+
+def choose_method(ratings: Ratings, method: str | None) -> Method:
+    if not isinstance(ratings, Ratings):
+        raise InputError("Read the ratings first, with read_ratings.", "ratings")
+    if ratings.scale == "multi" or (ratings.scale == "choice" and len(ratings.labels) > 2):
+        raise InputError(
+            "The labels have no order, so there is no score to model. Use aggregate to find each task's label, "
+            'or read the ratings with the scale "ordinal" if they run from low to high.',
+            "scale",
+        )
+    known = ("reml", "ml") if ratings.scale == "continuous" else ("quadrature", "laplace", "reml", "ml")
+    chosen = known[0] if method in (None, "auto") else str(method).lower()
+    if chosen not in known:
+        raise InputError(
+            f"No method {method!r} for {ratings.scale} ratings. Use one of: {listing(known)}.", "method"
+        )
+    return cast(Method, chosen)
+
+
+def fit_terms(
+    ratings: Ratings,
+    method: Method,
+    random: list[NamedTerm],
+    fixed: list[NamedTerm],
+    worker_noise: bool = False,
+) -> Fit:
+    """Fit given terms, leaving out those that the ratings cannot identify."""
+    linear = method in ("reml", "ml")
+    if worker_noise and not linear:
+        raise InputError(
+            'A noise level per worker needs the ratings as numbers: use the method "reml".', "method"
+        )
+    estimability.check_variation(ratings)
+    fixed, aliases = without_aliases(fixed, ratings.n_ratings) if fixed else ([], [])
+    random, notes = estimability.identified(random, fixed)
+    if aliases:
+        notes.append(f"Left out, because other covariates determine them: {listing(aliases)}.")
+    if all(named.term.values is not None for named in random) or ratings.n_ratings <= 2 + sum(
+        n.term.size for n in fixed
+    ):
+        raise NotEstimableError(" ".join(["There are too few ratings for this model.", *notes]))
+
+    response = (
+        ratings.values if linear else np.cumsum(np.bincount(ratings.response) > 0)[ratings.response] - 1
+    )
+    model = Model(response, tuple(named.term for named in random), tuple(named.term for named in fixed))
+    noise: Floats | None = None
+    try:
+        if not linear:
+            solution = _fit_categories(ratings, model, method, random, fixed, notes)
+        elif worker_noise:
+            from ..numerics.crossed.noise import estimate_with_noise
+
+            solution, noise = estimate_with_noise(model, method, ratings.worker)
+        else:
+            solution = estimate(model, method)
+    except np.linalg.LinAlgError as error:
+        raise NotEstimableError(
+            "The ratings do not determine this model. Use fewer covariates or groups, or collect more ratings."
+        ) from error
+    return Fit(ratings, method, tuple(random), tuple(fixed), solution, noise, tuple(notes))
+
+
+def _fit_categories(
+    ratings: Ratings,
+    model: Model,
+    method: Method,
+    random: list[NamedTerm],
+    fixed: list[NamedTerm],
+    notes: list[str],
+) -> Solution:
+    """Fit on the logit scale, where perfect prediction sends an estimate to infinity."""
+    categories = np.asarray(model.response, dtype=int)
+    estimability.check_disagreement(categories, random)
+    scales = np.concatenate([[], *(np.full(named.term.size, _scale(named)) for named in fixed)])
+    causes = estimability.separated_levels(ratings, categories, fixed)
+    solution = None if causes else _unless_separated(model, method, scales)
+    if solution is None:
+        solution = estimate(replace(model, fixed_precision=(scales / _PRIOR_SD) ** 2), method)
+        notes.append(
+            f"Separation: {listing(causes, 3) or 'the covariates predict some ratings perfectly'}. The ratings "
+            f"give only a lower bound for such an effect, so a normal prior with SD {_PRIOR_SD:g} logits keeps "
+            "it finite. Trust its direction and the near end of its interval, not its size."
+        )
+    for named, variance in zip(random, solution.variances, strict=True):
+        if variance > _ABSURD_SD**2 and named.term.values is None:
+            raise NotEstimableError(
+                f"The ratings within a {named.name} are almost always unanimous, so the {named.name} SD has no "
+                "usable estimate on the logit scale. The ratings themselves are the best scores."
+            )
+    return solution
+
+
+def _unless_separated(model: Model, method: Method, scales: Floats) -> Solution | None:
+    """The plain fit, or None if a coefficient runs away."""
+    if not model.fixed:
+        return estimate(model, method)
+    try:
+        solution = estimate(model, method)
+    except np.linalg.LinAlgError:
+        return None
+    variances = solution.uncertainty.conditional_covariance.diagonal()[-len(scales) :]
+    bounded = (
+        variances * scales**2 < _ABSURD_STANDARD_ERROR**2
+    ).all() and solution.variances.max() < _ABSURD_SD**2
+    return solution if solution.converged and bounded else None
+
+
+def _scale(named: NamedTerm) -> float:
+    """A typical change in a covariate: 1 between levels, and two SDs of a number."""
+    values = named.term.expand(np.ones(named.term.size))
+    return 1.0 if ((values == 0) | (values == 1)).all() else 2 * float(values.std())

@@ -1,0 +1,171 @@
+"""From column names to the engine's terms. Names are only ever looked up, never evaluated."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from ..errors import InputError, LimitError
+from ..numerics.arrays import Floats, Ints, Texts
+from ..numerics.crossed.model import Term, blocks, constant, cross_products
+from ..ratings import Ratings
+from ..results import count, listing
+
+MOST_COEFFICIENTS = 500
+
+Names = str | Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class NamedTerm:
+    name: str
+    term: Term
+    labels: Texts
+    """A name for each effect."""
+    formula: str
+    """The term as lme4 would write it."""
+
+
+def as_names(names: Names) -> list[str]:
+    """One name or several, without repeats."""
+    return list(dict.fromkeys([names] if isinstance(names, str) else names or ()))
+
+
+def quoted(name: str) -> str:
+    """A column's name as R reads it."""
+    if re.fullmatch(r"[A-Za-z][A-Za-z0-9._]*", name):
+        return name
+    return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
+
+
+def complete_factor(ratings: Ratings, column: str, field: str) -> tuple[Ints, Texts]:
+    """A column's codes and levels; every rating must have one."""
+    try:
+        codes, levels = ratings.factor(column)
+    except InputError as error:
+        raise InputError(str(error), field) from None
+    if codes.min() < 0:
+        tasks = ratings.task_ids[np.unique(ratings.task[codes < 0])]
+        raise InputError(
+            f"Column {column!r} is blank for {count(int((codes < 0).sum()), 'rating')} (tasks {listing(tasks, 5)}). "
+            "Fill it in or remove those rows.",
+            field,
+        )
+    return codes, levels
+
+
+def grouping(ratings: Ratings, columns: Sequence[str]) -> NamedTerm:
+    """A random effect for each combination of the columns' levels."""
+    codes, labels = complete_factor(ratings, columns[0], "groups")
+    for column in columns[1:]:
+        inner, levels = complete_factor(ratings, column, "groups")
+        cells, codes = np.unique(codes * np.int64(len(levels)) + inner, return_inverse=True)
+        labels = labels[cells // len(levels)] + ":" + levels[cells % len(levels)]
+    formula = ":".join(map(quoted, columns))
+    return NamedTerm(":".join(columns), Term(codes, len(labels)), labels, f"(1 | {formula})")
+
+
+def random_terms(ratings: Ratings, groups: Names, slopes: Mapping[str, Names] | None) -> list[NamedTerm]:
+    """Tasks, workers, further groups, then slopes."""
+    terms = [
+        NamedTerm("task", Term(ratings.task, ratings.n_tasks), ratings.task_ids, "(1 | task)"),
+        NamedTerm("worker", Term(ratings.worker, ratings.n_workers), ratings.worker_ids, "(1 | worker)"),
+    ]
+    for name in as_names([*as_names(groups), *(slopes or ())]):
+        if name not in ("task", "worker"):
+            terms.append(grouping(ratings, _parts(ratings, name)))
+    for name, columns in (slopes or {}).items():
+        group = grouping(ratings, _parts(ratings, name))
+        for column in as_names(columns):
+            column, values = _covariate(ratings, column, "slopes")
+            if values is None:
+                terms.append(grouping(ratings, [*_parts(ratings, name), column]))
+            else:
+                formula = group.formula.replace("1", f"0 + {quoted(column)}", 1)
+                terms.append(
+                    NamedTerm(f"{name}:{column}", group.term._replace(values=values), group.labels, formula)
+                )
+    return terms
+
+
+def fixed_terms(ratings: Ratings, names: Names) -> list[NamedTerm]:
+    """A slope per column of numbers, and differences from the first level for a column of text.
+
+    `factor(x)` reads numbers as levels. `a*b` and `a:b` both give the two columns and their interaction.
+    """
+    products: dict[tuple[str, ...], None] = {}
+    for name in as_names(names):
+        parts = _parts(ratings, name)
+        products.update(dict.fromkeys(c for size in range(len(parts)) for c in combinations(parts, size + 1)))
+    terms: list[NamedTerm] = []
+    for product in sorted(products, key=len):
+        term = _main_effect(ratings, product[0])
+        for column in product[1:]:
+            term = _interaction(term, _main_effect(ratings, column))
+        terms.append(term)
+        _check_size(sum(term.term.size for term in terms), term.name)
+    return terms
+
+
+def without_aliases(terms: list[NamedTerm], rows: int) -> tuple[list[NamedTerm], list[str]]:
+    """The fixed terms less each column that earlier ones determine, and the names of those columns."""
+    left = cross_products((constant(rows), *(named.term for named in terms)))
+    sizes, keep = left.diagonal().copy(), np.zeros(len(left), dtype=bool)
+    for column in range(len(left)):
+        keep[column] = left[column, column] > 1e-11 * sizes[column]
+        if keep[column]:
+            left -= np.outer(left[column], left[column] / left[column, column])
+    kept, dropped = [], []
+    for named, flags in zip(terms, blocks(keep[1:], (named.term for named in terms)), strict=True):
+        dropped.extend(named.labels[~flags])
+        if flags.any():
+            codes = np.maximum(np.cumsum(flags) - 1, 0)[named.term.codes]
+            term = Term(codes, int(flags.sum()), named.term.expand(flags.astype(float)))
+            kept.append(replace(named, term=term, labels=named.labels[flags]))
+    return kept, dropped
+
+
+def _parts(ratings: Ratings, name: str) -> list[str]:
+    return [name] if name in ratings.covariates else [part.strip() for part in re.split(r"[:*]", name)]
+
+
+def _covariate(ratings: Ratings, name: str, field: str) -> tuple[str, Floats | None]:
+    """The column that `name` means, and its numbers unless it is to be read as levels."""
+    forced = None if name in ratings.covariates else re.fullmatch(r"factor\((.+)\)", name, re.DOTALL)
+    column = forced[1] if forced else name
+    if len(complete_factor(ratings, column, field)[1]) < 2:
+        raise InputError(
+            f"Column {column!r} has the same value for every rating, so it explains nothing.", field
+        )
+    return column, None if forced else ratings.numeric(column)
+
+
+def _main_effect(ratings: Ratings, name: str) -> NamedTerm:
+    column, values = _covariate(ratings, name, "fixed")
+    if values is not None:
+        term = constant(ratings.n_ratings)._replace(values=values)
+        return NamedTerm(column, term, np.array([column], dtype=object), quoted(column))
+    codes, levels = ratings.factor(column)
+    term = Term(np.maximum(codes - 1, 0), len(levels) - 1, (codes > 0).astype(float))
+    formula = quoted(column) if ratings.numeric(column) is None else f"factor({quoted(column)})"
+    return NamedTerm(column, term, f"{column}=" + levels[1:], formula)
+
+
+def _interaction(first: NamedTerm, second: NamedTerm) -> NamedTerm:
+    name, size = f"{first.name}:{second.name}", first.term.size * second.term.size
+    _check_size(size, name)
+    values = first.term.expand(np.ones(first.term.size)) * second.term.expand(np.ones(second.term.size))
+    term = Term(first.term.codes * second.term.size + second.term.codes, size, values)
+    labels = np.add.outer(first.labels + ":", second.labels).ravel()
+    return NamedTerm(name, term, labels, f"{first.formula}:{second.formula}")
+
+
+def _check_size(coefficients: int, name: str) -> None:
+    if coefficients > MOST_COEFFICIENTS:
+        raise LimitError(
+            f"With {name!r} the model has {coefficients:,} coefficients, and the limit is {MOST_COEFFICIENTS}. "
+            "A column with so many levels belongs in groups.",
+            "fixed",
+        )

@@ -1,0 +1,97 @@
+"""Continuous ratings: the REML or ML deviance, its gradient, and its average information."""
+
+import numpy as np
+
+from ..arrays import Floats
+from .layout import Layout, largest
+from .model import Model, constant
+from .search import Objective
+from .starting import moments
+from .state import State, choose_solver
+
+
+class Gaussian(Objective):
+    """The parameters are the terms' variances and the residual's. The response should have variance one."""
+
+    highest = np.inf
+
+    def __init__(self, model: Model, restricted: bool, exact: bool | None, start: Floats | None) -> None:
+        rows = len(model.response)
+        self.layout = Layout(model.random, (constant(rows), *model.fixed), largest(model.random))
+        self.solver = choose_solver(self.layout, exact)
+        self.restricted, self.source = restricted, self.layout.order
+        self.response = np.asarray(model.response[self.layout.order], dtype=float)
+        self.weight = np.ones(rows) if model.weights is None else model.weights[self.layout.order]
+        self.start = moments(model, np.asarray(model.response, dtype=float))[1] if start is None else start
+        sizes = np.array([(rows if t.values is None else t.values @ t.values) / t.size for t in model.random])
+        self.noise = np.append(max(self.start[-1], 1e-8) / sizes, 0)
+        self.lowest = np.append(1e-9 * self.noise[:-1], 1e-8)
+
+    def slope(self, parameters: Floats, stride: float) -> tuple[Floats, Floats]:
+        layout, variances, residual_variance = self.layout, parameters[:-1], parameters[-1]
+        level_variance = variances[layout.eliminated]
+        weight = self.weight / residual_variance
+        level_weight = layout.totals(weight)
+        system = self.solver(layout, weight, level_weight + 1 / level_variance, layout.precision(variances))
+        covariance = np.linalg.inv(system.information)
+
+        def solve(right: Floats, tolerance: float) -> Floats:
+            response = system.column_response
+            return system.solve(right, tolerance) + response @ (covariance @ (response.T @ right))
+
+        column_effects = solve(layout.collect(system.absorb(self.response)[0]), 1e-9)
+        left = self.response - layout.expand(column_effects)
+        weighted, level_effects = system.absorb(left)
+        effects = layout.split(level_effects, column_effects)
+
+        # The gradient by each variance is a trace less a quadratic form.
+        by_level = (level_weight / system.pivot - system.inherited_variance / level_variance) / level_variance
+        by_column = system.precision * (1 - system.precision * system.column_variance)
+        traces = np.array([block.sum() for block in layout.split(by_level, by_column)])
+        freedom = len(weight)
+        if self.restricted:
+            traces -= (system.information_loss(variances) * covariance).sum((1, 2))
+            freedom -= len(covariance)
+        traces = np.append(traces, (freedom - traces @ variances) / residual_variance)
+        scores = [block / variance for block, variance in zip(effects, variances, strict=True)]
+        residuals = weighted / weight
+        forms = np.array([*(score @ score for score in scores), weighted @ residuals / residual_variance])
+
+        working = self._working(scores, column_effects * system.precision, residuals / residual_variance)
+        absorbed = np.array([system.absorb(vector)[0] for vector in working])
+        reduced = np.array([layout.collect(vector) for vector in absorbed]).T
+        average = working @ absorbed.T - reduced.T @ solve(reduced, 1e-5)
+        # This scaling turns the average information into about the expected one, which is exact for a
+        # balanced design however poor the start. At an interior optimum it changes nothing.
+        scale = np.sqrt(np.abs(traces) / np.maximum(forms, 1e-100))
+        curvature = (average + average.T) / 2 * scale * scale[:, None]
+        least = traces**2 / np.append(layout.sizes, freedom)
+        curvature += np.diag(np.maximum(least - curvature.diagonal(), 0))
+
+        def deviance() -> float:
+            logs = layout.sizes @ np.log(variances) + np.log(system.pivot).sum() - np.log(weight).sum()
+            logs += system.log_determinant + self.restricted * np.linalg.slogdet(system.information)[1]
+            return float(freedom * np.log(2 * np.pi) + logs + forms @ parameters)
+
+        self.state = State(
+            system=system,
+            variances=parameters,
+            level_effects=level_effects,
+            level_variance=1 / system.pivot,
+            column_effects=column_effects,
+            information=system.information,
+            traces=traces,
+            curvature=curvature,
+            deviance=deviance,
+        )
+        return traces - forms, curvature
+
+    def _working(self, scores: list[Floats], column_scores: Floats, residual_scores: Floats) -> Floats:
+        """dV·Py for each variance: the responses whose cross-products are the average information."""
+        layout = self.layout
+        working = np.empty((len(scores) + 1, len(residual_scores)))
+        working[layout.eliminated] = np.repeat(scores[layout.eliminated], layout.counts)
+        for slot, index in enumerate(layout.kept):
+            working[index] = column_scores[layout.columns[slot]] * layout.values[slot]
+        working[-1] = residual_scores
+        return working

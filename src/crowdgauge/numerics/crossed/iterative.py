@@ -1,0 +1,118 @@
+"""The solver for many columns: conjugate gradients, with seeded probes for what needs the inverse."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import eigh_tridiagonal
+
+from ..arrays import Floats
+from . import iterative_kernels as kernels
+from .layout import Layout
+from .system import System
+
+_PROBES = 32
+_PROBE_TOLERANCE = 1e-4
+_MOST_STEPS = 2000
+
+
+class IterativeSystem(System):
+    """S is nearly diagonal in a crossed design, so the probes estimate only what its diagonal P misses.
+
+    With probes z whose covariance is P, S⁻¹ ≈ P⁻¹ + mean((S⁻¹z − P⁻¹z)(P⁻¹z)'). The same random signs serve
+    every iteration, so the search sees one smooth function and repeats exactly.
+    """
+
+    def __init__(self, layout: Layout, weight: Floats, pivot: Floats, precision: Floats) -> None:
+        super().__init__(layout, weight, pivot, precision)
+        self._cross_products = _cross_products(layout, weight) + sparse.diags_array(precision)
+        squares = self.link**2 / np.repeat(pivot, np.diff(layout.link_start))
+        diagonal = self._cross_products.diagonal() - np.bincount(
+            layout.link_column, squares, layout.n_columns
+        )
+        self._scaling = np.zeros((layout.n_columns, 1))
+        self._scaling[: layout.n_random, 0] = 1 / diagonal[: layout.n_random]
+
+    def _apply(self, block: Floats) -> Floats:
+        out = self._cross_products @ block
+        kernels.subtract_applied(*self.links, self.pivot, block, out)
+        return out
+
+    @cached_property
+    def border(self) -> Floats:  # type: ignore[override]
+        size, n_random = self.layout.n_columns, self.layout.n_random
+        return self._apply(np.eye(size, size - n_random, -n_random))
+
+    def _conjugate_gradients(self, right: Floats, tolerance: float) -> tuple[Floats, Floats, Floats]:
+        """The solution for each vector, and every step's length and turn."""
+        solved, remainder = np.zeros(right.shape), np.array(right, order="C")
+        direction = self._scaling * remainder
+        size = np.einsum("ij,ij->j", remainder, direction)
+        goal, tiny = tolerance**2 * size, np.finfo(float).tiny
+        lengths, turns = [], []
+        while (size > goal).any():
+            if len(lengths) == _MOST_STEPS:
+                raise np.linalg.LinAlgError("Conjugate gradients did not converge.")
+            applied = self._apply(direction)
+            lengths.append(size / (np.einsum("ij,ij->j", direction, applied) + tiny))
+            solved += lengths[-1] * direction
+            remainder -= lengths[-1] * applied
+            scaled = self._scaling * remainder
+            size, before = np.einsum("ij,ij->j", remainder, scaled), size
+            turns.append(size / (before + tiny))
+            direction = scaled + turns[-1] * direction
+        return solved, np.array(lengths), np.array(turns)
+
+    def solve(self, right: Floats, tolerance: float = 1e-9) -> Floats:
+        block = right.reshape(len(right), -1)
+        # Below a vector register's worth, one at a time is faster.
+        groups = np.hsplit(block, block.shape[1]) if block.shape[1] < 4 else [block]
+        return np.hstack([self._conjugate_gradients(group, tolerance)[0] for group in groups]).reshape(
+            right.shape
+        )
+
+    @cached_property
+    def _probed(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Two factors whose product estimates S⁻¹ − P⁻¹, then the steps' lengths and turns."""
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(self._scaling), _PROBES))
+        right = signs * np.sqrt(self._scaling)
+        probes = right / np.where(self._scaling > 0, self._scaling, 1)
+        solved, lengths, turns = self._conjugate_gradients(probes, _PROBE_TOLERANCE)
+        return (solved - right) / _PROBES, right, lengths, turns
+
+    @property
+    def log_determinant(self) -> float:
+        """By Lanczos quadrature, whose tridiagonal matrix follows from the steps of conjugate gradients."""
+        logs = []
+        for length, turn in zip(self._probed[2].T, self._probed[3].T, strict=True):
+            length = length[length > 0]
+            turn = turn[: len(length) - 1]
+            diagonal = 1 / length + np.append(0, turn / length[:-1])
+            nodes, vectors = eigh_tridiagonal(diagonal, np.sqrt(turn) / length[:-1])
+            # Scaled by P, the trace of S is known, so the noise of its estimate can be taken out.
+            logs.append(vectors[0] ** 2 @ (np.log(nodes) - nodes + 1))
+        n_random = self.layout.n_random
+        return float(n_random * np.mean(logs) - np.log(self._scaling[:n_random]).sum())
+
+    @cached_property
+    def column_variance(self) -> Floats:
+        # The inverse's diagonal is never below the diagonal's inverse, but cutting the noise would bias traces.
+        return self._scaling[:, 0] + np.einsum("ij,ij->i", *self._probed[:2])
+
+    @cached_property
+    def pulled(self) -> Floats:
+        beyond = kernels.pull_links_by_probes(*self.links, *self._probed[:2])
+        return beyond + self.link * self._scaling[self.layout.link_column, 0]
+
+    def row_forms(self, values: Floats) -> Floats:
+        columns = self.layout.columns[: len(values)]
+        return kernels.row_forms_by_probes(columns, values, self.column_variance, *self._probed[:2])
+
+
+def _cross_products(layout: Layout, weight: Floats) -> sparse.csr_array:
+    """B'WB."""
+    slots, rows = layout.columns.shape
+    pointers = np.arange(0, slots * rows + 1, slots, dtype=np.int64)
+    entries = (layout.values * np.sqrt(weight)).T.ravel()
+    root = sparse.csr_array((entries, layout.columns.T.ravel(), pointers), shape=(rows, layout.n_columns))
+    return sparse.csr_array(root.T @ root)

@@ -1,0 +1,73 @@
+"""The sparsity structure of a model, built once and reused by every iteration."""
+
+from itertools import accumulate
+
+import numpy as np
+
+from ..arrays import Floats
+from . import kernels
+from .model import Term
+
+
+class Layout:
+    """Rows sorted by the eliminated term, and the other terms as columns: random ones first, then fixed.
+
+    Each of those terms fills one *slot* of every row.
+    """
+
+    def __init__(self, random: tuple[Term, ...], fixed: tuple[Term, ...], eliminated: int) -> None:
+        levels = random[eliminated]
+        self.eliminated = eliminated
+        self.kept = [index for index in range(len(random)) if index != eliminated]
+        self.sizes = np.array([term.size for term in random])
+        self.counts = np.bincount(levels.codes, minlength=levels.size)
+        self.start = np.concatenate([[0], np.cumsum(self.counts)])
+        self.order = kernels.order_by_level(levels.codes.astype(np.uint32), self.start)
+
+        terms = [*(random[index] for index in self.kept), *fixed]
+        edges = [0, *accumulate(term.size for term in terms)]
+        self.blocks = {index: slice(edges[slot], edges[slot + 1]) for slot, index in enumerate(self.kept)}
+        self.n_random, self.n_columns = edges[len(self.kept)], edges[-1]
+        # Unsigned positions spare the compiled loops a test for negative indices.
+        self.columns = np.empty((len(terms), len(self.order)), np.uint32)
+        self.values = np.ones(self.columns.shape)
+        for slot, term in enumerate(terms):
+            self.columns[slot] = term.codes[self.order] + edges[slot]
+            if term.values is not None:
+                self.values[slot] = term.values[self.order]
+        self.link_start, self.link_column, self.link_of = kernels.find_links(
+            self.start, self.columns, self.n_columns
+        )
+
+    def expand(self, effects: Floats) -> Floats:
+        """Each row's total of the column `effects`."""
+        return kernels.expand(self.columns, self.values, effects)
+
+    def collect(self, by_row: Floats) -> Floats:
+        """Each column's total of `by_row`."""
+        return kernels.collect(self.columns, self.values, by_row, self.n_columns)
+
+    def totals(self, by_row: Floats) -> Floats:
+        """Each level's total of `by_row`."""
+        return np.add.reduceat(by_row, self.start[:-1])
+
+    def split(self, by_level: Floats, by_column: Floats) -> list[Floats]:
+        """The same quantities, a block per random term."""
+        return [
+            by_column[self.blocks[index]] if index in self.blocks else by_level
+            for index in range(len(self.sizes))
+        ]
+
+    def precision(self, variances: Floats) -> Floats:
+        """The prior precision of each column; zero for a fixed one."""
+        out = np.zeros(self.n_columns)
+        for index, block in self.blocks.items():
+            out[block] = 1 / variances[index]
+        return out
+
+
+def largest(random: tuple[Term, ...], favour_tasks: float = 1.0) -> int:
+    """The term to eliminate: the largest without a slope, counting the tasks `favour_tasks` times."""
+    sizes = [term.size if term.values is None else 0.0 for term in random]
+    sizes[0] *= favour_tasks
+    return sizes.index(max(sizes))

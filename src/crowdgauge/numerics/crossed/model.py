@@ -1,0 +1,77 @@
+"""A model as arrays."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Ints
+
+LOGISTIC_VARIANCE = np.pi**2 / 3
+
+
+class Term(NamedTuple):
+    """A block of `size` effects, of which each rating carries one, times its entry in `values` if given."""
+
+    codes: Ints
+    size: int
+    values: Floats | None = None
+
+    def take(self, rows: Ints) -> "Term":
+        return Term(self.codes[rows], self.size, None if self.values is None else self.values[rows])
+
+    def sums(self, by_row: Floats, power: int = 1) -> Floats:
+        """For each effect, the sum over its ratings of `by_row` times the values to this power."""
+        weights = by_row if self.values is None else by_row * self.values**power
+        return np.bincount(self.codes, weights, self.size)
+
+    def expand(self, effects: Floats) -> Floats:
+        """Each rating's share of `effects`."""
+        return effects[self.codes] if self.values is None else effects[self.codes] * self.values
+
+
+@dataclass(frozen=True)
+class Model:
+    """Ratings and the terms that explain them, besides an intercept or thresholds, which the engine adds."""
+
+    response: Floats | Ints
+    """Numbers, or categories counted from 0 with none unused."""
+    random: tuple[Term, ...]
+    """Each has a variance of its own. The first is the tasks'."""
+    fixed: tuple[Term, ...] = ()
+    weights: Floats | None = None
+    """The relative precision of each continuous rating."""
+    fixed_precision: Floats | None = None
+    """A normal prior on the coefficients of `fixed`, which keeps them finite under separation."""
+
+
+def cross_products(terms: tuple[Term, ...]) -> Floats:
+    """X'X for the columns of `terms`."""
+    blocks = []
+    for first in terms:
+        weights = np.ones(len(first.codes)) if first.values is None else first.values
+        row = []
+        for second in terms:
+            cells = Term(
+                first.codes * np.int64(second.size) + second.codes, first.size * second.size, second.values
+            )
+            row.append(cells.sums(weights).reshape(first.size, second.size))
+        blocks.append(row)
+    return np.block(blocks)
+
+
+def constant(rows: int) -> Term:
+    """The intercept."""
+    return Term(np.zeros(rows, dtype=np.int32), 1)
+
+
+def blocks(effects: NDArray[Any], terms: Iterable[Term]) -> list[NDArray[Any]]:
+    """`effects`, which follow the terms in order, cut into a block per term."""
+    return np.split(effects, np.cumsum([term.size for term in terms], dtype=int))[:-1]
+
+
+def total(terms: tuple[Term, ...], effects: Floats) -> Floats | float:
+    """Each rating's sum over the terms of its share of `effects`."""
+    return sum((term.expand(block) for term, block in zip(terms, blocks(effects, terms), strict=True)), 0.0)

@@ -1,0 +1,122 @@
+"""Fit a model, and hold the estimates."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from ..arrays import Floats
+from ..complete_gaussian import fit_complete
+from .model import Model, total
+
+if TYPE_CHECKING:
+    from .uncertainty import Uncertainty
+
+Method = Literal["reml", "ml", "quadrature", "laplace"]
+
+
+@dataclass(frozen=True)
+class Solution:
+    model: Model
+    variances: Floats
+    """A variance per random term, then the residual's for continuous ratings. Exactly 0 at the boundary."""
+    coefficients: Floats
+    """The intercept, or minus each threshold; then the fixed terms' coefficients."""
+    effects: list[Floats]
+    """Each random term's predicted effects."""
+    deviance: float
+    converged: bool
+    _uncertainty: Callable[[], "Uncertainty"]
+
+    @cached_property
+    def uncertainty(self) -> "Uncertainty":
+        """Worked out on first use, since simulations want only the estimates."""
+        return self._uncertainty()
+
+    @property
+    def cuts(self) -> int:
+        """How many leading coefficients stand for the intercept or the thresholds."""
+        return len(self.coefficients) - sum(term.size for term in self.model.fixed)
+
+    def fixed_part(self) -> Floats:
+        """For each rating, the intercept, if there is one, plus its covariates' effects."""
+        intercept = self.coefficients[0] if self.cuts == 1 else 0.0
+        return np.full(len(self.model.response), intercept) + total(
+            self.model.fixed, self.coefficients[self.cuts :]
+        )
+
+    def predictor(self) -> Floats:
+        """For each rating, the fixed part plus its random effects."""
+        return self.fixed_part() + total(self.model.random, np.concatenate(self.effects))
+
+
+def estimate(
+    model: Model, method: Method, exact: bool | None = None, start: Floats | None = None
+) -> Solution:
+    """Fit `model`. `exact` forces the dense or the iterative solver; `start` holds variances for REML or ML."""
+    if method == "reml" and start is None and (table := _complete_table(model)) is not None:
+        return _closed_form(model, table)
+
+    # Loaded late, so that a closed form never waits for the compiler.
+    from .gaussian import Gaussian
+    from .logistic import Logistic
+    from .search import Objective, minimise
+    from .uncertainty import Uncertainty
+
+    linear = method in ("reml", "ml")
+    centre, unit = (float(model.response.mean()), float(model.response.std())) if linear else (0.0, 1.0)
+    objective: Objective
+    if linear:
+        standard = replace(model, response=(model.response - centre) / unit)
+        objective = Gaussian(standard, method == "reml", exact, None if start is None else start / unit**2)
+    else:
+        objective = Logistic(model, method == "quadrature", exact)
+    parameters, converged = minimise(objective)
+
+    state, n = objective.state, len(objective.noise)
+    layout = state.system.layout
+    variances = np.where(parameters[:n] > 1.01 * objective.lowest, parameters[:n], 0) * unit**2
+    coefficients = state.column_effects[layout.n_random :] * unit if linear else parameters[n:]
+    coefficients[0] += centre
+    effects = layout.split(state.level_effects, state.column_effects)
+    freedom = len(model.response) - objective.restricted * len(coefficients)
+    return Solution(
+        model=model,
+        variances=variances,
+        coefficients=coefficients,
+        effects=[block * unit * (variance > 0) for block, variance in zip(effects, variances, strict=False)],
+        deviance=-np.inf
+        if linear and variances[-1] == 0
+        else state.deviance() + 2 * freedom * float(np.log(unit)),
+        converged=converged,
+        _uncertainty=lambda: Uncertainty(objective, state, variances, unit),
+    )
+
+
+def _complete_table(model: Model) -> Floats | None:
+    """The ratings as tasks × workers, if the model has only those terms and each cell one rating."""
+    if len(model.random) != 2 or model.fixed or model.weights is not None:
+        return None
+    tasks, workers = model.random
+    if tasks.size * workers.size != len(model.response) or workers.values is not None:
+        return None
+    table = np.full(len(model.response), np.nan)
+    table[tasks.codes * np.int64(workers.size) + workers.codes] = model.response
+    return None if np.isnan(table.sum()) else table.reshape(tasks.size, workers.size)
+
+
+def _closed_form(model: Model, table: Floats) -> Solution:
+    fitted = fit_complete(table)
+    variances = np.array([fitted.task_variance, fitted.worker_variance, fitted.residual_variance])
+    variances[variances < 1e-14 * variances.sum()] = 0  # Rounding error, where workers agree exactly.
+    return Solution(
+        model=model,
+        variances=variances,
+        coefficients=np.array([fitted.mean]),
+        effects=[fitted.task_effects * (variances[0] > 0), fitted.worker_effects * (variances[1] > 0)],
+        deviance=float(fitted.deviance) if variances[-1] else -np.inf,
+        converged=True,
+        _uncertainty=lambda: estimate(model, "reml", start=variances).uncertainty,
+    )

@@ -1,0 +1,41 @@
+"""What an objective knows at the point where it was last evaluated."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..arrays import Floats
+from .dense import DenseSystem
+from .layout import Layout
+from .system import System
+
+Solver = Callable[[Layout, Floats, Floats, Floats], System]
+
+MOST_DENSE_COLUMNS = 2000
+
+
+def choose_solver(layout: Layout, exact: bool | None) -> Solver:
+    """The exact solver, whose cost grows as the cube of the columns, unless there are too many."""
+    if layout.n_random <= MOST_DENSE_COLUMNS if exact is None else exact:
+        return DenseSystem
+    from .iterative import IterativeSystem
+
+    return IterativeSystem
+
+
+@dataclass(frozen=True)
+class State:
+    system: System
+    variances: Floats
+    """A variance per random term, then the residual's if there is one. None is below its floor."""
+    level_effects: Floats
+    level_variance: Floats
+    """The variance of each level's effect, were the column effects known."""
+    column_effects: Floats
+    """The random columns' effects, then the coefficients."""
+    information: Floats
+    """About the coefficients."""
+    traces: Floats
+    """tr(V⁻¹ dV) for each variance."""
+    curvature: Floats
+    """An approximate Hessian of the deviance in the objective's parameters."""
+    deviance: Callable[[], float]

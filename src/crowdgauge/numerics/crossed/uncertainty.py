@@ -1,0 +1,160 @@
+"""How far to trust a solution: its variances, coefficients and effects."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from ..arrays import Flags, Floats, Ints
+from .search import Objective
+from .state import State
+
+# Past this many coefficients, their curvature comes from the Schur complement and not from differences.
+_MOST_DIFFERENCED_COEFFICIENTS = 12
+
+
+class Uncertainty:
+    """Everything is in the response's units, of which the objective's response had the SD `unit`."""
+
+    def __init__(self, objective: Objective, state: State, variances: Floats, unit: float) -> None:
+        self._objective, self._state, self._variances, self._unit = objective, state, variances, unit
+        self._system, self._layout = state.system, state.system.layout
+        self._linear = len(variances) > len(self._layout.sizes)
+
+    @cached_property
+    def _covariance(self) -> Floats:
+        """Of the objective's parameters. A variance at zero is held there, and keeps only its own entry."""
+        state, n = self._state, len(self._variances)
+        hessian = state.curvature.copy()
+        free = np.append(self._variances > 0, np.ones(len(hessian) - n, dtype=bool))
+        if not self._linear or (len(state.information) > 1 and free[n - 1]):
+            hessian = self._differenced(free)
+        covariance = np.diag(2 / state.curvature.diagonal())
+        for candidate in (hessian, state.curvature):
+            block = candidate[np.ix_(free, free)]
+            scale = 1 / np.sqrt(np.abs(block.diagonal()))
+            values, vectors = np.linalg.eigh(block * scale * scale[:, None])
+            if values[0] > 1e-9:
+                covariance[np.ix_(free, free)] = 2 * (vectors / values) @ vectors.T * scale * scale[:, None]
+                break
+        return covariance
+
+    def _differenced(self, free: Flags) -> Floats:
+        """The Hessian by central differences of the gradient."""
+        state, objective, n = self._state, self._objective, len(self._variances)
+        hessian = state.curvature.copy()
+        point = np.append(state.variances, state.column_effects[self._layout.n_random :])[: len(hessian)]
+        steps = 0.02 / np.sqrt(hessian.diagonal())
+        steps[:n] = np.minimum(0.01 * (point[:n] + objective.noise), point[:n] / 2)
+        few = not objective.restricted and len(hessian) - n <= _MOST_DIFFERENCED_COEFFICIENTS
+        moved = np.flatnonzero(free[: len(hessian) if few else n])
+        for index in moved:
+            step = np.eye(len(point))[index] * steps[index]
+            change = objective.slope(point + step, 1e-3)[0] - objective.slope(point - step, 1e-3)[0]
+            hessian[index] = change / (2 * steps[index])
+        others = np.setdiff1d(np.arange(len(point)), moved)
+        hessian[np.ix_(others, moved)] = hessian[np.ix_(moved, others)].T
+        objective.state = state
+        return (hessian + hessian.T) / 2
+
+    def variances_at(self, scores: Floats) -> Floats:
+        """The variances that lie `scores` normal deviates from their estimates.
+
+        A variance plus the noise in one of its effects is a scaled chi-square: exactly so in a balanced
+        one-way design, and with the right standard error in any other.
+        """
+        state, n = self._state, len(self._variances)
+        spread = self._covariance.diagonal()[:n]
+        most = np.append(self._layout.sizes - 1.0, len(self._system.weight))[:n]
+        freedom = np.clip(2 * (most / state.traces) ** 2 / spread, 1, np.maximum(most, 1))
+        squares = special.chdtri(freedom, special.ndtr(scores))
+        moved = self._variances + self._unit**2 * np.sqrt(spread * freedom / 2) * (freedom / squares - 1)
+        return np.maximum(moved, 0)
+
+    def variance_draws(self, count: int, seed: int) -> Floats:
+        """Plausible variances, a row per draw, correlated as their estimates are."""
+        n = len(self._variances)
+        covariance = self._covariance[:n, :n]
+        scale = np.sqrt(covariance.diagonal())
+        root = np.linalg.cholesky(covariance / scale / scale[:, None] + 1e-9 * np.eye(n))
+        # Stratified draws put the quantiles of a function of them close to their limits.
+        grid = np.tile(special.ndtri((np.arange(count) + 0.5) / count), (n, 1))
+        return self.variances_at((root @ np.random.default_rng(seed).permuted(grid, axis=1)).T)
+
+    @cached_property
+    def conditional_covariance(self) -> Floats:
+        """Of the coefficients, were the variances known."""
+        return np.linalg.inv(self._state.information)
+
+    @cached_property
+    def coefficient_covariance(self) -> Floats:
+        n = len(self._variances)
+        return self.conditional_covariance * self._unit**2 if self._linear else self._covariance[n:, n:]
+
+    @cached_property
+    def _information_loss(self) -> Floats:
+        variances, terms = self._state.variances, len(self._layout.sizes)
+        loss = self._system.information_loss(variances[:terms])
+        if self._linear:  # The information is homogeneous in the variances, which gives the residual's part.
+            rest = self._state.information - np.tensordot(variances[:terms], loss, 1)
+            loss = np.append(loss, [rest / variances[-1]], axis=0)
+        return loss * (self._variances > 0)[:, None, None]
+
+    def freedom(self, contrasts: Floats) -> Floats:
+        """Satterthwaite's degrees of freedom for each row of weights on the coefficients."""
+        n = len(self._variances)
+        carried = contrasts @ self.conditional_covariance
+        slopes = ((carried @ self._information_loss) * carried).sum(-1)
+        spread = (slopes * (self._covariance[:n, :n] @ slopes)).sum(0)
+        return np.clip(2 * (carried * contrasts).sum(1) ** 2 / np.maximum(spread, 1e-300), 1, 1e9)
+
+    def _with_coefficients(self, variance: Floats, response: Floats) -> Floats:
+        """Add what comes from not knowing the coefficients, to which the quantity has this `response`."""
+        variance = np.maximum(variance, 0) + ((response @ self.conditional_covariance) * response).sum(-1)
+        return variance * self._unit**2
+
+    def effect_variance(self, term: int) -> Floats:
+        """The prediction error variance of each of a term's effects."""
+        system, split = self._system, self._layout.split
+        known = split(self._state.level_variance + system.inherited_variance, system.column_variance)[term]
+        response = split(system.level_response, system.column_response)[term]
+        return self._with_coefficients(known, response) + self.shrinkage_variance(term)
+
+    def shrinkage_variance(self, term: int) -> Floats:
+        """What not knowing the term's variance adds to each effect's error (Kackar and Harville)."""
+        state, split = self._state, self._layout.split
+        variance = state.variances[term]
+        pull = split(state.level_effects, state.column_effects)[term] / variance
+        unexplained = split(state.level_variance, self._system.column_variance)[term] / variance
+        return (pull * unexplained * self._unit) ** 2 * 4 / state.curvature[term, term]
+
+    def total_variance(self, ratings: Ints, terms: Flags, design: Floats) -> Floats:
+        """The error variance of the flagged terms' effects on each of `ratings`, plus `design`·coefficients."""
+        layout, system = self._layout, self._system
+        row_of = np.empty(len(self._objective.source), dtype=np.int64)
+        row_of[self._objective.source] = np.arange(len(row_of))
+        rows = row_of[ratings]
+        values = layout.values[: len(layout.kept)] * terms[layout.kept, None]
+        variance = system.row_variance(values, bool(terms[layout.eliminated]))[rows]
+        response = design + sum(
+            system.column_response[layout.columns[slot, rows]] * values[slot, rows, None]
+            for slot in range(len(values))
+        )
+        if terms[layout.eliminated]:
+            levels = np.searchsorted(layout.start, rows, side="right") - 1
+            variance += self._state.level_variance[levels]
+            response += system.level_response[levels]
+        return self._with_coefficients(variance, response)
+
+    def combination_variance(self, term: int, weights: Floats, design: Floats) -> Floats:
+        """The error variance of each row of `weights`·(a term's effects) + `design`·coefficients."""
+        layout, system = self._layout, self._system
+        right, variance = np.zeros((layout.n_columns, len(weights))), np.zeros(len(weights))
+        if term == layout.eliminated:
+            variance += weights**2 @ self._state.level_variance
+            for index, shares in enumerate(weights / system.pivot):
+                right[:, index] = -layout.collect(system.weight * np.repeat(shares, layout.counts))
+        else:
+            right[layout.blocks[term]] = weights.T
+        variance += (right * system.solve(right, 1e-6)).sum(0)
+        return self._with_coefficients(variance, design + right.T @ system.column_response)
