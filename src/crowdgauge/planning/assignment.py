@@ -61,3 +61,30 @@ def _deal_tasks(rng: np.random.Generator, loads: Ints, tasks: int) -> Ints:
     columns = np.empty_like(task)
     np.put_along_axis(columns, task, np.repeat(order, loads[order]).reshape(task.shape), axis=1)
     return np.ascontiguousarray(rng.permuted(columns.T, axis=1))
+
+
+def link_islands(worker: Ints, workers: int) -> tuple[Ints, int]:
+    """Swap workers between tasks until all are linked through shared tasks, keeping every count.
+
+    Returns the new rows and the number of islands left, which is above 1 only if there are too few answers.
+    """
+    from scipy.sparse import coo_array, csgraph
+
+    tasks, per_task = worker.shape
+    flat, task = worker.flatten(), np.repeat(np.arange(tasks), per_task)
+    # An answer's weight is its number, so that the spanning forest tells which answers it is made of.
+    graph = coo_array((np.arange(1.0, flat.size + 1), (task, flat + tasks)), shape=(tasks + workers,) * 2)
+    islands, island_of = csgraph.connected_components(graph, directed=False)
+    if islands == 1:
+        return worker, 1
+    island = island_of[task]
+    needed = csgraph.minimum_spanning_tree(graph).data.astype(np.int64) - 1
+    spare = np.setdiff1d(np.arange(flat.size), needed)
+    # An island can give up a spare answer and stay whole. Swapping its worker with that of an answer on
+    # another island joins the two. The richest come first, so the spare is always on the part already joined.
+    place = np.argsort(np.argsort(-np.bincount(island[spare], minlength=islands), kind="stable"))
+    spare = spare[np.argsort(place[island[spare]], kind="stable")]
+    joining = needed[np.unique(place[island[needed]], return_index=True)[1]][1 : len(spare) + 1]
+    spare = spare[: len(joining)]
+    flat[spare], flat[joining] = flat[joining], flat[spare]
+    return flat.reshape(worker.shape), islands - len(joining)
