@@ -1,5 +1,14 @@
 from .aggregation.aggregating import aggregate as aggregate
 from .aggregation.consensus import Consensus as Consensus
+from .aggregation.screening import screen as screen
+from .aggregation.screening_result import Screening as Screening
+from .agreement.reliability import reliability as reliability
+from .agreement.result import Reliability as Reliability
+from .agreement.validity import Validity as Validity
+from .agreement.validity import validity as validity
+from .analysis.analyzing import analyze as analyze
+from .analysis.example import example as example
+from .analysis.result import Analysis as Analysis
 from .design import Design as Design
 from .errors import CrowdgaugeError as CrowdgaugeError
 from .errors import DesignError as DesignError
@@ -18,6 +27,10 @@ from .planning.modules import simulate_answers as simulate_answers
 from .planning.modules import simulate_assignment as simulate_assignment
 from .planning.modules import simulate_tasks as simulate_tasks
 from .planning.modules import simulate_workers as simulate_workers
+from .planning.power import plan_power as plan_power
+from .planning.power import power as power
+from .planning.power_formula import Variances as Variances
+from .planning.power_result import Power as Power
 from .planning.runner import Execution as Execution
 from .planning.sample_size import SampleSize as SampleSize
 from .planning.sample_size import sample_size as sample_size
