@@ -16,6 +16,8 @@ from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .errors import NotEstimableError as NotEstimableError
 from .io.reading import read_ratings as read_ratings
+from .models.comparing import compare as compare
+from .models.comparison import Comparison as Comparison
 from .models.fitting import fit as fit
 from .models.result import Fit as Fit
 from .planning.assigning import assign as assign

@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from .. import __version__
 from ..errors import CrowdgaugeError
+from .analyze import analyze
 from .output import tell
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -25,6 +26,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 # The commands, in the order of a study.
+app.command(analyze, sort_key=3)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -4,14 +4,13 @@ Text is written as it is, never through a markup language, and control character
 or a label cannot restyle or drive the terminal.
 """
 
-import json
 import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 from cyclopts import Parameter
 
@@ -29,14 +28,11 @@ _WIDEST = 110
 def show(result: "Result", json: bool = False) -> None:
     """Print a result as its summary, or as one JSON object."""
     if json:
-        sys.stdout.write(json_text(result.to_dict()))
+        from ..io.writing import json_text  # Loads pandas, which `--help` must not.
+
+        sys.stdout.write(json_text(result))
     else:
         say(result.summary())
-
-
-def json_text(content: Mapping[str, Any]) -> str:
-    """Strict JSON in ASCII, which no terminal or locale can misread."""
-    return json.dumps(content, indent=2, allow_nan=False) + "\n"
 
 
 def say(text: str) -> None:

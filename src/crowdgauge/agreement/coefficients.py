@@ -1,0 +1,136 @@
+"""The coefficients that need no model: agreement, the kappas, Krippendorff's alpha and Gwet's AC1."""
+
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from ..checks import one_of
+from ..errors import InputError
+from ..numerics import distances
+from ..numerics.arrays import Floats
+from ..numerics.disagreement import Layout, limits, peer_distance
+from ..numerics.distances import Distance
+from ..ratings import Ratings
+from ..results import LEVEL, Interval
+from .pairs import Pairs
+
+Metric = Literal["nominal", "ordinal", "interval", "ratio"]
+
+_USUAL_METRIC: dict[str, Metric] = {"continuous": "interval", "ordinal": "ordinal"}
+
+
+def choose_metric(ratings: Ratings, metric: str | None = None) -> Metric:
+    """The metric for Krippendorff's alpha: the one asked for, if the ratings allow it, or else the scale's."""
+    if metric is None:
+        return _USUAL_METRIC.get(ratings.scale, "nominal")
+    chosen = one_of(metric, "metric", get_args(Metric))
+    if chosen != "nominal" and ratings.scale in ("choice", "multi"):
+        raise InputError(
+            f"The {chosen} metric needs ordered ratings, but these were read as unordered labels. "
+            "Read them with the scale 'ordinal' or 'continuous'.",
+            "metric",
+        )
+    if chosen == "ratio" and ratings.values.min() < 0:
+        raise InputError("The ratio metric needs ratings of 0 or more. Use the interval metric.", "metric")
+    return chosen
+
+
+def layout_of(ratings: Ratings) -> Layout:
+    return Layout(ratings.task, ratings.worker, ratings.pairs[2] if ratings.n_repeats else None)
+
+
+def coefficients(ratings: Ratings, metric: Metric) -> dict[str, Interval]:
+    """Every model-free coefficient that applies to the ratings, by its name in the table."""
+    layout, rows = layout_of(ratings), {}
+    if len(layout.paired):
+        rows["krippendorff_alpha"] = Pairs(layout, _distance(ratings, metric, layout)).alpha()
+        if ratings.scale != "continuous":
+            rows |= _label_rows(ratings, layout)
+    reverse = layout.reversed()
+    if ratings.scale != "continuous" and len(reverse.paired):
+        rows["kappa_task"] = Pairs(reverse, _distance(ratings, "nominal", reverse)).fleiss()
+    if ratings.n_repeats:
+        rows["test_retest"] = _test_retest(ratings, metric)
+    return rows
+
+
+def alpha_estimate(ratings: Ratings) -> float:
+    """Krippendorff's alpha in the scale's usual metric, without its interval."""
+    layout = layout_of(ratings)
+    if not len(layout.paired):
+        return np.nan
+    return Pairs(layout, _distance(ratings, choose_metric(ratings), layout)).pooled().estimate
+
+
+def label_table(ratings: Ratings) -> pd.DataFrame:
+    """Each label's share of the answers, and Fleiss' kappa for it against all the others."""
+    index = pd.Index(ratings.labels, name="label", dtype=object)
+    if not ratings.labels:
+        return pd.DataFrame({"share": [], "kappa": []}, index=index)
+    layout = layout_of(ratings)
+    weight = layout.equal_units(fewest=1)
+    if ratings.scale == "multi":
+        share = weight @ ratings.response
+    else:
+        share = np.bincount(ratings.response, weight, len(index))
+    spread = share * (1 - share)
+    dissent = _label_dissent(ratings, layout) if len(layout.paired) else np.nan
+    return pd.DataFrame(
+        {"share": share, "kappa": 1 - dissent / np.where(spread > 1e-12, spread, np.nan)}, index
+    )
+
+
+def _label_rows(ratings: Ratings, layout: Layout) -> dict[str, Interval]:
+    pairs = Pairs(layout, _distance(ratings, "nominal", layout))
+    rows = {
+        "agreement": pairs.agreement(),
+        "kappa_worker": pairs.fleiss(),
+        "cohen_kappa": pairs.cohen(),
+        "gwet_ac1": pairs.gwet(2 if ratings.scale == "multi" else len(ratings.labels)),
+    }
+    if ratings.scale == "ordinal":
+        linear = distances.Absolute(ratings.response, ratings.label_values)
+        rows["weighted_kappa_linear"] = Pairs(layout, linear).cohen()
+        rows["weighted_kappa_quadratic"] = Pairs(layout, _distance(ratings, "interval", layout)).cohen()
+    return rows
+
+
+def _distance(ratings: Ratings, metric: Metric, layout: Layout) -> Distance:
+    if ratings.scale == "multi":
+        return distances.Ticks(ratings.response)
+    if metric == "interval":
+        return distances.Squared(ratings.values, len(ratings.labels))
+    if metric == "ratio":
+        return distances.Ratio(ratings.values)
+    codes = ratings.response if ratings.labels else np.unique(ratings.response, return_inverse=True)[1]
+    if metric == "nominal":
+        return distances.Nominal(codes)
+    return distances.Squared(distances.midranks(codes, layout.equal_votes), len(ratings.labels))
+
+
+def _test_retest(ratings: Ratings, metric: Metric) -> Interval:
+    """Alpha among a worker's own ratings of one task. Its units cluster both by task and by worker."""
+    task, worker, pair = ratings.pairs
+    layout = Layout(pair, np.arange(ratings.n_ratings))
+    distance = _distance(ratings, metric, layout)
+    coefficient = Pairs(layout, distance).pooled()
+    if np.isnan(coefficient.estimate) or len(layout.paired) < 2:
+        return Interval(coefficient.estimate, np.nan, np.nan)
+    variances = [(coefficient.unit_variance, len(layout.paired) - 1.0)]
+    for cluster in (task, worker):
+        clusters = len(np.unique(cluster[layout.raters > 1]))
+        totals = np.bincount(cluster, coefficient.unit_influence)
+        variance = totals @ totals * clusters / max(clusters - 1, 1)
+        variances.append((max(variance - coefficient.unit_variance, 0.0), clusters - 1.0))
+    return Interval(coefficient.estimate, *limits(coefficient, variances, LEVEL, distance.step))
+
+
+def _label_dissent(ratings: Ratings, layout: Layout) -> Floats:
+    """The chance that one worker gives a label and another, on the same task, does not."""
+    weight = layout.equal_units(fewest=2)
+    if ratings.scale != "multi":
+        peers = peer_distance(layout, distances.Nominal(ratings.response))
+        return np.bincount(ratings.response, weight * peers, len(ratings.labels))
+    options = (distances.Ticks(option[:, None]) for option in ratings.response.T)
+    return np.array([weight @ peer_distance(layout, option) / 2 for option in options])

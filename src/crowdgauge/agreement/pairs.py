@@ -1,0 +1,99 @@
+"""Each named coefficient as a choice of weights and of what counts as chance."""
+
+import numpy as np
+
+from ..numerics.arrays import Floats
+from ..numerics.disagreement import (
+    FEWEST_SAMPLED_RATERS,
+    Coefficient,
+    Disagreement,
+    Layout,
+    chance,
+    limits,
+    observed,
+    peer_distance,
+    strangers,
+)
+from ..numerics.distances import Distance
+from ..results import LEVEL, Interval
+
+
+class Pairs:
+    """The coefficients that share one layout and one distance."""
+
+    def __init__(self, layout: Layout, distance: Distance) -> None:
+        self.layout, self.distance = layout, distance
+        self.peers = peer_distance(layout, distance)
+        self.sampled = (
+            np.count_nonzero(np.bincount(layout.rater, layout.equal_votes)) >= FEWEST_SAMPLED_RATERS
+        )
+
+    def pooled(self) -> Coefficient:
+        """Krippendorff's: chance is two different votes, whoever gave them."""
+        layout = self.layout
+        seen = observed(self.peers, layout.equal_votes)
+        return Coefficient(layout, seen, chance(self.distance, layout.equal_votes, layout.cells))
+
+    def alpha(self) -> Interval:
+        return self._pooled_interval(self.pooled(), self.layout.equal_votes)
+
+    def fleiss(self) -> Interval:
+        weight = self.layout.equal_units(fewest=1)
+        return self._pooled_interval(self._per_unit(chance(self.distance, weight)), weight)
+
+    def cohen(self) -> Interval:
+        """Conger's form for any number of raters: chance is two different raters, each with their habits."""
+        weight = self.layout.equal_votes
+        expected = chance(self.distance, weight, self.layout.rater)
+        return self._interval(Coefficient(self.layout, observed(self.peers, weight), expected))
+
+    def gwet(self, n_labels: int) -> Interval:
+        scale = 1 / max(n_labels - 1, 1)
+        expected = chance(self.distance, self.layout.equal_units(fewest=1)).complement(scale)
+        return self._interval(self._per_unit(expected), floor=-scale)
+
+    def agreement(self) -> Interval:
+        return self._interval(self._per_unit(Disagreement(1.0)), floor=0.0)
+
+    def intraclass(self) -> Interval:
+        """ICC(2,1) by moments, given a squared distance. In a complete design it is Shrout and Fleiss's."""
+        return self._interval(self._two_way())
+
+    def consistency(self) -> Interval:
+        """ICC(3,1) by moments: noise, as a share of the spread among one rater's own ratings."""
+        two_way, own = self._two_way(), Pairs(self.layout.reversed(), self.distance)._two_way().observed
+        same_rater = Disagreement(own.value, own.by_rater, own.by_unit, own.value)
+        shared, whole = two_way.observed, two_way.chance
+        noise = Disagreement(
+            shared.value + same_rater.value - whole.value,
+            shared.by_unit + same_rater.by_unit - whole.by_unit,
+            shared.by_rater + same_rater.by_rater - whole.by_rater,
+        )
+        return self._interval(Coefficient(self.layout, noise, same_rater))
+
+    def _two_way(self) -> Coefficient:
+        return self._per_unit(strangers(self.distance, self.layout.equal_units(fewest=2), self.layout))
+
+    def _per_unit(self, expected: Disagreement) -> Coefficient:
+        return Coefficient(self.layout, observed(self.peers, self.layout.equal_units(fewest=2)), expected)
+
+    def _pooled_interval(self, coefficient: Coefficient, weight: Floats) -> Interval:
+        """Chance that pairs raters with themselves is too low for new raters, so centre on one that does not."""
+        if not self.sampled or np.isnan(coefficient.estimate):
+            return self._interval(coefficient)
+        fair = Coefficient(
+            self.layout, coefficient.observed, chance(self.distance, weight, self.layout.rater)
+        )
+        return self._interval(coefficient, centre=fair.estimate)
+
+    def _interval(
+        self, coefficient: Coefficient, floor: float | None = None, centre: float | None = None
+    ) -> Interval:
+        units = len(self.layout.paired)
+        if np.isnan(coefficient.estimate) or units < 2:
+            return Interval(coefficient.estimate, np.nan, np.nan)
+        variances = [(coefficient.unit_variance, units - 1.0)]
+        if self.sampled:
+            variances.append(coefficient.rater_variance())
+        ends = limits(coefficient, variances, LEVEL, self.distance.step, floor, centre)
+        return Interval(coefficient.estimate, *ends)

@@ -1,0 +1,98 @@
+"""How far the ratings would repeat with other workers."""
+
+from collections.abc import Iterator
+from dataclasses import astuple
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, NotEstimableError
+from ..models import fitting
+from ..models.result import Fit
+from ..numerics.disagreement import FEWEST_SAMPLED_RATERS
+from ..ratings import Ratings
+from ..results import Interval, count
+from .coefficients import Metric, choose_metric, coefficients, label_table
+from .intraclass import harmonic_mean, intraclass
+from .names import MEANINGS
+from .result import Reliability
+
+RATING_SCALES = ("continuous", "binary", "ordinal")
+_DATA = ("task_ids", "task_counts", "worker_counts")
+
+
+def reliability(ratings: Ratings, fit: Fit | None = None, metric: Metric | None = None) -> Reliability:
+    """Every reliability coefficient that applies to the ratings, each with a 95% interval.
+
+    Pass the `fit` of these ratings to save fitting them again. `metric` is that of Krippendorff's alpha:
+    nominal, ordinal, interval or ratio; by default it follows the scale. Coefficients that the ratings cannot
+    support are left out, or are NaN, and a note says why.
+    """
+    metric = choose_metric(ratings, metric)
+    check_fit(ratings, fit)
+    if ratings.scale not in RATING_SCALES or (fit and is_plain(fit)):
+        return measure(ratings, fit, metric)
+    try:
+        return measure(ratings, fitting.fit(ratings), metric)
+    except NotEstimableError as error:
+        return measure(ratings, None, metric, f"The model could not be fitted. {error}")
+
+
+def measure(ratings: Ratings, fit: Fit | None, metric: Metric, *notes: str) -> Reliability:
+    """`reliability` from the plain model's `fit`, or without a model. It fits nothing."""
+    rows = coefficients(ratings, metric)
+    if ratings.scale in RATING_SCALES:
+        rows |= intraclass(ratings, fit)
+    index = pd.Index([name for name in MEANINGS if name in rows], name="coefficient", dtype=object)
+    table = pd.DataFrame([astuple(rows[name]) for name in index], index, ["estimate", "low", "high"], float)
+    workers = ratings.workers_per_task
+    return Reliability(
+        scale=ratings.scale,
+        table=table,
+        labels=label_table(ratings),
+        workers_per_task=harmonic_mean(workers),
+        worker_range=(int(workers.min()), int(workers.max())),
+        metric=metric,
+        notes=(*_notes(ratings, rows), *notes),
+    )
+
+
+def is_plain(fit: Fit) -> bool:
+    """Whether the model has tasks and workers alone. Further terms take over part of the tasks' variance."""
+    terms = {named.name for named in fit.random}
+    return terms <= {"task", "worker"} and not fit.fixed and fit.worker_noise is None
+
+
+def check_fit(ratings: Ratings, fit: Fit | None) -> None:
+    """Refuse the fit of other ratings."""
+    if fit is None:
+        return
+    same = isinstance(fit, Fit) and fit.scale == ratings.scale and fit.ratings.n_ratings == ratings.n_ratings
+    if not same or not all(
+        np.array_equal(getattr(fit.ratings, name), getattr(ratings, name)) for name in _DATA
+    ):
+        raise InputError("That is not the fit of these ratings. Leave it out, or pass fit(ratings).", "fit")
+
+
+def _notes(ratings: Ratings, rows: dict[str, Interval]) -> Iterator[str]:
+    workers = ratings.workers_per_task
+    alone = int((workers == 1).sum())
+    if alone == ratings.n_tasks:
+        yield (
+            "No task has more than one worker, so nothing shows how far workers agree. "
+            "Have a second worker rate some of the tasks; 30 or more give a first estimate."
+        )
+        return
+    if np.isnan(rows["krippendorff_alpha"].estimate):
+        which = "Every rating of a shared task" if alone else "Every rating"
+        yield (
+            f"{which} is the same, so chance alone would give full agreement and reliability is undefined. "
+            "Include tasks that should get different answers."
+        )
+        return
+    if ratings.n_tasks - alone == 1:
+        yield "Only one task has several workers, which is too few to measure reliability."
+    elif alone:
+        yield f"Agreement is measured without the {count(alone, 'task')} that only one worker rated."
+    if ratings.scale != "continuous" and ratings.n_workers < FEWEST_SAMPLED_RATERS:
+        yield f"With only {ratings.n_workers} workers, the intervals hold for these workers, not for new ones."

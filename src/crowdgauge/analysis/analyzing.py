@@ -1,0 +1,162 @@
+"""Everything that a set of ratings can tell, in one call. The command line and the web app both use it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..aggregation import aggregating, screening
+from ..aggregation.consensus import METHOD_NAMES, Consensus
+from ..agreement.coefficients import Metric, choose_metric
+from ..agreement.reliability import RATING_SCALES, is_plain, measure
+from ..agreement.result import Reliability
+from ..agreement.validity import Reference, TaskMeasure, correlate, reference_of
+from ..checks import one_of, whole
+from ..errors import InputError, LimitError, NotEstimableError
+from ..models import fitting
+from ..models.result import Fit
+from ..models.terms import Names
+from ..ratings import Ratings
+from .result import Analysis
+
+if TYPE_CHECKING:
+    from ..planning.bootstrap_result import RaterBootstrap
+
+
+def analyze(
+    ratings: Ratings,
+    *,
+    reference: Reference = None,
+    method: str | None = None,
+    fixed: Names = None,
+    groups: Names = None,
+    worker_noise: bool = False,
+    aggregate: str = "auto",
+    screen: screening.Rule = "auto",
+    exclude: bool = False,
+    metric: Metric | None = None,
+    bootstrap: bool = False,
+    seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+) -> Analysis:
+    """Score or label the tasks, measure reliability and validity, and judge the workers.
+
+    Ordered ratings get model scores, unordered labels a consensus, and two-valued ones both. A part that the
+    ratings cannot support is None, and `findings` says why.
+
+    Args:
+        ratings: From `read_ratings`.
+        reference: A column, or numbers by task id, to correlate the scores with. By default, numeric gold.
+        method, fixed, groups, worker_noise: The model's options, as for `fit`.
+        aggregate: The method of `aggregate`.
+        screen: The rule of `screen`. Workers who fail it are reported, not dropped.
+        exclude: Analyse the ratings without the workers who fail.
+        metric: The metric of Krippendorff's alpha.
+        bootstrap: Find how small a panel of workers would have done.
+        seed, progress: For the bootstrap.
+    """
+    if not isinstance(ratings, Ratings):
+        raise InputError("Read the ratings first, with read_ratings.", "ratings")
+    if method in METHOD_NAMES and method != "auto":
+        method, aggregate = None, method
+    model = {"method": method, "fixed": fixed, "groups": groups, "worker_noise": worker_noise}
+    rule, seed = one_of(screen, "screen", screening.RULES), whole(seed, "seed", 0)
+    aggregate, scored = one_of(aggregate, "aggregate", METHOD_NAMES), _ordered(ratings)
+    metric, measured = choose_metric(scored, metric), _reference(scored, reference)
+    _check(scored, model, bootstrap)
+
+    steps = _Steps()
+    consensus = _consensus(ratings, aggregate)
+    screened = screening.screen(ratings, rule, consensus)
+    if exclude and screened.kept is not ratings:
+        if screened.kept is None:
+            raise InputError("No worker passes the screen, so nothing is left. Use another rule.", "screen")
+        measured = measured and replace(measured, values=measured.values[screened.tasks["kept"].notna()])
+        ratings = screened.kept
+        consensus = screened.consensus or _consensus(ratings, aggregate)
+        scored = _ordered(ratings)
+
+    fit = steps.fit(scored, model)
+    reliability = steps.reliability(scored, fit, metric)
+    validity = panels = None
+    if measured:
+        with steps.attempt("Validity was not measured."):
+            validity = correlate(scored, measured, fit)
+    if bootstrap:
+        with steps.attempt("The rater bootstrap was not run."):
+            panels = _bootstrap(scored, measured, seed, progress)
+    return Analysis(ratings, fit, consensus, reliability, validity, screened, panels, seed, tuple(steps.gaps))
+
+
+class _Steps:
+    """Runs the parts, and keeps the reason for each that the ratings cannot support."""
+
+    def __init__(self) -> None:
+        self.gaps: list[str] = []
+
+    @contextmanager
+    def attempt(self, loss: str) -> Iterator[None]:
+        try:
+            yield
+        except (NotEstimableError, LimitError) as error:
+            self.gaps.append(f"{loss} {error}")
+
+    def fit(self, ratings: Ratings, model: dict[str, Any]) -> Fit | None:
+        if ratings.scale in RATING_SCALES:
+            with self.attempt("There are no model scores."):
+                return fitting.fit(ratings, **model)
+        return None
+
+    def reliability(self, ratings: Ratings, fit: Fit | None, metric: Metric) -> Reliability:
+        """A mean rating is as reliable whatever the user's model, so this takes the plain one."""
+        if fit and not is_plain(fit):
+            fit = self.fit(ratings, {}) if ratings.scale == "continuous" else None
+        return measure(ratings, fit, metric)
+
+
+def _consensus(ratings: Ratings, method: Any) -> Consensus | None:
+    """Labels always get one, and ordinal ratings if a method is named."""
+    wanted = ratings.scale in screening.LABEL_SCALES or method != "auto"
+    return aggregating.aggregate(ratings, method) if wanted else None
+
+
+def _ordered(ratings: Ratings) -> Ratings:
+    """Two labels are always in order, so they can be scored too."""
+    two = ratings.scale == "choice" and len(ratings.labels) == 2
+    return replace(ratings, scale="binary") if two else ratings
+
+
+def _reference(ratings: Ratings, reference: Reference) -> TaskMeasure | None:
+    """The reference asked for, or else gold that is a measure and not the true one of two labels."""
+    if reference is None:
+        labelled = (
+            ratings.scale == "binary"
+            and ((ratings.gold_codes >= 0) == np.isfinite(ratings.gold_values)).all()
+        )
+        if ratings.scale not in RATING_SCALES or labelled or not np.isfinite(ratings.gold_values).any():
+            return None
+    return reference_of(ratings, reference)
+
+
+def _check(ratings: Ratings, model: dict[str, Any], bootstrap: bool) -> None:
+    """Refuse an option that does not apply before any slow step, rather than ignore it."""
+    if ratings.scale in RATING_SCALES:
+        fitting.choose_method(ratings, model["method"])
+        return
+    for name, value in {**model, "bootstrap": bootstrap}.items():
+        if value and value != "auto":
+            raise InputError(
+                f"The option {name!r} is for ratings that get a score, but these are unordered labels. "
+                "Leave it out, or read them with the scale 'ordinal' if they run from low to high.",
+                name,
+            )
+
+
+def _bootstrap(
+    ratings: Ratings, measured: TaskMeasure | None, seed: int, progress: Callable[[int, int], None] | None
+) -> "RaterBootstrap":
+    from ..planning.bootstrap import rater_bootstrap  # Loads the simulation runner, which few calls need.
+
+    return rater_bootstrap(ratings, measured, seed=seed, progress=progress)

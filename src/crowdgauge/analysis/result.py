@@ -1,0 +1,133 @@
+"""The result of `analyze`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..aggregation.consensus import Consensus
+from ..aggregation.screening_result import Screening
+from ..agreement.result import Reliability
+from ..agreement.validity import Validity, task_means
+from ..models.result import Fit
+from ..ratings import Ratings
+from ..results import Result, plain
+from . import narrative
+
+if TYPE_CHECKING:
+    from ..planning.bootstrap_result import RaterBootstrap
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis(Result):
+    """What the ratings say and how far to trust them. A part that does not apply or is not estimable is None."""
+
+    ratings: Ratings
+    """The ratings analysed: without the workers who failed screening, if that was asked for."""
+    fit: Fit | None
+    consensus: Consensus | None
+    reliability: Reliability
+    validity: Validity | None
+    screening: Screening | None
+    bootstrap: "RaterBootstrap | None"
+    seed: int = 0
+    gaps: tuple[str, ...] = ()
+    """Why parts are missing."""
+
+    @property
+    def excludes_workers(self) -> bool:
+        """Whether workers who failed screening were left out of the other parts."""
+        return self.screening is not None and len(self.screening.workers) > self.ratings.n_workers
+
+    @property
+    def gold_accuracy(self) -> float | None:
+        """The share of gold tasks that the consensus gets right when it is not shown the gold."""
+        if self.screening is None or "gold_accuracy" not in self.screening.comparison.index:
+            return None
+        accuracy = self.screening.comparison.at["gold_accuracy", "kept" if self.excludes_workers else "all"]
+        return None if np.isnan(accuracy) else float(accuracy)
+
+    @cached_property
+    def findings(self) -> tuple[str, ...]:
+        """The notes of every part. Where two parts report the same thing, the first is kept."""
+        parts = (self.fit, self.reliability, self.consensus, self.validity, self.screening)
+        by_subject: dict[str, str] = {}
+        for note in [*self.gaps, *(note for part in parts if part for note in part.notes)]:
+            by_subject.setdefault(note.partition(": ")[0], note)
+        return tuple(by_subject.values())
+
+    @cached_property
+    def tasks(self) -> pd.DataFrame:
+        """A row per task: its score or label first, then the evidence."""
+        ratings, columns = self.ratings, {}
+        if self.fit:
+            columns |= dict(self.fit.tasks.drop(columns="n"))
+        if self.consensus:
+            columns |= dict(self.consensus.tasks.drop(columns="n").rename(columns={"gold": "is_gold"}))
+        if self.fit or ratings.scale not in ("choice", "multi"):
+            columns["mean"] = task_means(ratings, (self.fit.ratings if self.fit else ratings).values)
+        columns |= {"n": ratings.task_counts, "n_workers": ratings.workers_per_task}
+        if self.screening and len(self.screening.excluded):
+            outcome = "mean" if ratings.scale in ("continuous", "ordinal") else "label"
+            column, suffix = ("all", "unscreened") if self.excludes_workers else ("kept", "screened")
+            columns[f"{outcome}_{suffix}"] = self.screening.tasks[column]
+        if self.validity:
+            columns["reference"] = self.validity.tasks["reference"]
+        if ratings.gold is not None:
+            columns["truth"] = ratings.gold
+        return pd.DataFrame(columns, index=ratings.task_index)
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        """A row per worker, those who were excluded too."""
+        ratings, columns = self.ratings, {}
+        if self.fit:
+            columns |= dict(self.fit.workers.drop(columns="n"))
+        if self.consensus:
+            names = {"low": "accuracy_low", "high": "accuracy_high"}
+            columns |= dict(self.consensus.workers.drop(columns=["n", "reason"]).rename(columns=names))
+        columns["n"] = pd.Series(ratings.worker_counts, ratings.worker_index)
+        if self.screening is None:
+            return pd.DataFrame(columns)
+        names = {"n": "screen_n", "score": "screen_score", "excluded": "fails_screen"}
+        columns |= dict(self.screening.workers.drop(columns="chance").rename(columns=names))
+        table = pd.DataFrame(columns, index=self.screening.workers.index)
+        return table.assign(n=table["n"].fillna(0).astype(int))
+
+    @property
+    def headline(self) -> str:
+        """The answer in a sentence or two."""
+        return narrative.headline(self)
+
+    def sections(self) -> dict[str, list[str]]:
+        """The rest of the summary: paragraphs by title."""
+        return narrative.sections(self)
+
+    def summary(self) -> str:
+        blocks = ["\n  ".join([title, *lines]) for title, lines in self.sections().items()]
+        return "\n\n".join([self.headline, *blocks])
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"tasks": self.tasks, "workers": self.workers, "reliability": self.reliability.table}
+        if self.fit:
+            tables |= {name: table for name, table in self.fit.tables().items() if name not in tables}
+        return tables | (self.bootstrap.tables() if self.bootstrap else {})
+
+    def files(self) -> dict[str, pd.DataFrame | dict[str, Any]]:
+        """The tables and the summary by file name, as `crowdgauge analyze --out` writes them."""
+        files = {"tasks.csv": self.tasks, "workers.csv": self.workers, "summary.json": self.to_dict()}
+        files["reliability.csv"] = self.reliability.table
+        return files | ({"bootstrap.csv": self.bootstrap.table} if self.bootstrap else {})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every figure but the task and worker tables, under the counts and scale of the ratings."""
+        data = self.ratings.to_dict()
+        parts = ("fit", "consensus", "gold_accuracy", "reliability", "validity", "screening", "bootstrap")
+        return {
+            "headline": self.headline,
+            **data,
+            "notes": [*data["notes"], *self.findings],
+            **{name: plain(getattr(self, name)) for name in parts},
+        }
