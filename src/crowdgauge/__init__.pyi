@@ -21,6 +21,8 @@ from .models.comparison import Comparison as Comparison
 from .models.fitting import fit as fit
 from .models.result import Fit as Fit
 from .planning.assigning import assign as assign
+from .planning.bootstrap import rater_bootstrap as rater_bootstrap
+from .planning.bootstrap_result import RaterBootstrap as RaterBootstrap
 from .planning.costs import Pricing as Pricing
 from .planning.crowd import Crowd as Crowd
 from .planning.experiment import Experiment as Experiment

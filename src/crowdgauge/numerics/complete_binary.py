@@ -16,8 +16,8 @@ from .jit import kernel
 
 FITTED, SEPARATED, UNCONVERGED = 0, 1, 2
 
-MAX_SD = 100.0
-"""An SD on the logit scale past which the likelihood is taken to have no maximum."""
+MAX_SD = 25.0
+"""An SD on the logit scale that only near separation gives. `fit` refuses it too."""
 
 _MODE_TOLERANCE = 1e-8
 _DEVIANCE_TOLERANCE = 1e-10
@@ -366,7 +366,8 @@ def _minimise(rows: _Side, columns: _Side, n_rows: int, n_columns: int, point: F
             return UNCONVERGED
         point[3] = deviance = _deviance(rows, columns, factor, point[0])
         if deviance <= best + 1e-4 * length * slope + 1e-7:
-            if max(point[1], point[2]) > MAX_SD**2:
+            largest_sd = math.sqrt(max(point[1], point[2]))
+            if largest_sd > 4 * MAX_SD:
                 return SEPARATED
             _gradient(rows, columns, factor, gradient)
             for k in range(1, 3):
@@ -385,7 +386,7 @@ def _minimise(rows: _Side, columns: _Side, n_rows: int, n_columns: int, point: F
                 slope += gradient[k] * direction[k]
                 length = min(length, 1.5 / abs(direction[k]))
             if -slope < _DEVIANCE_TOLERANCE:
-                return FITTED
+                return SEPARATED if largest_sd > MAX_SD else FITTED
         else:
             length *= 0.3
         drift = 0.0

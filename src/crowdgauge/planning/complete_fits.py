@@ -11,7 +11,9 @@ from ..numerics.complete_gaussian import fit_complete
 from .runner import Batch
 
 TOO_SMALL = "One task or one worker cannot tell the variances apart."
-SEPARATION = "Task and worker effects predict every rating, so their SDs have no finite estimate."
+SEPARATION = (
+    "Task and worker effects predict all or nearly all ratings, so their SDs have no usable estimate."
+)
 NO_CONVERGENCE = "The fit did not converge."
 
 _CELLS_AT_ONCE = 100_000

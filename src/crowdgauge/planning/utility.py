@@ -21,7 +21,7 @@ SMALLEST, LARGEST = 3, 10_000
 
 _MOST_FAILED = 0.1
 _POWERS = np.arange(4)
-_PERTURBATIONS = 100
+_PERTURBATIONS = 40
 
 
 @dataclass(frozen=True)
@@ -107,9 +107,12 @@ class MseCurve:
         sizes = np.arange(SMALLEST - 1.0, LARGEST + 1)
         return -worth * np.diff(self.smooth(sizes, mse)) + utility.penalty(sizes[1:])
 
+    def least(self, utility: Utility, worth: float, mse: Floats | None = None) -> int:
+        """The size of least u."""
+        return SMALLEST + int(self.utilities(utility, worth, mse).argmin())
+
     def best(self, utility: Utility, worth: float) -> tuple[int, float]:
         """The size of least u, and its Monte Carlo error, from curves shaken by theirs."""
         noise = np.random.default_rng(0).standard_normal((_PERTURBATIONS, len(self.mse)))
-        curves = [self.mse, *np.abs(self.mse + self.error * noise)]
-        sizes = [SMALLEST + int(self.utilities(utility, worth, mse).argmin()) for mse in curves]
-        return sizes[0], float(np.std(sizes[1:]))
+        shaken = [self.least(utility, worth, mse) for mse in np.abs(self.mse + self.error * noise)]
+        return self.least(utility, worth), float(np.std(shaken))
