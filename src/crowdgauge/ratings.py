@@ -138,15 +138,21 @@ class Ratings(Result):
             return np.where(self.gold_codes >= 0, self.label_values[self.gold_codes], np.nan)
         return _numbers(self.gold)
 
-    def column(self, name: str) -> Any:
-        """A covariate by name, in any letter case."""
+    def column_name(self, name: str, field: str | None = None) -> str:
+        """The covariate that `name` means, in any letter case. `field` is the option that gave the name."""
         if name in self.covariates:
-            return self.covariates[name]
-        alike = [known for known in self.covariates if known.casefold() == name.strip().casefold()]
+            return name
+        alike = [known for known in self.covariates if known.casefold() == str(name).strip().casefold()]
         if len(alike) == 1:
-            return self.covariates[alike[0]]
+            return alike[0]
         others = listing(list(self.covariates), 20) or "none"
-        raise InputError(f"No column {name!r}. Besides task, worker and response, the ratings have: {others}.")
+        raise InputError(
+            f"No column {name!r}. Besides task, worker and response, the ratings have: {others}.", field
+        )
+
+    def column(self, name: str) -> Any:
+        """A covariate's value for each rating."""
+        return self.covariates[self.column_name(name)]
 
     def factor(self, name: str) -> tuple[Ints, Texts]:
         """A column as positions in its sorted levels, which are text; -1 where it is blank."""

@@ -12,6 +12,7 @@ from cyclopts import App, CycloptsError, Parameter
 from .. import __version__
 from ..errors import CrowdgaugeError
 from .analyze import analyze
+from .compare import compare
 from .output import tell
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -27,6 +28,7 @@ app = App(
 )
 # The commands, in the order of a study.
 app.command(analyze, sort_key=3)
+app.command(compare, sort_key=4)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import NotEstimableError
-from ..numerics.arrays import Flags, Floats, Ints
+from ..numerics.arrays import Floats, Ints
 from ..numerics.crossed.model import Term, constant, cross_products
 from ..ratings import Ratings
 from .terms import NamedTerm
@@ -78,31 +78,34 @@ def identified(random: list[NamedTerm], fixed: list[NamedTerm]) -> tuple[list[Na
 def _confusion(named: NamedTerm, earlier: list[NamedTerm], fixed: list[NamedTerm]) -> str | None:
     term = named.term
     if term.size == 1:
-        return "there is only one"
+        return "there is only one, and the results hold for that one alone"
     if term.size == len(term.codes):
         return f"each {named.name} has one rating, so it counts as noise"
     if term.values is None:
         for other in earlier:
             if other.term.size == term.size and other.term.values is None and belongs_to(term, other.term):
                 return f"it groups the ratings exactly as {other.name} does"
-    if term.size <= 1 + sum(other.term.size for other in fixed):
-        products = cross_products((term, constant(len(term.codes)), *(other.term for other in fixed)))
-        size = term.size
-        own, across, rest = products[:size, :size], products[size:, :size], products[size:, size:]
-        if (across * np.linalg.solve(rest, across)).sum() > (1 - 1e-9) * own.trace():
-            return "the covariates already account for it"
-    return None
+    return "the covariates already account for it" if spanned(term, fixed) else None
+
+
+def spanned(term: Term, fixed: list[NamedTerm]) -> bool:
+    """Whether the intercept and the `fixed` terms can stand in for every effect of `term`."""
+    size = term.size
+    if size > 1 + sum(named.term.size for named in fixed):
+        return False
+    products = cross_products((term, constant(len(term.codes)), *(named.term for named in fixed)))
+    own, across, rest = products[:size, :size], products[size:, :size], products[size:, size:]
+    return bool((across * np.linalg.solve(rest, across)).sum() > (1 - 1e-9) * own.trace())
 
 
 def separated_levels(ratings: Ratings, categories: Ints, fixed: list[NamedTerm]) -> list[str]:
     """The levels of covariates at which every rating is the lowest, or every rating the highest."""
-    extremes: list[Flags] = [categories == 0, categories == categories.max()]
-    found = []
+    found: list[str] = []
     for named in fixed:
-        if named.name not in ratings.covariates or named.labels[0] == named.name:
+        if len(named.columns) > 1 or named.labels[0] == named.name:  # An interaction, or a slope.
             continue
         codes, levels = ratings.factor(named.name)
-        for extreme in extremes:
+        for extreme in (categories == 0, categories == categories.max()):
             stuck = np.bincount(codes, ~extreme, len(levels)) == 0
             label = ratings.labels[ratings.response[extreme.argmax()]]
             found.extend(f"every rating with {named.name} = {level} is {label}" for level in levels[stuck])

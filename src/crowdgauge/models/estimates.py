@@ -60,7 +60,7 @@ def task_scores(solution: Solution, ratings: Ratings, task_term: int | None) -> 
         score += model.random[index].take(rows).expand(solution.effects[index])
     variance = solution.uncertainty.total_variance(rows, own, design)
     if task_term is not None:
-        variance += solution.uncertainty.shrinkage_variance(task_term)
+        variance += solution.uncertainty.shrinkage_error(task_term) ** 2
     return score, np.sqrt(variance)
 
 

@@ -202,8 +202,13 @@ class Fit(Result):
         return self.expected(self.solution.predictor())
 
     @property
+    def observed(self) -> Floats:
+        """Each rating as a number on the response scale."""
+        return self.ratings.response.astype(float) if self.scale == "choice" else self.ratings.values
+
+    @property
     def residuals(self) -> Floats:
-        return (self.ratings.response if self.scale == "choice" else self.ratings.values) - self.fitted
+        return self.observed - self.fitted
 
     @property
     def formula(self) -> str:
@@ -215,12 +220,16 @@ class Fit(Result):
             return f"clmm(ordered(response) ~ {terms}, data = data)"
         return f"glmer(response ~ {terms}, data, family = binomial)"
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The notes that bear on any conclusion from the fit."""
+        failure = "The fit did not converge, so do not rely on it. Try fewer covariates or groups."
+        return self.findings if self.converged else (*self.findings, failure)
+
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """Findings such as a zero variance or a disconnected design."""
-        notes = list(self.findings)
-        if not self.converged:
-            notes.append("The fit did not converge, so do not rely on it. Try fewer covariates or groups.")
+        notes = list(self.warnings)
         if self.residual_sd == 0:
             notes.append("The residual SD is zero: the model accounts for every rating exactly.")
         for named in self.random:

@@ -20,17 +20,23 @@ Names = str | Sequence[str] | None
 
 @dataclass(frozen=True)
 class NamedTerm:
-    name: str
+    columns: tuple[str, ...]
     term: Term
     labels: Texts
     """A name for each effect."""
     formula: str
     """The term as lme4 would write it."""
 
+    @property
+    def name(self) -> str:
+        return ":".join(self.columns)
+
 
 def as_names(names: Names) -> list[str]:
-    """One name or several, without repeats."""
-    return list(dict.fromkeys([names] if isinstance(names, str) else names or ()))
+    """A list of names, or text with commas between them, without repeats."""
+    if isinstance(names, str):
+        names = [name.strip() for name in names.split(",") if name.strip()]
+    return list(dict.fromkeys(names or ()))
 
 
 def quoted(name: str) -> str:
@@ -42,10 +48,7 @@ def quoted(name: str) -> str:
 
 def complete_factor(ratings: Ratings, column: str, field: str) -> tuple[Ints, Texts]:
     """A column's codes and levels; every rating must have one."""
-    try:
-        codes, levels = ratings.factor(column)
-    except InputError as error:
-        raise InputError(str(error), field) from None
+    codes, levels = ratings.factor(column)
     if codes.min() < 0:
         tasks = ratings.task_ids[np.unique(ratings.task[codes < 0])]
         raise InputError(
@@ -64,28 +67,30 @@ def grouping(ratings: Ratings, columns: Sequence[str]) -> NamedTerm:
         cells, codes = np.unique(codes * np.int64(len(levels)) + inner, return_inverse=True)
         labels = labels[cells // len(levels)] + ":" + levels[cells % len(levels)]
     formula = ":".join(map(quoted, columns))
-    return NamedTerm(":".join(columns), Term(codes, len(labels)), labels, f"(1 | {formula})")
+    return NamedTerm(tuple(columns), Term(codes, len(labels)), labels, f"(1 | {formula})")
 
 
 def random_terms(ratings: Ratings, groups: Names, slopes: Mapping[str, Names] | None) -> list[NamedTerm]:
     """Tasks, workers, further groups, then slopes."""
     terms = [
-        NamedTerm("task", Term(ratings.task, ratings.n_tasks), ratings.task_ids, "(1 | task)"),
-        NamedTerm("worker", Term(ratings.worker, ratings.n_workers), ratings.worker_ids, "(1 | worker)"),
+        NamedTerm(("task",), Term(ratings.task, ratings.n_tasks), ratings.task_ids, "(1 | task)"),
+        NamedTerm(("worker",), Term(ratings.worker, ratings.n_workers), ratings.worker_ids, "(1 | worker)"),
     ]
     for name in as_names([*as_names(groups), *(slopes or ())]):
         if name not in ("task", "worker"):
-            terms.append(grouping(ratings, _parts(ratings, name)))
+            terms.append(grouping(ratings, _group_columns(ratings, name)))
     for name, columns in (slopes or {}).items():
-        group = grouping(ratings, _parts(ratings, name))
+        group = grouping(ratings, _group_columns(ratings, name))
         for column in as_names(columns):
             column, values = _covariate(ratings, column, "slopes")
             if values is None:
-                terms.append(grouping(ratings, [*_parts(ratings, name), column]))
+                terms.append(grouping(ratings, [*group.columns, column]))
             else:
                 formula = group.formula.replace("1", f"0 + {quoted(column)}", 1)
                 terms.append(
-                    NamedTerm(f"{name}:{column}", group.term._replace(values=values), group.labels, formula)
+                    NamedTerm(
+                        (*group.columns, column), group.term._replace(values=values), group.labels, formula
+                    )
                 )
     return terms
 
@@ -131,10 +136,15 @@ def _parts(ratings: Ratings, name: str) -> list[str]:
     return [name] if name in ratings.covariates else [part.strip() for part in re.split(r"[:*]", name)]
 
 
+def _group_columns(ratings: Ratings, name: str) -> list[str]:
+    parts = _parts(ratings, name)
+    return [part if part in ("task", "worker") else ratings.column_name(part, "groups") for part in parts]
+
+
 def _covariate(ratings: Ratings, name: str, field: str) -> tuple[str, Floats | None]:
     """The column that `name` means, and its numbers unless it is to be read as levels."""
     forced = None if name in ratings.covariates else re.fullmatch(r"factor\((.+)\)", name, re.DOTALL)
-    column = forced[1] if forced else name
+    column = ratings.column_name(forced[1] if forced else name, field)
     if len(complete_factor(ratings, column, field)[1]) < 2:
         raise InputError(
             f"Column {column!r} has the same value for every rating, so it explains nothing.", field
@@ -146,11 +156,16 @@ def _main_effect(ratings: Ratings, name: str) -> NamedTerm:
     column, values = _covariate(ratings, name, "fixed")
     if values is not None:
         term = constant(ratings.n_ratings)._replace(values=values)
-        return NamedTerm(column, term, np.array([column], dtype=object), quoted(column))
+        return NamedTerm((column,), term, np.array([column], dtype=object), quoted(column))
+    return level_contrasts(ratings, column)
+
+
+def level_contrasts(ratings: Ratings, column: str) -> NamedTerm:
+    """A coefficient for each level's difference from the first."""
     codes, levels = ratings.factor(column)
     term = Term(np.maximum(codes - 1, 0), len(levels) - 1, (codes > 0).astype(float))
     formula = quoted(column) if ratings.numeric(column) is None else f"factor({quoted(column)})"
-    return NamedTerm(column, term, f"{column}=" + levels[1:], formula)
+    return NamedTerm((column,), term, f"{column}=" + levels[1:], formula)
 
 
 def _interaction(first: NamedTerm, second: NamedTerm) -> NamedTerm:
@@ -159,7 +174,7 @@ def _interaction(first: NamedTerm, second: NamedTerm) -> NamedTerm:
     values = first.term.expand(np.ones(first.term.size)) * second.term.expand(np.ones(second.term.size))
     term = Term(first.term.codes * second.term.size + second.term.codes, size, values)
     labels = np.add.outer(first.labels + ":", second.labels).ravel()
-    return NamedTerm(name, term, labels, f"{first.formula}:{second.formula}")
+    return NamedTerm(first.columns + second.columns, term, labels, f"{first.formula}:{second.formula}")
 
 
 def _check_size(coefficients: int, name: str) -> None:

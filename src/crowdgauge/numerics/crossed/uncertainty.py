@@ -12,6 +12,9 @@ from .state import State
 # Past this many coefficients, their curvature comes from the Schur complement and not from differences.
 _MOST_DIFFERENCED_COEFFICIENTS = 12
 
+# Past this many continuous ratings, the average information is as good as the observed and far cheaper.
+_PLENTY_OF_RATINGS = 200_000
+
 
 class Uncertainty:
     """Everything is in the response's units, of which the objective's response had the SD `unit`."""
@@ -27,7 +30,8 @@ class Uncertainty:
         state, n = self._state, len(self._variances)
         hessian = state.curvature.copy()
         free = np.append(self._variances > 0, np.ones(len(hessian) - n, dtype=bool))
-        if not self._linear or (len(state.information) > 1 and free[n - 1]):
+        plenty = len(self._system.weight) > _PLENTY_OF_RATINGS and len(state.information) == 1
+        if not self._linear or (free[n - 1] and not plenty):
             hessian = self._differenced(free)
         covariance = np.diag(2 / state.curvature.diagonal())
         for candidate in (hessian, state.curvature):
@@ -118,15 +122,15 @@ class Uncertainty:
         system, split = self._system, self._layout.split
         known = split(self._state.level_variance + system.inherited_variance, system.column_variance)[term]
         response = split(system.level_response, system.column_response)[term]
-        return self._with_coefficients(known, response) + self.shrinkage_variance(term)
+        return self._with_coefficients(known, response) + self.shrinkage_error(term) ** 2
 
-    def shrinkage_variance(self, term: int) -> Floats:
-        """What not knowing the term's variance adds to each effect's error (Kackar and Harville)."""
+    def shrinkage_error(self, term: int) -> Floats:
+        """The signed error in each effect that comes from estimating its variance (Kackar and Harville)."""
         state, split = self._state, self._layout.split
         variance = state.variances[term]
         pull = split(state.level_effects, state.column_effects)[term] / variance
         unexplained = split(state.level_variance, self._system.column_variance)[term] / variance
-        return (pull * unexplained * self._unit) ** 2 * 4 / state.curvature[term, term]
+        return 2 * pull * unexplained * self._unit / np.sqrt(state.curvature[term, term])
 
     def total_variance(self, ratings: Ints, terms: Flags, design: Floats) -> Floats:
         """The error variance of the flagged terms' effects on each of `ratings`, plus `design`·coefficients."""

@@ -1,0 +1,74 @@
+"""The model behind a comparison of conditions, worked out from the design."""
+
+import re
+from collections.abc import Sequence
+
+from ..errors import InputError, LimitError, NotEstimableError
+from ..numerics.arrays import Texts
+from ..numerics.crossed.model import Term
+from ..ratings import Ratings
+from ..results import listing
+from .estimability import constant_within, identified, spanned
+from .terms import NamedTerm, grouping, random_terms
+
+MOST_CONDITIONS = 100
+
+_SPEAKER = re.compile(r"(speaker|talker|patient|child)([ _.]?id)?", re.IGNORECASE)
+_BASELINE = re.compile(r"(pre|before|baseline|control|placebo|untreated|ref|reference)\b", re.IGNORECASE)
+
+
+def condition_order(ratings: Ratings, by: str, levels: Texts, baseline: str | None) -> list[int]:
+    """The conditions as a reader expects them: the baseline first, and numbers by size."""
+    if len(levels) < 2:
+        raise NotEstimableError(f"Every rating has {by} = {levels[0]}, so there is nothing to compare.", "by")
+    if len(levels) > MOST_CONDITIONS:
+        raise LimitError(
+            f"Column {by!r} has {len(levels):,} levels, and the limit is {MOST_CONDITIONS} conditions. "
+            "For a measurement, fit a slope: give it as a fixed covariate.",
+            "by",
+        )
+    order = list(range(len(levels)))
+    if ratings.numeric(by) is not None:
+        order.sort(key=lambda level: float(levels[level]))
+    if baseline is None:
+        return sorted(order, key=lambda level: not _BASELINE.match(levels[level].replace("_", " ")))
+    if baseline not in levels:
+        raise InputError(f"No condition {baseline!r}. Column {by!r} has: {listing(levels, 20)}.", "baseline")
+    return sorted(order, key=lambda level: levels[level] != baseline)
+
+
+def default_groups(ratings: Ratings, taken: Sequence[str]) -> list[str]:
+    """Columns that name the speaker. To ignore one would count a few speakers' many tasks as independent."""
+    return [name for name in ratings.covariates if _SPEAKER.fullmatch(name) and name not in taken]
+
+
+def random_structure(
+    ratings: Ratings, by: str, groups: list[str], fixed: list[NamedTerm]
+) -> tuple[list[NamedTerm], list[str]]:
+    """Tasks, workers and groups, and the condition's effect within each of those in which it varies."""
+    condition = ratings.factor(by)[0]
+    main, varying = random_terms(ratings, groups, None), []
+    for named in main:
+        if not constant_within(condition, named.term):
+            varying.append(grouping(ratings, [*named.columns, by]))
+        elif spanned(named.term, fixed[:1]):
+            raise NotEstimableError(
+                f"Each {by} has only one {named.name}, so a difference between conditions cannot be told from a "
+                f"difference between one {named.name} and another. Collect several per condition, or the same "
+                f"{named.name} in every condition.",
+                "by",
+            )
+    kept, notes = identified(main, fixed)
+    return identified([*kept, *varying], fixed)[0], notes
+
+
+def unused_groupings(ratings: Ratings, taken: Sequence[str]) -> list[str]:
+    """Columns of text that cluster the tasks, and that the model does not know about."""
+    tasks, found = Term(ratings.task, ratings.n_tasks), []
+    known = {name.casefold() for name in taken}
+    for name in ratings.covariates:
+        if name.casefold() not in known:
+            codes, levels = ratings.factor(name)
+            if 5 <= len(levels) <= ratings.n_tasks / 2 and constant_within(codes, tasks):
+                found.append(name)
+    return [name for name in found if ratings.numeric(name) is None]
