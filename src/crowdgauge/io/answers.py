@@ -8,12 +8,15 @@ import numpy as np
 from ..errors import InputError
 from ..numerics.arrays import Ints
 from ..results import listing
+from .cells import as_text
 from .numbers import loose_numbers
 from .table import Table
 
 
 def drop_unrated(table: Table, missing: Sequence[str]) -> Table:
     """The rows whose response is neither blank nor one of `missing`."""
+    if max(table.columns["response"].texts, default="").startswith("["):
+        table = table.adding({"response": table.columns["response"].map(_from_list)})
     if "" in table.columns["response"].texts:
         table = table.drop(table.columns["response"].blank(), "blank")
     if missing:
@@ -70,6 +73,14 @@ def plain_integer(text: str) -> str:
     """`3` for the `3.0` that a column with gaps turns it into."""
     found = _ZERO_DECIMALS.fullmatch(text)
     return found[1] if found else text
+
+
+def _from_list(text: str) -> str:
+    """`a|b` for ticks that were saved as `["a", "b"]`. A label such as `[unclear]` stays as it is."""
+    from .records import parse_cell
+
+    ticks = parse_cell(text)
+    return as_text(ticks) if isinstance(ticks, list) else text
 
 
 def _spelling(label: str) -> str:

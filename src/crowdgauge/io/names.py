@@ -42,7 +42,9 @@ _ID_WORDS = _words("id ids name no nr num number code idx index key uuid")
 _PERSONAL = re.compile(
     r"\b(ip|ipaddress|ipaddr|e ?mail|phone number|telephone|latitude|longitude|postcode|postal code|zip ?code"
     r"|user ?agent|(first|last|full|sur|family|given) ?name|(home|street|remote) addr(ess)?|date of birth|dob)\b"
+    r"|^((worker|rater|user|geo) ?)?(location|lat|lon|lng)$"
 )
+_COMMENT_WORDS = _words("comment comments feedback reason reasoning rationale explanation notes remarks")
 _CLASS_WORDS = _words("label labels class category choice option diagnosis type tag")
 _AMOUNT_WORDS = _words(
     "rating ratings score scores mos likert grade stars slider vas quality severity relevance"
@@ -90,6 +92,10 @@ def is_gold(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_personal(name: str) -> bool:
     return bool(_PERSONAL.search(" ".join(words(name))))
+
+
+def is_comment(name: str) -> bool:
+    return bool(_COMMENT_WORDS.intersection(words(name)))
 
 
 def is_context(name: str) -> bool:

@@ -107,6 +107,10 @@ def _build(table: Table, options: Options) -> tuple[Ratings, Table]:
     covariates = {name: cells for name, cells in table.columns.items() if name not in (*ROLES, "gold")}
     if options.pseudonyms:
         workers, covariates = ids.anonymous(workers, covariates, options.keep)
+    elif personal := [text for text in workers.texts if text in table.unnamed] if table.unnamed else []:
+        renamed = ids.pseudonyms(personal, "anonymous")
+        workers = workers.map(lambda text: renamed.get(text, text))
+        table = table.noting("Workers known only by an email or network address were given pseudonyms.")
     notes = (*table.notes, *ids.look_alikes(tasks, "task"), *ids.look_alikes(workers, "worker"))
     task, task_ids = ids.in_order(tasks)
     worker, worker_ids = ids.in_order(workers)

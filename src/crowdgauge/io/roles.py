@@ -29,19 +29,21 @@ def candidates(table: Table, options: Options) -> dict[str, list[str]]:
         if role in table.columns and role not in taken and len(table.columns) == 3:
             found[role] = [role]
         else:
-            found[role] = _best_named(table, [name for name in table.shown() if name not in taken], role)
+            found[role] = best_named(table, [name for name in table.shown() if name not in taken], role)
         taken.update(found[role])
     return found
 
 
-def as_long(table: Table, options: Options, found: dict[str, list[str]], several: bool) -> Table:
-    """A table with a row per rating, its columns renamed to task, worker, response and gold, then covariates."""
+def as_long(table: Table, options: Options, found: dict[str, list[str]], file: str | None) -> Table:
+    """The columns task, worker, response and perhaps gold, then the covariates.
+
+    `file` names the table if it is one of several, each of which may be one worker's.
+    """
     if not found["response"] and found["task"] and found["worker"]:
         found = {**found, "response": _only_other(table, found)}
-    if several and not found["worker"] and len(found["task"]) == 1 and _few_repeats(table, found["task"][0]):
+    if file and not found["worker"] and len(found["task"]) == 1 and _few_repeats(table, found["task"][0]):
         found = {**found, "worker": [FILE]}
-    if found["worker"] == [FILE] and FILE not in table.columns:
-        table = with_file_name(table)
+        table = table.adding({FILE: constant(file, len(table))})
     roles, columns, used = {}, {}, []
     for role in ROLES:
         if len(found[role]) != 1:
@@ -64,7 +66,9 @@ def as_long(table: Table, options: Options, found: dict[str, list[str]], several
             columns[f"{name}_column" if reserved else name] = table.columns[name]
     personal = [name for name in table.columns if name not in table.hidden and names.is_personal(name)]
     if left := [name for name in personal if name not in used and name not in kept]:
-        table = table.noting(f"Personal columns were not kept: {listing(left)}.")
+        table = table.noting(
+            f"Personal columns were not kept: {listing(left)}. To keep one, use {flag('keep')}."
+        )
     return replace(table, columns=columns, roles=roles)
 
 
@@ -77,17 +81,12 @@ def named_cells(table: Table, wanted: str, option: str) -> tuple[Cells, list[str
     return joined(*(table.columns[name] for name in parts)), parts
 
 
-def with_file_name(table: Table) -> Table:
-    """The table with its file as the worker."""
-    return table.adding({FILE: constant(table.name, len(table))}, worker=FILE)
-
-
 def ask(table: Table, role: str, rivals: list[str], taken: list[str]) -> InputError:
     """The message for a role that no column, or more than one, could play."""
     if rivals:
         problem = f"more than one column could be the one that {_MEANING[role]}: {listing(rivals, 30)}"
         return InputError(f"{table.name}: {problem}. Choose with {flag(role)}.", role)
-    others = listing([name for name in table.shown() if name not in taken], 30)
+    others = listing([name for name in table.columns if name not in table.hidden and name not in taken], 30)
     message = f"{table.name}: no column's name shows that it {_MEANING[role]}."
     if not others:
         return InputError(f"{message} Add a column called {role}; there are only: {table.listing()}.", role)
@@ -110,7 +109,7 @@ def is_free_text(cells: Cells) -> bool:
     return once > 0.25 * (~cells.blank()).sum() and "|" not in "".join(words)
 
 
-def _best_named(table: Table, columns: list[str], role: str) -> list[str]:
+def best_named(table: Table, columns: list[str], role: str) -> list[str]:
     ranks = {name: rank for name in columns if (rank := names.rank(name, role)) is not None}
     if len(ranks) > 1 and role == "response":
         ranks = {

@@ -227,7 +227,8 @@ def _multi(table: Table, declared: tuple[str, ...]) -> Scored:
     separator = next(
         (mark for mark in (TICK_SEPARATOR, ";", ",") if mark in "".join(cells.texts)), TICK_SEPARATOR
     )
-    ticks = [[tick for tick in map(str.strip, text.split(separator)) if tick] for text in cells.texts]
+    parts = ([text] if text in declared else text.split(separator) for text in cells.texts)
+    ticks = [[tick for tick in map(str.strip, row) if tick] for row in parts]
     found = list({tick for row in ticks for tick in row})
     if not found:
         raise InputError(f"{table.name}: no option is ticked in {table.roles['response']}.", "response")

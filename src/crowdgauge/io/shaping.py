@@ -1,14 +1,58 @@
 """From tables of any shape to one table with a row per rating."""
 
+import os
+from dataclasses import replace
+
 from .answers import require_rows
-from .options import Options
+from .filters import where
+from .options import ROLES, Options
 from .roles import as_long, candidates
 from .table import Table, concatenate
 
 
 def to_long(tables: list[Table], options: Options) -> Table:
-    for table in tables:
-        require_rows(table)
-    return concatenate(
-        [as_long(table, options, candidates(table, options), len(tables) > 1) for table in tables]
-    )
+    """All ratings in `tables`, in the columns task, worker, response and perhaps gold, then the covariates."""
+    if len(tables) == 1 and tables[0].columns.keys() == set(ROLES):
+        return _plain_to_long(tables[0], options, None)
+    from .exports import combining, prolific
+    from .exports.catalogue import recognise
+    from .exports.export import from_export
+
+    tables, participants = prolific.split(tables)
+    joined = tuple(name for name in options.keep if participants and participants.find(name))
+    options = replace(options, keep=tuple(name for name in options.keep if name not in joined))
+    exports = [recognise(table) for table in tables]
+    files = _file_names(tables)
+    parts = [
+        from_export(export, table, options, file, len(tables) > 1)
+        if export
+        else _plain_to_long(table, options, file if len(tables) > 1 else None)
+        for export, table, file in zip(
+            exports, combining.without_overlap(tables, exports), files, strict=True
+        )
+    ]
+    long = concatenate(combining.checked(parts, exports, files))
+    return prolific.join(long, participants, joined) if participants else long
+
+
+def _plain_to_long(table: Table, options: Options, file: str | None) -> Table:
+    require_rows(table)
+    table = where(table, options.where)
+    found = candidates(table, options)
+    if options.layout or not all(found.values()):
+        from . import wide
+
+        if (layout := wide.layout_of(table, options, found)) != "long":
+            table = wide.from_wide(table, options, found, layout)
+            found = {role: [table.roles[role]] for role in ROLES}
+    return as_long(table, options, found, file)
+
+
+def _file_names(tables: list[Table]) -> list[str]:
+    """A short name for each table that tells it from the others: the file's stem, with its folder if need be."""
+    paths = [os.path.splitext(table.name)[0].replace(os.sep, "/").split("/") for table in tables]
+    for depth in (1, 2):
+        short = ["/".join(path[-depth:]) for path in paths]
+        if len(set(short)) == len(short):
+            return short
+    return [f"{path[-1]} {number}" for number, path in enumerate(paths, 1)]

@@ -34,6 +34,10 @@ class Table:
     notes: tuple[str, ...] = ()
     decimal: str | None = None
     """The decimal mark, where the kind of file settles it."""
+    captions: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """For each column of a survey, its question's wording and its internal id."""
+    unnamed: frozenset[str] = frozenset()
+    """Worker ids that are personal, and so get a pseudonym."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -100,10 +104,11 @@ def header_position(head: Sequence[Sequence[str]]) -> int | None:
     full = [
         at for at, row in enumerate(head) if filled[at] > 1 and filled[at] + (not row[0].strip()) >= usual
     ]
-    named = (at for at in range(min(full[0] + 10, len(head))) if roles_named(head[at]) >= 2)
-    first_named = next(named, full[0])
-    # Data can spell out roles too (worker 1, item 1), but no role is named in the titles above a header.
-    return first_named if first_named < full[0] or not roles_named(head[full[0]]) else full[0]
+    for at in range(min(full[0] + 10, len(head))):
+        # Names of roles outweigh a row's width, as below a title that fills every column.
+        if roles_named(head[at]) >= (2 if at <= full[0] or filled[at] > filled[full[0]] else 3):
+            return at
+    return full[0]
 
 
 def roles_named(header: Iterable[str]) -> int:
@@ -183,6 +188,7 @@ def concatenate(tables: Sequence[Table]) -> Table:
         roles={role: _either(table.roles[role] for table in tables if role in table.roles) for role in roles},
         dropped=dict(sum((Counter(table.dropped) for table in tables), Counter())),
         notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
+        unnamed=frozenset().union(*(table.unnamed for table in tables)),
         decimal=tables[0].decimal if len({table.decimal for table in tables}) == 1 else None,
     )
 

@@ -1,0 +1,1 @@
+"""Exports of crowdsourcing, survey and annotation platforms, recognised by their shape."""

@@ -1,0 +1,182 @@
+"""The exports that are recognised, each as a description."""
+
+from dataclasses import replace
+
+from ..table import Table
+from . import annotation, experiments, mturk, qualtrics
+from .export import TRUE, Export
+
+LABEL_STUDIO = "Label Studio"
+
+
+def _columns(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.split(";"))
+
+
+_DEMOGRAPHICS = _columns(
+    "name; age; gender; sex; race; ethnicity; nationality; education; country; region; city"
+)
+
+_QUALTRICS = Export(
+    "Qualtrics",
+    signature=("ResponseId", "RecordedDate"),
+    system=_columns(
+        """StartDate; EndDate; Status; IPAddress; Progress; Duration (in seconds); Finished; RecordedDate;
+        ResponseId; Recipient*; ExternalReference; ExternalDataReference; Location*; DistributionChannel;
+        UserLanguage; Q_*Score; Q_Relevant*; Q_Ballot*; Q_URL; SESSION_ID; STUDY_ID; FL_*_DO*"""
+    )
+    + _DEMOGRAPHICS,
+    drops={
+        "preview": {
+            "DistributionChannel": ("preview", "test"),
+            "Status": ("1", "2", "survey preview", "survey test"),
+        },
+        "spam": {"Status": ("8", "9", "12", "spam")},
+    },
+    record=("ResponseId",),
+    prepare=qualtrics.prepare,
+    arrange=qualtrics.arrange,
+)
+
+_LABEL_STUDIO_TABLE = Export(
+    LABEL_STUDIO,
+    signature=("annotation_id", "annotator", "lead_time"),
+    task=("id",),
+    worker=("annotator",),
+    system=_columns("id; annotation_id; annotator; created_at; updated_at; lead_time; agreement"),
+    record=("annotation_id", "created_at"),
+    arrange=annotation.arrange_label_studio,
+)
+
+_EXPORTS = (
+    _QUALTRICS,
+    Export(
+        "Mechanical Turk",
+        signature=("HITId", "WorkerId", "Answer.*"),
+        task=("HITId",),
+        worker=("WorkerId",),
+        answers=("Answer.*",),
+        inputs=("Input.*", "WorkTimeInSeconds"),
+        drops={"rejected": {"AssignmentStatus": ("rejected",)}},
+        record=("AssignmentId",),
+        prepare=mturk.prepare,
+        arrange=mturk.arrange,
+    ),
+    _LABEL_STUDIO_TABLE,
+    replace(
+        _LABEL_STUDIO_TABLE,
+        signature=("annotation_id", "completed_by", "was_cancelled"),
+        worker=("completed_by",),
+        answers=("result.*",),
+        inputs=("data.*",),
+        system=(*_LABEL_STUDIO_TABLE.system, "completed_by", "was_cancelled", "ground_truth"),
+        drops={"cancelled": {"was_cancelled": TRUE}},
+        gold_flag="ground_truth",
+    ),
+    Export(
+        "Appen",
+        signature=("_unit_id",),
+        task=("_unit_id",),
+        worker=("_worker_id",),
+        system=("_*", "*_gold_reason", "*_gold"),
+        drops={"tainted": {"_tainted": TRUE}},
+        gold="{}_gold",
+        record=("_id",),
+        arrange=annotation.arrange_appen,
+    ),
+    Export(
+        "Toloka",
+        signature=("ASSIGNMENT:worker_id", "OUTPUT:*"),
+        task=("ASSIGNMENT:task_id",),
+        worker=("ASSIGNMENT:worker_id",),
+        answers=("OUTPUT:*",),
+        inputs=("INPUT:*",),
+        drops={status: {"ASSIGNMENT:status": (status,)} for status in ("rejected", "expired", "skipped")},
+        gold="GOLDEN:{}",
+        record=("ASSIGNMENT:assignment_id",),
+        arrange=annotation.arrange_toloka,
+    ),
+    Export(
+        "jsPsych",
+        signature=("trial_type", "trial_index", "time_elapsed"),
+        answers=("response.*",),
+        system=_columns(
+            """trial_type; trial_index; time_elapsed; internal_node_id; plugin_version; success; timeout; failed_*;
+            view_history; question_order; slider_start; recorded_at; source_code_version; browser*; platform*;
+            device; os; mobile; referer; accept_language; SESSION_ID; STUDY_ID"""
+        )
+        + _DEMOGRAPHICS,
+        file_per_worker=True,
+        prepare=experiments.prepare_jspsych,
+        arrange=experiments.arrange_jspsych,
+    ),
+    Export(
+        "Gorilla",
+        signature=("Event Index", "Participant Private ID", "Response"),
+        worker=("Participant Private ID",),
+        system=("Participant *", "*randomise_*", "*display"),
+        drops={
+            "end of file": {"Event Index": ("end of file",)},
+            "rejected": {"Participant Status": ("rejected",)},
+        },
+        arrange=experiments.arrange_gorilla,
+    ),
+    Export(
+        "webMUSHRA",
+        signature=("session_test_id", "trial_id"),
+        task=_columns(
+            "trial_id,rating_stimulus; trial_id,stimuli; trial_id,choice_non_reference; trial_id,rating_non_reference"
+        ),
+        worker=("session_uuid",),
+        answers=_columns(
+            "rating_score; stimuli_rating; choice_answer; rating_reference_score; rating_non_reference_score"
+        ),
+        inputs=("trial_id", "rating_*", "choice_*", "stimuli"),
+        arrange=experiments.arrange_webmushra,
+    ),
+    Export(
+        "Zooniverse",
+        signature=("classification_id", "user_name", "annotations"),
+        task=("subject_ids",),
+        worker=("user_name",),
+        answers=("annotations.*",),
+        inputs=("workflow_version",),
+        gold_flag="gold_standard",
+        record=("classification_id",),
+        prepare=annotation.prepare_zooniverse,
+        arrange=annotation.arrange_zooniverse,
+    ),
+    Export(
+        "Argilla",
+        signature=("record_id", "user_id", "responses.*"),
+        task=("record_id",),
+        worker=("user_id",),
+        answers=("responses.*",),
+        inputs=("fields.*", "metadata.*"),
+    ),
+    Export(
+        "Argilla",
+        signature=("id", "*.responses.users"),
+        task=("id",),
+        worker=("user_id",),
+        answers=("responses.*",),
+        system=("*.responses*", "*.suggestion*", "status", "_server_id", "inserted_at", "updated_at"),
+        prepare=annotation.prepare_flat_argilla,
+    ),
+    Export(
+        "Prodigy",
+        signature=("_input_hash", "answer"),
+        task=("_task_hash", "_input_hash"),
+        worker=("_annotator_id", "_session_id"),
+        system=("_*", "options", "config.*", "spans", "tokens", "answer"),
+        drops={"skipped": {"answer": ("ignore",)}},
+        file_per_worker=True,
+        arrange=annotation.arrange_prodigy,
+    ),
+)
+
+
+def recognise(table: Table) -> Export | None:
+    """The export whose columns the table has."""
+    found = next((export for export in _EXPORTS if export.fits(table)), None)
+    return found or (_QUALTRICS if qualtrics.has_import_ids(table) else None)

@@ -1,0 +1,202 @@
+"""What describes a platform's export, and the reading that all of them share."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...errors import InputError
+from ...results import listing
+from .. import names
+from ..answers import require_rows
+from ..cells import Cells, constant, joined, merged
+from ..filters import where
+from ..options import Options, flag
+from ..roles import FILE, as_long, ask, candidates, is_free_text, named_cells
+from ..table import Table
+
+TRUE = ("true", "1", "yes")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a format's own steps may need besides the table."""
+
+    options: Options
+    file: str
+    several: bool
+
+
+@dataclass(frozen=True)
+class Export:
+    """A platform's format. Columns are given by name, in any letter case, or by a pattern with `*`."""
+
+    name: str
+    signature: tuple[str, ...]
+    """Columns that the export always has."""
+    task: tuple[str, ...] = ()
+    worker: tuple[str, ...] = ()
+    """Candidates for each role, of which the first that is filled in plays it."""
+    answers: tuple[str, ...] = ("*",)
+    """Where the answers are. `*` means that nothing marks them."""
+    inputs: tuple[str, ...] = ("*",)
+    """The requester's columns, which become covariates."""
+    system: tuple[str, ...] = ()
+    """The platform's own columns, which are neither answers nor covariates."""
+    drops: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)
+    """For each reason to leave a row out, the columns and lower-case values that give it."""
+    gold: str = ""
+    """The name of the gold column, with `{}` for the question."""
+    gold_flag: str = ""
+    """A column that is true where the answer itself is gold."""
+    record: tuple[str, ...] = ()
+    """Columns that identify a row, should it be in two downloads."""
+    file_per_worker: bool = False
+    """Whether a file that names no worker is one worker's."""
+    prepare: Callable[[Table], Table] | None = None
+    """Turns what is packed into cells into columns."""
+    arrange: Callable[[Table, Context], Table] | None = None
+    """Settles the roles that take more than a name."""
+
+    def fits(self, table: Table) -> bool:
+        columns = set(map(str.casefold, table.columns))
+        return all(
+            matching(table, [wanted]) if "*" in wanted else wanted.casefold() in columns
+            for wanted in self.signature
+        )
+
+
+def from_export(export: Export, table: Table, options: Options, file: str, several: bool) -> Table:
+    """The ratings in an export, as `as_long` gives them."""
+    table = opened(export, table, options)
+    if export.arrange:
+        table = export.arrange(table, Context(options, file, several))
+    if "response" not in table.roles:
+        table = table.adding({}, response=_question(export, table, options.response))
+    table = _with_gold(export, table)
+    answers = set() if export.answers == ("*",) else set(matching(table, export.answers))
+    # An unmarked column that differs between workers is another answer, and may be a comment.
+    others = {name for name in table.shown() if name in answers or _is_comment(table, name)}
+    table = replace(table, hidden=table.hidden | others)
+    if "worker" not in table.roles and export.file_per_worker:
+        table = table.adding({FILE: constant(file, len(table))}, worker=FILE)
+    settled = replace(options, task=None, worker=None, response=None)
+    long = as_long(table, settled, candidates(table, settled), None)
+    return long if options.worker else _without_addresses(long)
+
+
+def opened(export: Export, table: Table, options: Options) -> Table:
+    """The export with its cells unpacked, unwanted rows left out, and the roles that a name settles."""
+    table = replace(table, format=export.name)
+    table = export.prepare(table) if export.prepare else table
+    require_rows(table)
+    own = set(matching(table, (*export.inputs, *export.answers))) - set(matching(table, export.system))
+    table = replace(table, hidden=table.hidden | (table.columns.keys() - own))
+    for reason, tests in export.drops.items():
+        for column, values in tests.items():
+            table = table.drop(has_value(table, column, values), reason)
+    require_rows(table)
+    table = where(table, options.where)
+    for role in ("task", "worker"):
+        usable = (name for name in getattr(export, role) if _is_filled(table, name))
+        if name := getattr(options, role) or next(usable, None):
+            table = table.adding({}, **{role: _resolve(export, table, name)})
+    return table
+
+
+def matching(table: Table, wanted: Iterable[str]) -> list[str]:
+    """The table's columns that are among `wanted`, in the table's order."""
+    keys = {names.key(name) for name in wanted if "*" not in name}
+    patterns = [name for name in wanted if "*" in name]
+    return [
+        name
+        for name in table.columns
+        if names.key(name) in keys or any(names.matches(name, p) for p in patterns)
+    ]
+
+
+def has_value(table: Table, column: str, values: Iterable[str]) -> np.ndarray:
+    """The rows in which `column`, if there is one, holds one of the lower-case `values`."""
+    if not table.find(column):
+        return np.zeros(len(table), dtype=bool)
+    return table[column].flags(lambda text: text.casefold() in values)
+
+
+def varies_within(cells: Cells, groups: Cells) -> bool:
+    return len(joined(groups, cells).texts) > len(groups.texts)
+
+
+def ask_question(table: Table, questions: list[str]) -> InputError:
+    return InputError(
+        f"{table.name} is an export from {table.format} with more than one question: {listing(questions, 30)}. "
+        f"Choose one with {flag('response')}.",
+        "response",
+    )
+
+
+def closed_questions(table: Table, columns: Iterable[str]) -> list[str]:
+    """Those of `columns` that hold something other than comments."""
+    filled = [name for name in columns if table.columns[name].filled]
+    closed = [name for name in filled if not names.is_comment(name) and not is_free_text(table.columns[name])]
+    return closed or filled
+
+
+def _question(export: Export, table: Table, wanted: str | None) -> str:
+    if wanted:
+        return table.require(_resolve(export, table, wanted), "response")
+    ids = {part for name in table.roles.values() for part in name.split(",")}
+    golds = set(matching(table, [export.gold.format("*")])) if "{}" in export.gold else set()
+    shown = set(table.shown()) - ids - golds
+    questions = closed_questions(table, [name for name in matching(table, export.answers) if name in shown])
+    if export.answers == ("*",) and "task" in table.roles:
+        tasks = named_cells(table, table.roles["task"], "task")[0]
+        questions = [name for name in questions if varies_within(table.columns[name], tasks)] or questions
+        questions = [
+            name for name in questions if golds and table.find(export.gold.format(name))
+        ] or questions
+    if len(questions) > 1:
+        raise ask_question(table, questions)
+    if not questions:
+        raise ask(table, "response", [], list(ids))
+    return questions[0]
+
+
+def _prefixes(export: Export) -> list[str]:
+    return [pattern[:-1] for pattern in (*export.answers, *export.inputs) if pattern.endswith("*")]
+
+
+def _resolve(export: Export, table: Table, wanted: str) -> str:
+    """A column's full name, which the user may give without the platform's prefix."""
+    full = [prefix + wanted for prefix in _prefixes(export)]
+    return ("*" not in wanted and table.find(wanted, *full)) or wanted
+
+
+def _is_filled(table: Table, wanted: str) -> bool:
+    return all(table.find(name) and table[name].filled for name in wanted.split(","))
+
+
+def _is_comment(table: Table, name: str) -> bool:
+    task = table.roles.get("task")
+    if task is None or not (names.is_comment(name) or is_free_text(table.columns[name])):
+        return False
+    return names.is_comment(name) or varies_within(table.columns[name], named_cells(table, task, "task")[0])
+
+
+def _with_gold(export: Export, table: Table) -> Table:
+    response = table.roles["response"]
+    if "gold" in table.roles:
+        return table
+    if (flagged := has_value(table, export.gold_flag, TRUE)).any():
+        cells = table.columns[response]
+        truth = merged(np.where(flagged, cells.codes, len(cells.texts)), [*cells.texts, ""])
+        return table.adding({export.gold_flag: truth.take(np.arange(len(table)))}, gold=export.gold_flag)
+    question = response.split(":", 1)[-1] if ":" in export.gold else response
+    column = table.find(export.gold.format(question))
+    return table.adding({}, gold=column) if column else table
+
+
+def _without_addresses(long: Table) -> Table:
+    """Some platforms name a worker by an email address, or a guest by a hash of their IP address."""
+    workers = long.columns["worker"]
+    revealing = [text for text in workers.texts if "@" in text or text.startswith("not-logged-in")]
+    return replace(long, unnamed=frozenset(revealing))

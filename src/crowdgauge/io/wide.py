@@ -1,0 +1,220 @@
+"""Wide tables: a row per task and a column per worker, or the other way round."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..results import listing
+from . import names
+from .cells import Cells, from_values, stacked
+from .numbers import NOT_AVAILABLE, loose_numbers
+from .options import Layout, Options, flag
+from .roles import is_free_text, named_cells
+from .table import Table
+
+HEADERS = "column names"
+CELLS = "cells"
+_ROW = "row number"
+_INITIALS = {"w": "worker", "r": "worker", "t": "task"}
+
+
+def layout_of(table: Table, options: Options, found: dict[str, list[str]]) -> Layout:
+    """What a row holds. A table counts as wide only if its names say which way round it is."""
+    if options.layout:
+        return options.layout
+    several = bool(options.response) and len(select(table, str(options.response))) > 1
+    if found["task"] and found["worker"]:
+        return "long"
+    if not several and any(
+        options.response or names.rank(name, "response") != 3 for name in found["response"]
+    ):
+        return "long"
+    stems = Counter(_stem_role(name) for name in table.shown())
+    if stems["worker"] > 1 and not stems["task"] and not options.worker:
+        return "task-rows"
+    if stems["task"] > 1 and not stems["worker"] and not options.task:
+        return "worker-rows"
+    role = "task" if found["task"] else "worker"
+    if len(found[role]) != 1 or (len(found["response"]) == 1 and not several):
+        return "long"
+    if names.key(found[role][0]) == "id" and not getattr(options, role):
+        return "long"
+    ids, parts = named_cells(table, found[role][0], role)
+    others = [name for name in table.shown() if name not in parts and not names.is_context(name)]
+    if several or (_once_each(ids) and len(_alike(table, others)) >= max(2, 0.6 * len(others))):
+        return "task-rows" if role == "task" else "worker-rows"
+    return "long"
+
+
+def from_wide(table: Table, options: Options, found: dict[str, list[str]], layout: Layout) -> Table:
+    """The table with a row per filled cell."""
+    down, across = ("task", "worker") if layout == "task-rows" else ("worker", "task")
+    if getattr(options, across):
+        raise InputError(f"With {layout}, the columns are the {across}s: leave out {flag(across)}.", across)
+    ids = _id_column(table, found, down, across)
+    if ids is None:
+        table, ids = table.adding({_ROW: from_values(range(1, len(table) + 1))}), _ROW
+    parts = named_cells(table, ids, down)[1]
+    pool = [name for name in table.shown() if name not in parts and not names.is_context(name)]
+    columns = rating_columns(table, pool, options.response)
+    rest = [name for name in table.shown() if name not in {*columns, *parts}]
+    note = f"Read as a row per {down} and a column per {across}: {listing(columns, 6)}."
+    note += f" Not read as ratings: {listing(rest)}." if rest else ""
+    return melt(table.noting(note), columns, options, parts).adding({}, **{down: ids, across: HEADERS})
+
+
+def rating_columns(
+    table: Table, pool: list[str], wanted: str | None, series_of: Callable[[str], str] = names.pattern
+) -> list[str]:
+    """The columns of `pool` that hold one question's ratings. `series_of` is equal for columns that belong together."""
+    pool = [name for name in pool if table.columns[name].filled]
+    groups = series(pool, series_of)
+    if wanted:
+        chosen = select(table, wanted, pool)
+        if not chosen:
+            raise InputError(
+                f"{table.name}: no column fits {wanted!r}. Its columns are: {table.listing()}.", "response"
+            )
+        return next((group for group in groups if chosen[0] in group), chosen) if len(chosen) == 1 else chosen
+    runs = [group for group in groups if len(group) > 1 and not is_free_text(_pooled(table, group))]
+    if len(runs) > 1 and sum(map(len, runs)) >= len(pool) / 2:
+        choices = listing([f"{describe(run, pool)} ({len(run)} columns)" for run in runs], 12)
+        raise InputError(
+            f"{table.name} holds more than one series of columns: {choices}. Choose one with {flag('response')}, "
+            "or give '*' if all hold the same kind of rating.",
+            "response",
+        )
+    longest = max(runs, key=len, default=[])
+    columns = _alike(table, longest if len(longest) >= len(pool) / 2 else pool)
+    if not columns:
+        raise InputError(
+            f"{table.name}: it is not clear which columns hold the ratings. List them, or give a pattern such as "
+            f"{flag('response', 'Q*')}. Candidates: {listing(pool, 30) or 'none'}.",
+            "response",
+        )
+    return columns
+
+
+def select(table: Table, wanted: str, pool: Iterable[str] | None = None) -> list[str]:
+    """The columns that `wanted` names: one, or several with commas. Patterns with `*` choose from `pool`."""
+    if "*" not in wanted and (name := table.find(wanted)):
+        return [name]
+    pool = table.shown() if pool is None else list(pool)
+    chosen = []
+    for part in wanted.split(","):
+        if "*" in part:
+            chosen += [name for name in pool if names.matches(name, part)]
+        elif "," in wanted:
+            chosen.append(table.require(part.strip(), "response"))
+    return list(dict.fromkeys(chosen))
+
+
+def series(columns: list[str], series_of: Callable[[str], str] = names.pattern) -> list[list[str]]:
+    groups = defaultdict(list)
+    for name in columns:
+        groups[series_of(name).casefold()].append(name)
+    return list(groups.values())
+
+
+def describe(group: list[str], pool: list[str]) -> str:
+    """What to type to choose `group`: the pattern that picks just these columns, or else the first of them."""
+    pattern = names.pattern(group[0])
+    return (
+        pattern
+        if len(group) > 1 and [name for name in pool if names.matches(name, pattern)] == group
+        else group[0]
+    )
+
+
+def melt(
+    table: Table,
+    columns: list[str],
+    options: Options,
+    ids: Iterable[str],
+    beside: Mapping[str, list[str]] | None = None,
+) -> Table:
+    """A row per filled cell of `columns`, with the cell in `CELLS` and its column's name in `HEADERS`.
+
+    `beside` names further series of columns that run parallel to `columns`; each becomes one column too.
+    """
+    filled = [np.flatnonzero(~table.columns[name].flags(_is_gap)) for name in columns]
+    source = np.concatenate(filled)
+    carried = {*table.shown(), *ids, *table.roles.values(), *map(table.find, options.keep)} - set(columns)
+    narrow = replace(table, columns={name: cells for name, cells in table.columns.items() if name in carried})
+    unrated = np.bincount(source, minlength=len(table)) == 0
+    long = replace(narrow.take(source), dropped=narrow.drop(unrated, "blank").dropped)
+    melted = {
+        title: stacked([table.columns[name].take(rows) for name, rows in zip(parallel, filled, strict=True)])
+        for title, parallel in {CELLS: columns, **(beside or {})}.items()
+    }
+    sizes = np.array(list(map(len, filled)))
+    headers = Cells(np.repeat(np.arange(len(columns), dtype=np.int32), sizes), columns).take(
+        np.arange(len(source))
+    )
+    return long.adding({**melted, HEADERS: headers}, response=CELLS)
+
+
+def _is_gap(text: str) -> bool:
+    return not text or text.casefold() in NOT_AVAILABLE
+
+
+def _stem_role(name: str) -> str | None:
+    """Whether a numbered name, such as `rater3` or `item_12`, stands for a worker or for a task."""
+    stem = re.fullmatch(r"([^\W\d_]+)[\W_]*(\d+|(?<=[\W_])[A-Za-z])", name)
+    if not stem:
+        return None
+    roles = (role for role in ("worker", "task") if names.rank(stem[1], role) is not None)
+    return next(roles, _INITIALS.get(stem[1].casefold()))
+
+
+def _once_each(ids: Cells) -> bool:
+    return len(ids.filled) == (~ids.blank()).sum() > 0
+
+
+def _id_column(table: Table, found: dict[str, list[str]], down: str, across: str) -> str | None:
+    """The column that names the rows. One called `id` or `subject` may have been taken for the other role."""
+    if named := found[down] or [name for name in found[across] if _once_each(table.columns[name])]:
+        return next(
+            (name for name in named if name not in table.columns or _once_each(table.columns[name])), named[0]
+        )
+    first, *others = table.shown() or [None]
+    if first is None or not _once_each(table.columns[first]) or names.is_context(first):
+        return None
+    if re.fullmatch(r"column 1|Unnamed: 0", first):
+        return first
+    if names.pattern(first) in map(names.pattern, others):
+        return None
+    numbers = loose_numbers(table.columns[first].filled)
+    return first if np.isnan(numbers).any() or (np.diff(np.sort(numbers)) == 1).all() else None
+
+
+def _pooled(table: Table, columns: list[str]) -> Cells:
+    return stacked([table.columns[name] for name in columns[:50]])
+
+
+def _alike(table: Table, columns: list[str]) -> list[str]:
+    """The largest set of `columns` that hold the same kind of value: numbers in one range, or the same words."""
+    values = {name: [text for text in table.columns[name].texts if not _is_gap(text)] for name in columns}
+    parsed = {name: loose_numbers(texts, table.decimal or ".") for name, texts in values.items() if texts}
+    numeric = {
+        name: found[np.isfinite(found)] for name, found in parsed.items() if np.isfinite(found).mean() >= 0.5
+    }
+    spread = Counter(text.casefold() for name in parsed for text in values[name])
+    worded = [
+        name
+        for name in parsed
+        if name not in numeric and np.mean([spread[text.casefold()] > 1 for text in values[name]]) >= 0.5
+    ]
+    if len(worded) > len(numeric):
+        return worded
+    if len(numeric) < 3:
+        return list(numeric)
+    # Ends taken one column in, so that a stray column of ages or times does not stretch the range itself.
+    low = sorted(found.min() for found in numeric.values())[1]
+    high = sorted(found.max() for found in numeric.values())[-2]
+    slack = 2 * max(high - low, 2)
+    return [name for name, found in numeric.items() if low - slack <= np.median(found) <= high + slack]
