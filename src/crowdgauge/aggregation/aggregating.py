@@ -12,10 +12,11 @@ from ..numerics.labels.methods import Method, infer
 from ..numerics.labels.posterior import Posterior
 from ..numerics.labels.quality import assess
 from ..numerics.labels.votes import Votes
-from ..ratings import TICK_SEPARATOR, Ratings
+from ..ratings import Ratings
 from ..results import Z, count
 from .ballots import Ballots, ballots
 from .consensus import AMBIGUOUS_BELOW, Consensus
+from .option_sets import set_columns
 from .workers import worker_table
 
 
@@ -42,11 +43,11 @@ def conclude(
     ratings: Ratings, cast: Ballots, posterior: Posterior, method: Method, count_repeats: bool = False
 ) -> Consensus:
     """The tables and notes that follow from a posterior."""
-    quality = assess(cast.votes, posterior, Z)
+    quality = assess(posterior, Z)
     if ratings.scale == "multi":
         labels = ratings.labels
-        chances = csr_array(posterior.chances.toarray()[:, 1].reshape(ratings.n_tasks, -1))
-        columns = _set_columns(ratings, cast.votes, posterior)
+        chances = csr_array(posterior.belief[1].reshape(ratings.n_tasks, -1))
+        columns = set_columns(ratings, posterior)
     else:
         labels, chances = cast.labels, posterior.chances
         columns = _label_columns(ratings, cast, posterior)
@@ -57,7 +58,7 @@ def conclude(
         scale=ratings.scale,
         labels=labels,
         tasks=pd.DataFrame(columns, index=ratings.task_index),
-        workers=worker_table(ratings, quality, cast.labels),
+        workers=worker_table(ratings, cast, quality),
         class_shares=pd.Series(shares, pd.Index(labels, name="label"), name="share"),
         converged=posterior.converged,
         notes=(*cast.notes, *_notes(ratings, cast.votes, posterior, method, count_repeats)),
@@ -68,48 +69,19 @@ def conclude(
 
 def _label_columns(ratings: Ratings, cast: Ballots, posterior: Posterior) -> dict[str, Any]:
     votes = cast.votes
-    names = np.array([*cast.labels, ""], dtype=object)
+    names = pd.Index([*cast.labels, ""]).array
     second, second_probability = posterior.runner_up()
     return {
         "label": names[posterior.label],
         "probability": posterior.probability,
         "tie": posterior.tie,
-        "n": ratings.workers_per_task,
-        "share": votes.tally[np.arange(votes.n_tasks), posterior.label] / votes.task_totals,
+        "n": np.bincount(votes.task[votes.first_of_pair]),
+        "share": posterior.of_label(posterior.candidates.voted),
         "runner_up": names[second],
         "runner_up_probability": second_probability,
         "gold": votes.gold >= 0,
         "ambiguous": posterior.probability < AMBIGUOUS_BELOW,
     }
-
-
-def _set_columns(ratings: Ratings, votes: Votes, posterior: Posterior) -> dict[str, Any]:
-    """The columns for multi-answer tasks. The runner-up differs in the options most in doubt."""
-    shape = (ratings.n_tasks, len(ratings.labels))
-    ticked, sure = posterior.label.reshape(shape) == 1, posterior.probability.reshape(shape)
-    weakest = sure.min(axis=1)
-    flipped = ticked.copy()
-    flipped[np.arange(ratings.n_tasks), sure.round(9).argmin(axis=1)] ^= True
-    matches = (ratings.response == ticked[ratings.task]).all(axis=1)
-    pair_task, _, pair = ratings.pairs
-    agreeing = np.bincount(pair_task, np.bincount(pair, matches) / np.bincount(pair))
-    return {
-        "label": _joined(ticked, ratings.labels),
-        "probability": sure.prod(axis=1),
-        "tie": posterior.tie.reshape(shape).any(axis=1),
-        "n": ratings.workers_per_task,
-        "share": agreeing / ratings.workers_per_task,
-        "runner_up": np.where(weakest < 1, _joined(flipped, ratings.labels), ""),
-        "runner_up_probability": sure.prod(axis=1) * (1 - weakest) / weakest,
-        "gold": votes.gold.reshape(shape)[:, 0] >= 0,
-        "ambiguous": weakest < AMBIGUOUS_BELOW,
-    }
-
-
-def _joined(ticked: Any, options: tuple[str, ...]) -> Any:
-    patterns, pattern = np.unique(ticked, axis=0, return_inverse=True)
-    names = np.array(options, dtype=object)
-    return np.array([TICK_SEPARATOR.join(names[row]) for row in patterns], dtype=object)[pattern.ravel()]
 
 
 def _notes(
@@ -118,9 +90,10 @@ def _notes(
     gold_tasks = (votes.gold >= 0).sum() * ratings.n_tasks // votes.n_tasks
     if gold_tasks:
         yield f"The labels of {count(gold_tasks, 'gold task')} are taken as given."
-    if ratings.n_repeats:
+    repeats = ratings.n_ratings - votes.first_of_pair.sum() * ratings.n_tasks // votes.n_tasks
+    if repeats:
         rule = "each counts as a vote" if count_repeats else "a worker has one vote on a task"
-        yield f"Repeated answers by the same worker to the same task: {ratings.n_repeats:,}; {rule}."
+        yield f"Repeated answers by the same worker to the same task: {repeats:,}; {rule}."
     if ratings.islands[0] > 1:
         yield (
             f"The design is disconnected: it falls into {ratings.islands[0]:,} groups that share no task "

@@ -77,16 +77,15 @@ class Consensus(Result):
 
         Rows sum to 1, and are NaN for a truth that was never met; with `counts` they hold expected counts.
         """
-        rows = np.arange(len(self.confusions.worker))
+        found, own = self.confusions, np.ones(len(self.confusions.worker), dtype=bool)
         if worker is not None:
             if str(worker) not in self.workers.index:
                 known = listing(self.workers.index)
                 raise InputError(f"No worker {worker!r}. The workers are: {known}.", "worker")
-            rows = rows[self.confusions.worker == self.workers.index.get_loc(str(worker))]
+            own = found.worker == self.workers.index.get_loc(str(worker))
         names = TICKS if self.scale == "multi" else self.labels
-        entries = self.confusions.counts[rows].tocoo()
         cells = np.zeros((len(names), len(names)))
-        np.add.at(cells, (entries.col, self.confusions.answer[rows][entries.row]), entries.data)
+        np.add.at(cells, (found.truth[own], found.answer[own]), found.count[own])
         table = pd.DataFrame(cells, pd.Index(names, name="truth"), pd.Index(names, name="answer"))
         return table if counts else table.div(table.sum(axis=1), axis=0)
 

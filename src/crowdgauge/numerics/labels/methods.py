@@ -3,33 +3,33 @@
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array
 
+from .candidates import Candidates
+from .dawid_skene import classic, easy_and_hard
 from .posterior import Posterior
+from .settings import DEFAULTS, Settings
 from .votes import Votes
+from .voting import blended, equal_workers, weighted_shares
 
 Method = Literal["auto", "majority", "dawid_skene"]
 
 
-def infer(votes: Votes, method: Method = "auto") -> Posterior:
+def infer(votes: Votes, method: Method = "auto", settings: Settings = DEFAULTS) -> Posterior:
     """The probability of each label of each task."""
-    chances = votes.tally.toarray() / votes.task_totals[:, None]
-    known = votes.gold >= 0
-    truth = np.eye(votes.n_labels)[votes.gold[known]]
-    chances[known] = truth
-    worker, label, habit = votes.habits
-    links = csr_array((votes.weight, habit, votes.starts))
-    for _ in range(0 if method == "majority" else 50):
-        counts = links.T @ chances + 1e-10
-        totals = np.zeros((votes.n_workers, votes.n_labels))
-        np.add.at(totals, worker, counts)
-        if method == "auto":
-            pooled = np.ones((votes.n_labels, votes.n_labels))
-            np.add.at(pooled, label, counts)
-            counts += 5 * (pooled / pooled.sum(axis=0))[label]
-            totals += 5
-        chances = links @ np.log(counts / totals[worker]) + np.log(chances.mean(axis=0) + 1e-10)
-        chances = np.exp(chances - chances.max(axis=1, keepdims=True))
-        chances /= chances.sum(axis=1, keepdims=True)
-        chances[known] = truth
-    return Posterior(csr_array(chances))
+    candidates = Candidates(votes)
+    converged = True
+    if method == "auto":
+        model, converged = easy_and_hard(candidates, settings)
+        usual = (candidates.by_label(candidates.shares) + 1) / (votes.n_tasks + votes.n_labels)
+        chances = blended(candidates, model, weighted_shares(candidates, model), usual, settings)
+    elif method == "majority":
+        model = equal_workers(candidates)
+        even = np.full(votes.n_labels, 1 / votes.n_labels)
+        chances = blended(candidates, model, candidates.shares, even, settings)
+    else:
+        model, converged = classic(candidates)
+        # Maximum likelihood takes a worker whom nobody can contradict to be always right.
+        if not votes.judged.all():
+            model = np.where(votes.judged[votes.worker[votes.starts[:-1]]], model, equal_workers(candidates))
+        chances = model
+    return Posterior(candidates, chances, model, converged)

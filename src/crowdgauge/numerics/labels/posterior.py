@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..arrays import Flags, Floats, Ints
+from .candidates import Candidates
 
 TIE_TOLERANCE = 1e-6
 """Probabilities this close are equal: rounding, which follows the order of sums, must not pick a winner."""
@@ -14,57 +15,67 @@ TIE_TOLERANCE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """The probability of each candidate label, a row per task.
+    """The probability of each candidate label of each task.
 
-    With many labels a row holds only a shortlist, and what it lacks of 1 belongs to the other labels.
+    Where tasks have shortlists, what a task's probabilities lack of 1 belongs to the other labels.
     """
 
-    chances: csr_array
+    candidates: Candidates
+    belief: Floats
+    model: Floats
+    """The same according to the method's model alone, before the allowance for its being wrong."""
     converged: bool = True
 
     @cached_property
-    def task(self) -> Ints:
-        """The task of each stored entry."""
-        return np.repeat(np.arange(self.chances.shape[0], dtype=np.int32), np.diff(self.chances.indptr))
+    def chances(self) -> csr_array:
+        """`belief` with a row per task and a column per label."""
+        return self.candidates.sparse(self.belief)
 
     @cached_property
-    def _best(self) -> tuple[Ints, Flags]:
-        return leaders(self.chances.data, self.chances.indptr)
+    def _leading(self) -> Flags:
+        return leading(self.belief)
 
-    @property
+    @cached_property
+    def _first(self) -> Ints:
+        return _first_flagged(self._leading)
+
+    def of_label(self, values: np.ndarray) -> np.ndarray:
+        """From a value per candidate, that of each task's label."""
+        return values.ravel()[self._first]
+
+    @cached_property
     def label(self) -> Ints:
         """The likeliest label; of tied ones, the first."""
-        return self.chances.indices[self._best[0]]
-
-    @property
-    def probability(self) -> Floats:
-        return self.chances.data[self._best[0]]
+        return self.of_label(self.candidates.label)
 
     @cached_property
-    def n_tied(self) -> Ints:
-        """How many labels share first place."""
-        return np.bincount(self.task[self._best[1]])
+    def probability(self) -> Floats:
+        return self.of_label(self.belief)
 
     @property
     def tie(self) -> Flags:
-        return self.n_tied > 1
+        return self._leading.sum(axis=0) > 1
 
     def runner_up(self) -> tuple[Ints, Floats]:
         """The next likeliest label and its probability; -1 and 0 where there is none."""
-        rest = self.chances.data.copy()
-        rest[self._best[0]] = 0
-        second = leaders(rest, self.chances.indptr)[0]
-        return np.where(rest[second] > 0, self.chances.indices[second], -1), rest[second]
+        rest = self.belief.copy()
+        rest.ravel()[self._first] = 0
+        second = _first_flagged(leading(rest))
+        probability = rest.ravel()[second]
+        return np.where(probability > 0, self.candidates.label.ravel()[second], -1), probability
 
     def credit(self, truth: Ints) -> Floats:
         """1 for each task labelled as in `truth` and 0 for the others; tied labels share the credit."""
-        right = self._best[1] & (self.chances.indices == truth[self.task])
-        return np.bincount(self.task, right) / self.n_tied
+        return (self._leading & (self.candidates.label == truth)).sum(axis=0) / self._leading.sum(axis=0)
 
 
-def leaders(values: Floats, starts: Ints) -> tuple[Ints, Flags]:
-    """The position of the first largest value in each run, and a flag on every value that ties with it."""
-    top = np.maximum.reduceat(values, starts[:-1])
-    leading = values >= np.repeat(top * (1 - TIE_TOLERANCE), np.diff(starts))
-    positions = np.flatnonzero(leading)
-    return positions[np.searchsorted(positions, starts[:-1])], leading
+def leading(values: Floats) -> Flags:
+    """The candidates that share first place."""
+    return values >= values.max(axis=0) * (1 - TIE_TOLERANCE)
+
+
+def _first_flagged(flags: Flags) -> Ints:
+    """The flat position of the first flag in each column."""
+    width, n_tasks = flags.shape
+    place = width - (flags * np.arange(width, 0, -1, dtype=np.int8)[:, None]).max(axis=0)
+    return place.astype(np.intp) * n_tasks + np.arange(n_tasks)

@@ -3,75 +3,82 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ..arrays import Floats, Ints
-from .posterior import Posterior, leaders
-from .votes import Votes
+from .posterior import Posterior
 
 
 @dataclass(frozen=True, eq=False)
 class Confusions:
-    """Expected counts of each true label (columns), a row for each label that a worker gave."""
+    """How often each worker is expected to have given each answer for each truth. Zeros may be left out."""
 
     worker: Ints
+    truth: Ints
     answer: Ints
-    counts: csr_array
+    count: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Quality:
     """Arrays with a value per worker, from the tasks on which the worker can be checked; NaN if none."""
 
+    checked: Floats
     accuracy: Floats
-    evidence: Floats
-    """The number of gold tasks that would tell as much about `accuracy`."""
+    low: Floats
+    high: Floats
     bias: Floats
     """The share of answers that are wrong in a steady way, which relabelling would put right."""
     chance: Floats
     """The accuracy that the worker's own answers would get if dealt to their tasks at random."""
     blind: Floats
     """The accuracy of the best single answer to all of the worker's tasks."""
-    favourite: Ints
-    favourite_share: Floats
-    checked: Floats
     confusions: Confusions
 
 
-def assess(votes: Votes, posterior: Posterior, z: float) -> Quality:
-    """Judge the workers. A steady error counts as bias once it is `z` standard errors past a coin toss."""
-    weight = votes.weight * votes.checkable[votes.task]
-    right = posterior.chances[votes.task, votes.label]
-    worker, answer, habit = votes.habits
-    given = np.bincount(habit, weight)
-    counts = csr_array((weight, habit, votes.starts)).T.tocsr() @ posterior.chances
-    counts.sort_indices()
-    confusions = Confusions(worker, answer, counts)
+def assess(posterior: Posterior, z: float) -> Quality:
+    """Judge the workers, with intervals of `z` standard errors."""
+    candidates, votes = posterior.candidates, posterior.candidates.votes
+    cells, (worker, _, _) = candidates.cells, votes.habits
+    counts = cells.count(posterior.model[None], votes.checked)[:, 0]
+    answers = np.bincount(votes.worker, votes.checked, votes.n_workers)
+    checked = np.where(answers > 0, answers, np.nan)
 
-    def total(values: Floats) -> Floats:
-        return np.bincount(worker, values, votes.n_workers)
+    def share(owner: Ints, values: Floats) -> Floats:
+        return np.bincount(owner, values, votes.n_workers) / checked
 
-    checked = np.where(votes.judged, total(given), np.nan)
-    hits = np.bincount(habit, weight * right)
-    accuracy = np.clip(total(hits) / checked, 0, 1)
-    # Louis's identity: doubt about the labels takes this much from the information on a worker's accuracy.
-    doubt = np.bincount(votes.worker, weight * right * (1 - right), votes.n_workers)
-    evidence = np.maximum(checked - doubt / np.maximum(accuracy * (1 - accuracy), 1e-9), 1e-9)
-
-    rival = counts.max(axis=1).toarray().ravel()
+    given, hits = np.bincount(cells.habit, counts), np.bincount(cells.habit, counts * cells.right)
+    rival = _largest(cells.habit, counts, len(worker))
     steady = rival - hits > z * np.sqrt(rival + hits)
-    own = csr_array((np.ones(len(worker)), (worker, np.arange(len(worker)))), (votes.n_workers, len(worker)))
-    truths = own @ counts
-    chance = total(given * truths[worker, answer]) / checked**2
-    blind = truths.max(axis=1).toarray().ravel() / checked
-
-    present = np.unique(worker)
-    top = np.zeros(votes.n_workers, dtype=np.intp)
-    top[present] = leaders(given, np.append(np.searchsorted(worker, present), len(worker)))[0]
-    bias = total(steady * (rival - hits)) / checked
+    truths = cells.row_sums(counts)
+    accuracy = np.clip(share(worker, hits), 0, 1)
+    low, high = _interval(posterior, accuracy, checked, z)
     return Quality(
-        accuracy, evidence, bias, chance, blind, answer[top], given[top] / checked, checked, confusions
+        checked=checked,
+        accuracy=accuracy,
+        low=low,
+        high=high,
+        bias=share(worker, steady * (rival - hits)),
+        chance=share(cells.worker, given[cells.habit] * truths * cells.right) / checked,
+        blind=_largest(cells.worker, truths, votes.n_workers) / checked,
+        confusions=Confusions(cells.worker, cells.truth, cells.answer, counts),
     )
+
+
+def _interval(posterior: Posterior, accuracy: Floats, checked: Floats, z: float) -> tuple[Floats, Floats]:
+    """Wilson's interval, widened for doubt about the labels and then for doubt about the model."""
+    candidates, votes = posterior.candidates, posterior.candidates.votes
+
+    def by_worker(values: Floats) -> Floats:
+        return np.bincount(votes.worker, votes.checked * candidates.of_votes(values), votes.n_workers)
+
+    # Louis's identity: how many gold tasks would tell as much as these tasks with their uncertain labels.
+    doubt = by_worker(posterior.model * (1 - posterior.model))
+    evidence = np.maximum(checked - doubt / np.maximum(accuracy * (1 - accuracy), 1e-9), 1e-9)
+    if posterior.belief is posterior.model:
+        return wilson(accuracy, evidence, z)
+    cautious = np.clip(by_worker(posterior.belief) / checked, 0, 1)
+    low = wilson(np.minimum(accuracy, cautious), evidence, z)[0]
+    return low, wilson(np.maximum(accuracy, cautious), evidence, z)[1]
 
 
 def wilson(share: Floats, n: Floats, z: float) -> tuple[Floats, Floats]:
@@ -79,3 +86,9 @@ def wilson(share: Floats, n: Floats, z: float) -> tuple[Floats, Floats]:
     centre = (n * share + z**2 / 2) / (n + z**2)
     half = z * np.sqrt(n * share * (1 - share) + z**2 / 4) / (n + z**2)
     return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
+
+
+def _largest(group: Ints, values: Floats, size: int) -> Floats:
+    largest = np.zeros(size)
+    np.maximum.at(largest, group, values)
+    return largest

@@ -39,17 +39,17 @@ class Votes:
         """
         n_workers = int(worker.max()) + 1
         keys = (task.astype(np.int64) * n_workers + worker) * n_labels + label
-        keys, times = np.unique(keys, return_counts=True)
-        pair, label = np.divmod(keys, n_labels)
-        weight = times.astype(float)
-        if not count_repeats:
-            run = np.cumsum(np.diff(pair, prepend=pair[0]) > 0)
-            weight /= np.bincount(run, weight)[run]
-        task, worker = np.divmod(pair, n_workers)
+        keys.sort()
+        weight = np.ones(len(keys))
+        pair = keys // n_labels
+        if (pair[1:] == pair[:-1]).any():
+            keys, weight = _merge_repeats(keys, n_labels, count_repeats)
+            pair = keys // n_labels
+        task = pair // n_workers
+        worker, label = pair - task * n_workers, keys - pair * n_labels
         if gold is None:
             gold = np.full(task[-1] + 1, -1)
-        codes = (column.astype(np.int32) for column in (task, worker, label))
-        return cls(*codes, weight, n_workers, n_labels, gold)  # type: ignore[call-arg, arg-type]
+        return cls(task, worker, label, weight, n_workers, n_labels, gold)
 
     @property
     def n_tasks(self) -> int:
@@ -65,10 +65,6 @@ class Votes:
         return np.bincount(self.task, self.weight, self.n_tasks)
 
     @cached_property
-    def worker_totals(self) -> Floats:
-        return np.bincount(self.worker, self.weight, self.n_workers)
-
-    @cached_property
     def tally(self) -> csr_array:
         """Votes for each label, a row per task."""
         shape = (self.n_tasks, self.n_labels)
@@ -79,7 +75,7 @@ class Votes:
     @cached_property
     def habits(self) -> tuple[Ints, Ints, Ints]:
         """The distinct (worker, label) pairs in sorted order, as workers and labels, and each vote's pair."""
-        keys, habit = distinct(self.worker.astype(np.int64) * self.n_labels + self.label)
+        keys, habit = distinct(self.worker * self.n_labels + self.label)
         worker, label = np.divmod(keys, self.n_labels)
         return worker, label, habit
 
@@ -89,9 +85,27 @@ class Votes:
         return (self.worker[self.starts[:-1]] != self.worker[self.starts[1:] - 1]) | (self.gold >= 0)
 
     @cached_property
+    def checked(self) -> Floats:
+        """Each vote's weight as evidence about its worker."""
+        return self.weight if self.checkable.all() else self.weight * self.checkable[self.task]
+
+    @cached_property
+    def first_of_pair(self) -> Flags:
+        """Flags one vote for each task that a worker did."""
+        return np.append(True, (self.task[1:] != self.task[:-1]) | (self.worker[1:] != self.worker[:-1]))
+
+    @cached_property
     def judged(self) -> Flags:
         """Whether a worker did any checkable task."""
-        return np.bincount(self.worker, self.checkable[self.task], self.n_workers) > 0
+        return np.bincount(self.worker, self.checked, self.n_workers) > 0
+
+
+def _merge_repeats(keys: Ints, n_labels: int, count_repeats: bool) -> tuple[Ints, Floats]:
+    keys, times = np.unique(keys, return_counts=True)
+    if count_repeats:
+        return keys, times.astype(float)
+    pair = np.cumsum(np.diff(keys // n_labels, prepend=keys[0] // n_labels) > 0)
+    return keys, times / np.bincount(pair, times)[pair]
 
 
 def distinct(keys: Ints) -> tuple[Ints, Ints]:

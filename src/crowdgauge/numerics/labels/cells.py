@@ -1,0 +1,72 @@
+"""The entries of the workers' confusion matrices that the votes can touch, and no others."""
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints
+from .candidates import Candidates
+from .sweeps import count_cells, weigh_candidates
+from .votes import distinct
+
+
+class Cells:
+    """Cells in order of worker, answer and truth, linked to each vote through its task's candidates.
+
+    Values per cell have a column per level of task difficulty, and chances have the level as first axis.
+    """
+
+    def __init__(self, candidates: Candidates) -> None:
+        votes, width = candidates.votes, len(candidates.label)
+        worker, answer, habit = votes.habits
+        if candidates.full:
+            keys = links = np.arange(len(worker) * width)
+            first_link = habit * width
+        else:
+            keys, links = _shortlist_links(candidates)
+            first_link = np.arange(0, len(links), width)
+        self.habit: Ints = keys // votes.n_labels
+        self.truth: Ints = keys % votes.n_labels
+        self.worker: Ints = worker[self.habit]
+        self.answer: Ints = answer[self.habit]
+        self.right: Flags = self.truth == self.answer
+        self._row = distinct(self.worker * votes.n_labels + self.truth)[1].astype(np.intp)
+        self._tasks = (votes.weight, candidates.label, candidates.ruled_out)
+        # Unsigned positions spare the kernels a test for negative ones.
+        self._layout = (
+            votes.starts.astype(np.uint32),
+            first_link.astype(np.uint32),
+            np.asarray(links, np.uint32),
+        )
+
+    def row_sums(self, values: Floats) -> Floats:
+        """For each cell, the sum of `values` over the cells with its worker and truth."""
+        return np.bincount(self._row, values)[self._row]
+
+    def count(self, chances: Floats, weight: Floats) -> Floats:
+        """The expected weight of the votes in each cell."""
+        counts = np.zeros((len(self.habit), len(chances)))
+        count_cells(*_unrolled(chances), *self._layout, weight, chances, counts)
+        return counts
+
+    def weigh(self, chances: Floats, confusion: Floats, prior: Floats) -> float:
+        """Overwrite `chances`, given each cell's and label's probability; return how far they moved."""
+        moved = weigh_candidates(*_unrolled(chances), *self._layout, *self._tasks, confusion, prior, chances)
+        return moved / 2 / chances.shape[-1]
+
+
+def _shortlist_links(candidates: Candidates) -> tuple[Ints, Ints]:
+    """The cells as habit × labels + truth, and the cell of each vote at each place of its task's list."""
+    votes = candidates.votes
+    base = votes.habits[2] * np.int64(votes.n_labels)
+    linked = [used[votes.task] for used in candidates.used]
+    parts = [
+        base[kept] + label[votes.task[kept]] for label, kept in zip(candidates.label, linked, strict=True)
+    ]
+    keys, cell = distinct(np.concatenate(parts))
+    # A place that a task leaves empty has no chance, so any cell can stand in for it.
+    links = np.zeros((len(base), len(linked)), dtype=np.uint32)
+    links.T[np.stack(linked)] = cell
+    return keys, links.ravel()
+
+
+def _unrolled(chances: Floats) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    return (0,) * chances.shape[0], (0,) * chances.shape[1]

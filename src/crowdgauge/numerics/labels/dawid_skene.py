@@ -1,0 +1,63 @@
+"""Confusion-matrix models fitted by expectation maximisation: the classic one, and the default's."""
+
+import numpy as np
+
+from ..arrays import Floats
+from .candidates import Candidates
+from .settings import Settings
+from .voting import odds, shrunk_accuracy, typical_accuracy
+
+MOST_ITERATIONS = 500
+TINY = 1e-10
+
+TOLERANCE = 3e-4
+"""A fit has settled when less probability than this moves on the average task."""
+
+
+def classic(candidates: Candidates) -> tuple[Floats, bool]:
+    """Dawid and Skene (1979) by maximum likelihood, started from the vote shares; and whether it settled."""
+    cells, votes = candidates.cells, candidates.votes
+    chances = candidates.shares[None].copy()
+    # Small tables get compared with published figures digit by digit, and cost nothing to polish.
+    tolerance = TOLERANCE * min(1, len(votes.task) / 30_000)
+    for _ in range(MOST_ITERATIONS):
+        counts = cells.count(chances, votes.weight)[:, 0] + TINY
+        sizes = candidates.by_label(chances[0]) + TINY
+        if cells.weigh(chances, (counts / cells.row_sums(counts))[:, None], sizes[:, None]) < tolerance:
+            return chances[0], True
+    return chances[0], False
+
+
+def easy_and_hard(candidates: Candidates, settings: Settings) -> tuple[Floats, bool]:
+    """Dawid–Skene in which each task is also hard or easy, with a confusion matrix per worker for each.
+
+    Workers who err on the same hard tasks then stop counting as independent witnesses. Left to itself, the
+    likelihood can drift to classes that no longer mean the labels, so every update leans on the vote shares.
+    """
+    cells, votes = candidates.cells, candidates.votes
+    chances = np.stack([candidates.shares * (1 - candidates.voted), candidates.shares * candidates.voted])
+    voted_counts = cells.count(chances, votes.checked)
+    voted_sizes = candidates.by_label(candidates.shares)
+    for _ in range(MOST_ITERATIONS):
+        counts = (1 - settings.anchor) * cells.count(chances, votes.checked) + settings.anchor * voted_counts
+        sizes = np.stack([candidates.by_label(level) for level in chances]) + 1
+        sizes *= 1 + settings.anchor / 2 * (voted_sizes / sizes.sum(axis=0) - 1)
+        confusions = _confusions(candidates, counts, settings.row_prior)
+        if cells.weigh(chances, confusions, sizes.T.copy()) < TOLERANCE:
+            return chances.sum(axis=0), True
+    return chances.sum(axis=0), False
+
+
+def _confusions(candidates: Candidates, counts: Floats, row_prior: float) -> Floats:
+    """Each cell's probability at each difficulty, drawn towards what the worker's accuracy would predict."""
+    cells, votes = candidates.cells, candidates.votes
+    overall = counts[:, 0] + counts[:, 1]
+    hits = np.bincount(cells.worker, overall * cells.right, votes.n_workers)
+    answers = np.bincount(cells.worker, overall, votes.n_workers)
+    skill = odds(shrunk_accuracy(hits, answers)) / odds(typical_accuracy(hits.sum(), answers.sum()))
+    confusions = np.empty_like(counts)
+    for level, seen in enumerate(counts.T):
+        ratio = (skill * odds(typical_accuracy((seen * cells.right).sum(), seen.sum())))[cells.worker]
+        expected = np.where(cells.right, ratio, 1 / max(votes.n_labels - 1, 1)) / (1 + ratio)
+        confusions[:, level] = (seen + row_prior * expected) / (cells.row_sums(seen) + row_prior)
+    return confusions

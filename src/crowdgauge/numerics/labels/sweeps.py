@@ -1,0 +1,93 @@
+"""The two passes over the votes that every round of expectation maximisation makes.
+
+`levels` and `places` are tuples whose lengths are those of the first two axes of `chances`. Numba compiles a
+tuple's length in, and unrolling these short loops makes them three times as fast.
+"""
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints
+from ..jit import kernel
+
+FACTORS = 12
+"""How many probabilities can be multiplied with no risk of underflow."""
+
+
+@kernel
+def count_cells(
+    levels: tuple[int, ...],
+    places: tuple[int, ...],
+    starts: Ints,
+    first_link: Ints,
+    links: Ints,
+    weight: Floats,
+    chances: Floats,
+    counts: Floats,
+) -> None:
+    """Add each vote to its cells of `counts`, in proportion to the chances of its task's candidates."""
+    for task in range(len(starts) - 1):
+        for vote in range(starts[task], starts[task + 1]):
+            for place in range(len(places)):
+                cell = links[first_link[vote] + np.uint32(place)]
+                for level in range(len(levels)):
+                    counts[cell, level] += weight[vote] * chances[level, place, task]
+
+
+@kernel
+def weigh_candidates(
+    levels: tuple[int, ...],
+    places: tuple[int, ...],
+    starts: Ints,
+    first_link: Ints,
+    links: Ints,
+    weight: Floats,
+    label: Ints,
+    ruled_out: Flags,
+    confusion: Floats,
+    prior: Floats,
+    chances: Floats,
+) -> float:
+    """Overwrite `chances` by Bayes's rule, and return the sum of the changes.
+
+    Most tasks have few votes, whose probabilities are multiplied; the others go through logarithms.
+    """
+    n_levels, width = len(levels), len(places)
+    product, logs = np.empty(width * n_levels), np.zeros(width * n_levels)
+    moved = 0.0
+    for task in range(len(starts) - 1):
+        for place in range(width):
+            for level in range(n_levels):
+                allowed = not ruled_out[place, task]
+                product[place * n_levels + level] = prior[label[place, task], level] * allowed
+        factors, logged = 0, False
+        for vote in range(starts[task], starts[task + 1]):
+            if weight[vote] == 1 and factors < FACTORS:
+                factors += 1
+                for place in range(width):
+                    cell = links[first_link[vote] + np.uint32(place)]
+                    for level in range(n_levels):
+                        product[place * n_levels + level] *= confusion[cell, level]
+                continue
+            factors, logged = 0, True
+            for place in range(width):
+                cell = links[first_link[vote] + np.uint32(place)]
+                for level in range(n_levels):
+                    state = place * n_levels + level
+                    logs[state] += np.log(product[state]) + weight[vote] * np.log(confusion[cell, level])
+                    product[state] = 1.0
+        if logged:
+            top = -np.inf
+            for state in range(width * n_levels):
+                top = max(top, logs[state])
+            for state in range(width * n_levels):
+                product[state] *= np.exp(logs[state] - top)
+                logs[state] = 0.0
+        total = 0.0
+        for state in range(width * n_levels):
+            total += product[state]
+        for place in range(width):
+            for level in range(n_levels):
+                chance = product[place * n_levels + level] / total
+                moved += abs(chance - chances[level, place, task])
+                chances[level, place, task] = chance
+    return moved
