@@ -1,6 +1,6 @@
 """Which workers to exclude, on any scale, and what excluding them costs and changes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -24,8 +24,8 @@ from .screening_result import Screening
 Rule = Literal["auto", "gold", "few_errors", "agreement", "median"]
 RULES = get_args(Rule)
 
-SURE = 0.95
-"""The default excludes a rater who is poor with at least this probability."""
+SURE = 0.9
+"""The default excludes nobody who is poor with a probability below this."""
 
 SIGNIFICANCE = 0.05
 """Gold answers beat chance if guessing would do as well at most this often."""
@@ -34,7 +34,7 @@ LABEL_SCALES = ("binary", "choice", "multi")
 
 
 def screen(ratings: Ratings, rule: Rule = "auto", consensus: Consensus | None = None) -> Screening:
-    """Judge the workers by a rule. Nothing is dropped from `ratings`; the result's `kept` is what would remain.
+    """Judge the workers by a rule. `ratings` is left whole; the result's `kept` is what would remain.
 
     - "auto": exclude only workers who did enough tasks to show that they are poor.
     - "gold": keep those who beat chance on gold tasks or catch trials (Fernández et al.).
@@ -75,17 +75,15 @@ def _judge_raters(ratings: Ratings) -> pd.DataFrame:
     found = skill.tracking(task, worker, ranks, ratings.n_workers)
     poor = skill.poor_by_correlation(found)
     excluded = (poor >= SURE) & (found.correlation < found.typical / 2)
-    constant = np.bincount(worker, np.abs(ranks - _last(worker, ranks)[worker])) == 0
+    constant = pd.Series(ranks).groupby(worker).std().to_numpy() == 0
 
     def reason(j: int) -> str:
         if constant[j]:
-            return f"gives the same rating to all {found.n[j]:,} tasks"
-        how = (
-            "runs against the other workers"
-            if found.correlation[j] < -found.typical[j] / 2
-            else "barely follows the other workers"
-        )
-        return f"{how} (correlation {found.correlation[j]:.2f} over {found.n[j]:,} tasks; {found.typical[j]:.2f} is typical)"
+            return "gives the same rating to all their tasks"
+        seen, typical = found.correlation[j], found.typical[j]
+        how = "runs against" if seen < -typical / 2 else "barely follows"
+        evidence = f"correlation {seen:.2f} over {found.n[j]:,} tasks, where {typical:.2f} is typical"
+        return f"{how} the other workers ({evidence})"
 
     columns = {"n": found.n, "score": found.correlation, "chance": 0.0, "poor_probability": poor}
     return pd.DataFrame({**columns, **_verdicts(excluded, reason)}, index=ratings.worker_index)
@@ -97,7 +95,7 @@ def _judge_labellers(ratings: Ratings, consensus: Consensus) -> pd.DataFrame:
     poor = skill.poor_by_accuracy(accuracy, low, high, chance, Z)
     spammer, spam_reason = quality["spammer"].to_numpy(), quality["reason"].to_numpy()
     # A consensus can turn swapped answers round, but a mean of yes and no cannot.
-    swapped = (high < chance) & (poor >= SURE) & (ratings.scale == "binary")
+    swapped = (high < chance) & (ratings.scale == "binary")
 
     def reason(j: int) -> str:
         return (
@@ -107,7 +105,9 @@ def _judge_labellers(ratings: Ratings, consensus: Consensus) -> pd.DataFrame:
         )
 
     columns = {"n": quality["n"], "score": accuracy, "chance": chance, "poor_probability": poor}
-    return pd.DataFrame({**columns, **_verdicts(spammer | swapped, reason)}, index=ratings.worker_index)
+    return pd.DataFrame(
+        {**columns, **_verdicts((spammer | swapped) & (poor >= SURE), reason)}, index=ratings.worker_index
+    )
 
 
 def _apply(rule: Rule, ratings: Ratings, consensus: Consensus | None) -> dict[str, Any]:
@@ -134,16 +134,10 @@ def _beats_chance(marks: Marks) -> Flags:
     return np.where(testable, luck <= SIGNIFICANCE, above | (marks.done == 0))
 
 
-def _verdicts(excluded: Flags, reason: Any) -> dict[str, Any]:
+def _verdicts(excluded: Flags, reason: Callable[[int], str]) -> dict[str, Any]:
     reasons = np.full(len(excluded), "", dtype=object)
     reasons[excluded] = [reason(worker) for worker in np.flatnonzero(excluded)]
     return {"excluded": excluded, "reason": reasons}
-
-
-def _last(group: Any, values: Floats) -> Floats:
-    last = np.zeros(group.max() + 1)
-    last[group] = values
-    return last
 
 
 def _wrongly_excluded(poor: Floats, excluded: Flags) -> float:
@@ -178,6 +172,8 @@ def _compare(
     both = before[before.index.isin(after.index)].to_numpy(), after.to_numpy()
     if consensus is None:
         change = {"means_spearman": (1.0, spearman(*both))}
+    elif consensus.tasks["gold"].all():
+        change = {}
     else:
         change = {"labels_changed": (0.0, float((both[0] != both[1]).sum()))}
     rows = {name: (value, left.get(name, np.nan)) for name, value in measures.items()} | change

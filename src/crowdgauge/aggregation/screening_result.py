@@ -25,8 +25,8 @@ class Screening(Result):
     """Which workers a rule excludes, why, at what risk, and what difference that makes.
 
     `workers` has n (tasks the score rests on), score (a share of right answers, or a correlation with the
-    other workers), chance (the score of guessing), poor_probability, excluded and reason. A poor worker scores
-    less than half as far above chance as the typical one; the rest are good.
+    other workers), chance (the score of guessing), poor_probability, excluded and reason. A poor worker
+    scores less than half as far above chance as the typical one; the rest are good.
 
     `comparison` has each measure for all the ratings and for those kept, and `tasks` has each task's label or
     mean rating in the same two columns.
@@ -57,8 +57,8 @@ class Screening(Result):
             return f"No worker fails {rule}."
         everything, kept = self.comparison.loc["ratings"]
         return (
-            f"{failed:,} of {count(len(self.workers), 'worker')}, with {percent(1 - kept / everything)} of the "
-            f"ratings, {'fails' if failed == 1 else 'fail'} {rule}."
+            f"{failed:,} of {count(len(self.workers), 'worker')}, with {percent(1 - kept / everything)} "
+            f"of the ratings, {'fails' if failed == 1 else 'fail'} {rule}."
         )
 
     def details(self, most: int = 3) -> list[str]:
@@ -98,7 +98,7 @@ class Screening(Result):
         moves = (
             ("krippendorff_alpha", "alpha", coefficient),
             ("gold_accuracy", "accuracy on gold", "{:.1%}".format),
-            ("gold_spearman", "the correlation with gold", coefficient),
+            ("gold_spearman", "the means' correlation with gold", coefficient),
         )
         changes = []
         for row, name, show in (move for move in moves if move[0] in known.index):
@@ -111,7 +111,7 @@ class Screening(Result):
             changes.append(f"{count(changed, 'label')} {'changes' if changed == 1 else 'change'}")
         if "means_spearman" in known.index:
             changes.append(
-                f"task means correlate {coefficient(known.at['means_spearman', 'kept'])} with before"
+                f"old and new means correlate at {coefficient(known.at['means_spearman', 'kept'])}"
             )
         if lost := int(known.at["tasks", "all"] - known.at["tasks", "kept"]):
             changes.append(f"no rating is left for {count(lost, 'task')}")

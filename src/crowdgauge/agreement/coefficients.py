@@ -21,7 +21,7 @@ _USUAL_METRIC: dict[str, Metric] = {"continuous": "interval", "ordinal": "ordina
 
 
 def choose_metric(ratings: Ratings, metric: str | None = None) -> Metric:
-    """The metric for Krippendorff's alpha: the one asked for, if the ratings allow it, or else the scale's."""
+    """The metric of Krippendorff's alpha: the one asked for, if it applies, or else the scale's."""
     if metric is None:
         return _USUAL_METRIC.get(ratings.scale, "nominal")
     chosen = one_of(metric, "metric", get_args(Metric))

@@ -12,7 +12,7 @@ import numpy as np
 from ..models.result import Fit
 from ..numerics import anova
 from ..numerics.arrays import Floats
-from ..numerics.disagreement import Layout
+from ..numerics.disagreement import FEWEST_SAMPLED_RATERS, Layout
 from ..numerics.distances import Squared
 from ..ratings import Ratings
 from ..results import LEVEL, Interval
@@ -31,7 +31,11 @@ def intraclass(ratings: Ratings, fit: Fit | None) -> dict[str, Interval]:
     modelled = _from_variances(fit) if fit and fit.linear == continuous else {}
     single = modelled if continuous and modelled else _from_moments(ratings, layout)
     workers, tasks = harmonic_mean(layout.raters), harmonic_mean(layout.reversed().raters)
-    forms = {} if ratings.scale == "binary" else _shrout_fleiss(ratings, layout, single)
+    forms = _shrout_fleiss(ratings, layout, single)
+    if ratings.n_workers < FEWEST_SAMPLED_RATERS and "worker" in single and 2 in forms:
+        # With so few workers, the interval is at least as wide as the textbook's.
+        estimate, low, high = single["worker"]
+        single["worker"] = np.array([estimate, np.fmin(low, forms[2][1]), np.fmax(high, forms[2][2])])
     rows = {}
     for prefix, source in (("icc", single), ("latent_icc", {} if continuous else modelled)):
         for name, size in (("worker", workers), ("task", tasks)):
@@ -39,6 +43,8 @@ def intraclass(ratings: Ratings, fit: Fit | None) -> dict[str, Interval]:
                 one = np.clip(source[name], 0, 1)
                 rows[f"{prefix}_{name}_single"] = _interval(one)
                 rows[f"{prefix}_{name}_mean"] = _interval(anova.step_up(one, size))
+    if ratings.scale == "binary":
+        return rows  # F intervals fall far short on two values.
     rows |= {f"icc_{form}_1": _interval(one) for form, one in forms.items()}
     return rows | {f"icc_{form}_k": _interval(anova.step_up(one, workers)) for form, one in forms.items()}
 

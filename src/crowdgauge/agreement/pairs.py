@@ -78,7 +78,7 @@ class Pairs:
         return Coefficient(self.layout, observed(self.peers, self.layout.equal_units(fewest=2)), expected)
 
     def _pooled_interval(self, coefficient: Coefficient, weight: Floats) -> Interval:
-        """Chance that pairs raters with themselves is too low for new raters, so centre on one that does not."""
+        """Pairing raters with themselves lowers chance, so the interval's centre leaves such pairs out."""
         if not self.sampled or np.isnan(coefficient.estimate):
             return self._interval(coefficient)
         fair = Coefficient(

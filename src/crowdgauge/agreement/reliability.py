@@ -92,7 +92,11 @@ def _notes(ratings: Ratings, rows: dict[str, Interval]) -> Iterator[str]:
         return
     if ratings.n_tasks - alone == 1:
         yield "Only one task has several workers, which is too few to measure reliability."
-    elif alone:
+        return
+    if alone:
         yield f"Agreement is measured without the {count(alone, 'task')} that only one worker rated."
-    if ratings.scale != "continuous" and ratings.n_workers < FEWEST_SAMPLED_RATERS:
-        yield f"With only {ratings.n_workers} workers, the intervals hold for these workers, not for new ones."
+    if ratings.n_workers < FEWEST_SAMPLED_RATERS:
+        yield (
+            f"With only {ratings.n_workers} workers, the intervals of kappa and alpha hold for these workers "
+            "on other tasks, not for other workers."
+        )

@@ -19,7 +19,10 @@ TARGETS = (0.8, 0.9, 0.95)
 _GRADES = ((0.9, "excellent"), (0.75, "good"), (0.5, "moderate"), (-np.inf, "poor"))
 """The customary bands for an intraclass correlation."""
 
-_DOMINANT_SHARE = 0.8
+_LEADS = ("icc_worker_mean", "krippendorff_alpha", "agreement")
+_DOMINANT_SHARE = 0.85
+_LOW_KAPPA = 0.4
+_TOO_VAGUE = 0.5
 _OUT_OF_REACH = 10_000
 
 
@@ -47,7 +50,8 @@ class Reliability(Result):
     @property
     def lead(self) -> str | None:
         """The row that fits the design, or None if nothing shows how far workers agree."""
-        return self._first("icc_worker_mean", "krippendorff_alpha", "agreement")
+        bounded_rows = self.table.dropna().index
+        return next((name for name in _LEADS if name in bounded_rows), None)
 
     @property
     def workers_needed(self) -> pd.DataFrame:
@@ -72,13 +76,28 @@ class Reliability(Result):
         )
 
     def verdict(self) -> str:
-        """The lead coefficient as one sentence."""
+        """The lead coefficient in plain words, after the agreement where a lopsided split would mislead."""
         if self.lead is None:
             return "Reliability cannot be estimated."
-        row = self[self.lead]
         if self.lead == "agreement":
-            return f"Workers agree {percent(row.estimate)} of the time, but kappa and alpha are undefined."
-        if self.lead == "krippendorff_alpha":
+            return (
+                "Workers agree 100% of the time. With only one answer in use, kappa and alpha are undefined."
+            )
+        return self._lopsided() + self._lead_sentence(self.lead)
+
+    def _lopsided(self) -> str:
+        share = self.labels["share"]
+        dominated = self.scale in ("binary", "choice") and share.max() >= _DOMINANT_SHARE
+        if not dominated or self["kappa_worker"].estimate >= _LOW_KAPPA:
+            return ""
+        return (
+            f"Workers agree {percent(self['agreement'].estimate)} of the time, but {percent(share.max())} of "
+            f"the answers are {share.idxmax()!r}, which leaves little room to beat chance. "
+        )
+
+    def _lead_sentence(self, lead: str) -> str:
+        row = self[lead]
+        if lead == "krippendorff_alpha":
             return f"Krippendorff's alpha is {bounded(row)}, where 0 is chance and 1 is perfect agreement."
         grade = next(word for least, word in _GRADES if round(row.estimate, 2) >= least)
         fewest, most = self.worker_range
@@ -87,6 +106,8 @@ class Reliability(Result):
 
     def details(self) -> list[str]:
         """What follows the verdict, a paragraph each."""
+        if self.lead is None:
+            return []
         lines = []
         if self.lead == "icc_worker_mean":
             single = bounded(self["icc_worker_single"])
@@ -95,12 +116,15 @@ class Reliability(Result):
                 f"rated them. For a single rating it is {single}."
             )
             lines.append(self._advice())
-        if self._first("agreement") and self._first("kappa_worker"):
+        if self.scale in ("continuous", "ordinal"):
+            if self._first("krippendorff_alpha") not in (None, self.lead):
+                alpha = bounded(self["krippendorff_alpha"])
+                lines.append(f"Krippendorff's alpha ({self.metric}) for single ratings is {alpha}.")
+        elif self._first("kappa_worker"):
             lines.append(self._agreement())
-        if self._first("test_retest"):
-            lines.append(
-                f"On repeated tasks, workers agree with themselves at {bounded(self['test_retest'])}."
-            )
+        # A few stray duplicates say nothing of how steady the workers are.
+        if self._first("test_retest") and (retest := self["test_retest"]).high - retest.low < _TOO_VAGUE:
+            lines.append(f"Workers who repeat a task agree with themselves at alpha {bounded(retest)}.")
         return lines
 
     def summary(self) -> str:
@@ -133,25 +157,18 @@ class Reliability(Result):
         needed = self.workers_needed
         if np.isinf(needed["workers"]).all():
             return "The workers see no difference between these tasks, so adding workers is unlikely to help."
-        parts = [f"{_size(row.workers)} for {target:g}{_span(row)}" for target, row in needed.iterrows()]
-        return f"Workers needed per task: {', '.join(parts)}."
+        parts = [f"{target:g} takes {_size(row.workers)}{_span(row)}" for target, row in needed.iterrows()]
+        return f"Workers per task: a reliability of {', '.join(parts)}."
 
     def _agreement(self) -> str:
         what = "agree on a tick box" if self.scale == "multi" else "give the same answer"
         seen, kappa = self["agreement"].estimate, self["kappa_worker"].estimate
         chance = (seen - kappa) / (1 - kappa) if kappa < 1 else np.nan
         against = "" if np.isnan(chance) else f", against {percent(chance)} by chance"
-        line = (
+        return (
             f"Two workers {what} {percent(seen)} of the time{against} "
             f"(kappa {coefficient(kappa)}, Gwet's AC1 {coefficient(self['gwet_ac1'].estimate)})."
         )
-        share = self.labels["share"]
-        if self.scale != "multi" and share.max() >= _DOMINANT_SHARE:
-            line += (
-                f" {percent(share.max())} of the answers are {share.idxmax()!r}, "
-                "and so lopsided a split holds kappa down even when workers seldom differ."
-            )
-        return line
 
 
 def _size(workers: float) -> str:

@@ -28,8 +28,8 @@ _NOTE = (
 def example(scale: Literal["continuous", "binary"] = "continuous") -> Ratings:
     """Simulated slider or correct/incorrect ratings of 40 speech tokens by 291 workers.
 
-    Both scales rate the same tokens. The column `f3_f2` is a simulated acoustic reference. Slider ratings follow
-    the paper's normal model, so some fall outside 0 to 1.
+    Both scales rate the same tokens. The column `f3_f2` is a simulated acoustic reference. Slider ratings
+    follow the paper's normal model, so some fall outside 0 to 1.
     """
     if scale not in _SCENARIOS:
         raise InputError(f"The example has the scales continuous and binary, not {scale!r}.", "scale")

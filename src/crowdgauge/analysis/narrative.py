@@ -1,13 +1,15 @@
 """An analysis in plain words: the answer, then a few lines on each part."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from ..agreement.wording import percent
+from ..agreement.wording import coefficient, percent
 from ..models.result import METHOD_NAMES, Fit
 from ..numerics.labels.quality import wilson
+from ..ratings import Ratings
 from ..results import Interval, Z, count, listing, number
 
 if TYPE_CHECKING:
@@ -18,16 +20,17 @@ _MOST_COEFFICIENTS = 12
 
 
 def headline(analysis: "Analysis") -> str:
-    if analysis.consensus is None:
-        return analysis.reliability.verdict()
-    labels = _labels_verdict(analysis, analysis.consensus)
-    return labels if _labels_lead(analysis) else f"{analysis.reliability.verdict()} {labels}"
+    consensus, verdict = analysis.consensus, analysis.reliability.verdict()
+    if consensus is None:
+        return verdict
+    labels = " ".join(_labels_verdict(analysis, consensus))
+    return labels if _labels_lead(analysis) else f"{verdict} {labels}"
 
 
 def sections(analysis: "Analysis") -> dict[str, list[str]]:
     reliability, validity, bootstrap = analysis.reliability, analysis.validity, analysis.bootstrap
     found = {
-        "Data": analysis.ratings.summary().split("\n"),
+        "Data": _data(analysis.ratings),
         "Tasks": [*_scores(analysis), *_labels(analysis)],
         "Reliability": [reliability.verdict()] * _labels_lead(analysis) + reliability.details(),
         "Validity": [validity.verdict()] if validity else [],
@@ -39,97 +42,113 @@ def sections(analysis: "Analysis") -> dict[str, list[str]]:
     return {title: lines for title, lines in found.items() if lines}
 
 
+def _data(ratings: Ratings) -> list[str]:
+    """How the file was read matters only if there was a choice to make."""
+    obvious = all(role == name for role, name in ratings.account.columns.items())
+    return [line for line in ratings.summary().split("\n") if not (obvious and line.startswith("Format: "))]
+
+
 def _labels_lead(analysis: "Analysis") -> bool:
-    return analysis.ratings.scale in ("choice", "multi")
+    """Yes and no with true answers known are labels too, more than they are ratings."""
+    return analysis.ratings.scale in ("choice", "multi") or analysis.gold_accuracy is not None
 
 
-def _labels_verdict(analysis: "Analysis", consensus: "Consensus") -> str:
-    """What gold shows comes before what the model expects, which cannot see an error that most workers share."""
-    tasks, on_gold = consensus.tasks, analysis.gold_accuracy
+def _labels_verdict(analysis: "Analysis", consensus: "Consensus") -> Iterator[str]:
+    """Gold comes before the model's expectation, which cannot see an error that most workers share."""
+    tasks, on_gold, multi = consensus.tasks, analysis.gold_accuracy, consensus.scale == "multi"
     if consensus.workers["accuracy"].isna().all():
-        return "Each label is one worker's answer, and nothing here can check it."
-    n_gold, open_tasks = int(tasks["gold"].sum()), tasks["probability"][~tasks["gold"]]
-    sentences = []
+        yield "Each label is one worker's answer, and nothing here can check it."
+        return
+    n_gold, chances, ceiling = int(tasks["gold"].sum()), tasks["probability"][~tasks["gold"]], 1.0
     if on_gold is not None:
-        low, high = wilson(np.array(on_gold), np.array(n_gold), Z)
-        match = "overlaps gold by" if consensus.scale == "multi" else "is right on"
-        sentences.append(
-            f"Without seeing the gold, the consensus {match} {percent(on_gold)} "
-            f"{'over' if consensus.scale == 'multi' else 'of'} the {count(n_gold, 'gold task')} "
-            f"(95% interval {percent(float(low))} to {percent(float(high))})."
+        low, ceiling = map(float, wilson(np.array(on_gold), np.array(n_gold), Z))
+        match = f"overlaps it by {percent(on_gold)} on" if multi else f"is right on {percent(on_gold)} of"
+        yield (
+            f"Without seeing the gold, the consensus {match} the {count(n_gold, 'gold task')} "
+            f"(95% interval {percent(low)} to {percent(ceiling)})."
         )
-    if len(open_tasks):
-        what = count(len(open_tasks), ("other " if n_gold else "") + "consensus label")
-        whole_set = " in every option" if consensus.scale == "multi" else ""
-        wrong = (1 - open_tasks).sum()
-        errors = "hardly any" if wrong < 0.5 else f"about {wrong:,.0f}"
-        sentences.append(
-            f"Of the {what}, the model expects {percent(open_tasks.mean())} to be right{whole_set} "
-            f"and {errors} to be wrong."
-        )
-    return " ".join(sentences)
+    if len(chances):
+        what = count(len(chances), "other label" if n_gold else "consensus label")
+        wrong = (1 - chances).sum()
+        errors = "" if wrong < 0.5 else f" and about {wrong:,.0f} to be wrong"
+        right = f"{percent(chances.mean())} to be right{' in every option' * multi}"
+        yield f"Of the {what}, the model expects {right}{errors}."
+        if chances.mean() > ceiling:
+            yield "That is too hopeful, unless the gold tasks are harder than the rest."
 
 
 def _scores(analysis: "Analysis") -> Iterator[str]:
     fit, ratings = analysis.fit, analysis.ratings
     if "mean" not in analysis.tasks:
         return
-    scores = analysis.tasks["score" if fit else "mean"]
     two = len(ratings.labels) == 2 and ratings.scale != "ordinal"
-    show = "{:.2f}".format if two else number
-    if fit:
-        kind = (
-            f"the chance that an average worker answers {ratings.labels[1]!r}"
-            if two
-            else "the rating that an average worker would give"
+    show: Callable[[float], str] = coefficient if two else number
+    if fit is None:
+        yield _spread(
+            f"Shares of {ratings.labels[1]!r}" if two else "Mean ratings", analysis.tasks["mean"], show
         )
-        yield f"A task's score is {kind}."
-    name = "Scores" if fit else f"Shares of {ratings.labels[1]!r}" if two else "Mean ratings"
+        return
+    scores = fit.tasks["score"]
+    what = (
+        f"the chance that an average worker answers {ratings.labels[1]!r}"
+        if two
+        else "the rating to expect of an average worker"
+    )
+    margin = (fit.tasks["score_high"] - fit.tasks["score_low"]).median() / 2
+    yield f"A task's score is {what}, typically good to ±{show(margin) if two else _rough(margin)}."
+    yield _spread("Scores", scores, show)
+    values = fit.ratings.values
+    if max(values.min() - scores.min(), scores.max() - values.max()) > 1e-3 * np.ptp(values):
+        yield "Making up for harsh or lenient workers has taken some scores past the end of the ratings."
+    if fit.linear and not fit.fixed:
+        yield f"The average is {Interval(*fit.coefficients.iloc[0][['estimate', 'low', 'high']])}."
+
+
+def _spread(name: str, scores: pd.Series, show: Callable[[float], str]) -> str:
     # Scores that differ only by rounding error must not be ordered by it.
     rounded = (scores / (scores.abs().max() or 1)).round(9)
-    lowest, highest = rounded.idxmin(), rounded.idxmax()
-    if lowest == highest:
-        yield f"{name} are all {show(scores.iloc[0])}."
-        return
-    line = f"{name} run from {show(scores[lowest])} ({lowest}) to {show(scores[highest])} ({highest})."
-    if fit:
-        margin = (fit.tasks["score_high"] - fit.tasks["score_low"]).median() / 2
-        line += (
-            f" A typical one is good to ±{margin:.2g}."
-            if margin < 99.5
-            else f" A typical one is good to ±{number(margin)}."
-        )
-    yield line
-    if fit and fit.linear and not fit.fixed:
-        yield f"The average is {Interval(*fit.coefficients.iloc[0][['estimate', 'low', 'high']])}."
+    ends = rounded.idxmin(), rounded.idxmax()
+    if ends[0] == ends[1]:
+        return f"{name} are all {show(scores.iloc[0])}."
+    lowest, highest = (f"{show(scores[task])} ({'task ' * task.isdigit()}{task})" for task in ends)
+    return f"{name} run from {lowest} to {highest}."
+
+
+def _rough(value: float) -> str:
+    return f"{value:.2g}" if value < 99.5 else number(value)
 
 
 def _labels(analysis: "Analysis") -> Iterator[str]:
     consensus = analysis.consensus
     if consensus is None:
         return
-    shares = consensus.class_shares.round(9).sort_values(ascending=False, kind="stable")
+    shares = consensus.class_shares.round(9)
+    if consensus.scale != "multi":
+        shares = consensus.tasks["label"].value_counts(normalize=True).sort_index()
+    shares = shares.sort_values(ascending=False, kind="stable")
     named = [f"{label!r} {percent(share)}" for label, share in shares.items()]
     yield f"{'Options that apply' if consensus.scale == 'multi' else 'Labels'}: {listing(named, 6)}."
     doubtful, ties = consensus.ambiguous, int(consensus.tasks["tie"].sum())
     if len(doubtful):
         tied = f", {ties:,} of them tied" if ties else ""
-        yield f"Ambiguous: {count(len(doubtful), 'task')}{tied}. Least certain: {', '.join(doubtful.index[:3])}."
+        worst = ", ".join(doubtful.index[:3])
+        yield f"Ambiguous: {count(len(doubtful), 'task')}{tied}. Least certain: {worst}."
 
 
 def _leniency(fit: Fit | None) -> Iterator[str]:
-    if fit and fit.linear and fit.worker_sd > 0:
-        yield (
-            f"Workers differ in leniency: two in three rate within {number(fit.worker_sd)} of the average "
-            "worker. The scores allow for this."
-        )
-    elif fit and fit.worker_sd > 0:
+    """The reach of one worker SD each way, on the scale of the ratings."""
+    if fit is None or fit.worker_sd == 0:
+        return
+    span = f"rate within {_rough(fit.worker_sd)} of the average worker"
+    if not fit.linear:
         centre = np.median(fit.thresholds) if fit.thresholds else 0.0
         low, high = fit.expected(centre + fit.worker_sd * np.array([-1, 1]))
-        span = f"average between {number(low)} and {number(high)} on a middling task"
+        span = f"would give a middling task between {low:.1f} and {high:.1f}"
         if fit.scale != "ordinal":
-            span = f"answer {fit.categories[1]!r} {percent(low)} to {percent(high)} of the time on a borderline task"
-        yield f"Workers differ in leniency: two in three would {span}. The scores allow for this."
+            span = (
+                f"would answer {fit.categories[1]!r} to {percent(low)} to {percent(high)} of borderline tasks"
+            )
+    yield f"The scores allow for how workers lean: two in three {span}."
 
 
 def _accuracy(analysis: "Analysis") -> Iterator[str]:
@@ -137,16 +156,18 @@ def _accuracy(analysis: "Analysis") -> Iterator[str]:
         return
     accuracy = np.average(workers["accuracy"], weights=workers["n"])
     what = "tick boxes" if analysis.ratings.scale == "multi" else "single answers"
-    yield f"An estimated {percent(accuracy)} of {what} are right."
+    yield f"Estimated accuracy of {what}: {percent(accuracy)}."
 
 
 def _screening(analysis: "Analysis") -> Iterator[str]:
     screening = analysis.screening
-    if screening is None or screening.workers["score"].isna().all():
+    if screening.workers["score"].isna().all():
         return
-    fate = (
-        "They are left out of this analysis." if analysis.excludes_workers else "They are still counted here."
-    )
+    fate = "Their ratings are still included."
+    if analysis.excludes_workers:
+        fate = "Their ratings are left out."
+    elif screening.rule == "auto" and analysis.consensus and analysis.consensus.method != "majority":
+        fate = "Their answers are still included, and the consensus allows for their errors."
     yield f"{screening.verdict()} {fate}" if len(screening.excluded) else screening.verdict()
     yield from screening.details()
 

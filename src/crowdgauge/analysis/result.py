@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Result):
-    """What the ratings say and how far to trust them. A part that does not apply or is not estimable is None."""
+    """What the ratings say and how far to trust them. A part that cannot be given is None."""
 
     ratings: Ratings
     """The ratings analysed: without the workers who failed screening, if that was asked for."""
@@ -30,7 +30,7 @@ class Analysis(Result):
     consensus: Consensus | None
     reliability: Reliability
     validity: Validity | None
-    screening: Screening | None
+    screening: Screening
     bootstrap: "RaterBootstrap | None"
     seed: int = 0
     gaps: tuple[str, ...] = ()
@@ -39,12 +39,12 @@ class Analysis(Result):
     @property
     def excludes_workers(self) -> bool:
         """Whether workers who failed screening were left out of the other parts."""
-        return self.screening is not None and len(self.screening.workers) > self.ratings.n_workers
+        return len(self.screening.workers) > self.ratings.n_workers
 
     @property
     def gold_accuracy(self) -> float | None:
         """The share of gold tasks that the consensus gets right when it is not shown the gold."""
-        if self.screening is None or "gold_accuracy" not in self.screening.comparison.index:
+        if "gold_accuracy" not in self.screening.comparison.index:
             return None
         accuracy = self.screening.comparison.at["gold_accuracy", "kept" if self.excludes_workers else "all"]
         return None if np.isnan(accuracy) else float(accuracy)
@@ -52,7 +52,15 @@ class Analysis(Result):
     @cached_property
     def findings(self) -> tuple[str, ...]:
         """The notes of every part. Where two parts report the same thing, the first is kept."""
-        parts = (self.fit, self.reliability, self.consensus, self.validity, self.screening)
+        # What stops both the model and the coefficients has been said among the gaps.
+        explained = self.fit is None and self.gaps and self.reliability.lead in (None, "agreement")
+        parts = (
+            self.fit,
+            None if explained else self.reliability,
+            self.consensus,
+            self.validity,
+            self.screening,
+        )
         by_subject: dict[str, str] = {}
         for note in [*self.gaps, *(note for part in parts if part for note in part.notes)]:
             by_subject.setdefault(note.partition(": ")[0], note)
@@ -69,7 +77,7 @@ class Analysis(Result):
         if self.fit or ratings.scale not in ("choice", "multi"):
             columns["mean"] = task_means(ratings, (self.fit.ratings if self.fit else ratings).values)
         columns |= {"n": ratings.task_counts, "n_workers": ratings.workers_per_task}
-        if self.screening and len(self.screening.excluded):
+        if len(self.screening.excluded):
             outcome = "mean" if ratings.scale in ("continuous", "ordinal") else "label"
             column, suffix = ("all", "unscreened") if self.excludes_workers else ("kept", "screened")
             columns[f"{outcome}_{suffix}"] = self.screening.tasks[column]
@@ -89,8 +97,6 @@ class Analysis(Result):
             names = {"low": "accuracy_low", "high": "accuracy_high"}
             columns |= dict(self.consensus.workers.drop(columns=["n", "reason"]).rename(columns=names))
         columns["n"] = pd.Series(ratings.worker_counts, ratings.worker_index)
-        if self.screening is None:
-            return pd.DataFrame(columns)
         names = {"n": "screen_n", "score": "screen_score", "excluded": "fails_screen"}
         columns |= dict(self.screening.workers.drop(columns="chance").rename(columns=names))
         table = pd.DataFrame(columns, index=self.screening.workers.index)

@@ -103,6 +103,8 @@ def analyze(
         tell(f"\nWrote {len(written)} files to {out}. Start with report.html.")
     elif not json:
         tell("\nAdd --out FOLDER for every task and worker, all the coefficients and a report.")
+        if len(analysis.screening.excluded) and not exclude:
+            tell("Add --exclude to leave out the workers who fail the screen.")
 
 
 def _names(given: tuple[str, ...]) -> list[str]:

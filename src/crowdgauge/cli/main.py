@@ -14,6 +14,7 @@ from ..errors import CrowdgaugeError
 from .analyze import analyze
 from .compare import compare
 from .output import tell
+from .reproduce import reproduce
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
@@ -29,6 +30,7 @@ app = App(
 # The commands, in the order of a study.
 app.command(analyze, sort_key=3)
 app.command(compare, sort_key=4)
+app.command(reproduce, sort_key=7)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -15,7 +15,7 @@ from .arrays import Floats, Ints
 from .distances import Distance
 
 FEWEST_SAMPLED_RATERS = 8
-"""A smaller panel says too little of how raters vary, so its intervals hold for these raters, as in textbooks."""
+"""A smaller panel says too little of how raters vary, so it is taken as given, as in the textbooks."""
 
 _NOTHING = 1e-13
 _FEW_UNITS = 30
@@ -109,7 +109,7 @@ class Coefficient:
         return float(self.unit_influence @ self.unit_influence) * units / max(units - 1, 1)
 
     def rater_variance(self) -> tuple[float, float]:
-        """What sampling the raters adds, from the covariance of a rater's ratings, and its degrees of freedom."""
+        """What sampling the raters adds, through each one's covariances, and its degrees of freedom."""
         layout = self.layout
         influence = self._influence(self.observed.by_rater, self.chance.by_rater)
         covariance = _square(np.bincount(layout.rater, influence)) - _square(layout.by_cell(influence))
@@ -174,7 +174,8 @@ def limits(
 ) -> tuple[float, float]:
     """An interval on Fisher's scale for intraclass correlations, which runs from `floor` to 1.
 
-    `variances` are the parts of the variance with their degrees of freedom, `step` is the least distance
+    `variances` are the parts of the variance, the units' first, with their degrees of freedom.
+    `step` is the least distance
     between two different answers, and `centre` is a less biased estimate, if there is one.
     """
     estimate, paired = coefficient.estimate, coefficient.layout.paired
@@ -185,7 +186,9 @@ def limits(
     variance = sum(part for part, _ in variances)
     if variance > _NOTHING**2 and centre < 1:
         freedom = variance**2 / sum(part**2 / max(degrees, 1) for part, degrees in variances)
-        bottom = min(lowest, centre - np.sqrt(variance))
+        # Other raters could scale a kappa down, but only luck with the units could take it below 0.
+        bottom = lowest if floor is not None else lowest * variances[0][0] / variance
+        bottom = min(bottom, centre - np.sqrt(variance))
         share = (centre - bottom) / (1 - bottom)
         reach = stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance) / (1 - bottom) / (share * (1 - share))
         moves = [-reach, reach]
@@ -216,7 +219,9 @@ def _unseen(coefficient: Coefficient, pair_share: float, step: float) -> tuple[f
     """
     seen, expected = coefficient.observed.value, coefficient.chance
     low = 1 - (seen + _UNSEEN_DISSENTS * pair_share * step) / expected.value
-    added = min(_UNSEEN_AGREEMENTS * pair_share, 0.5)
+    # The more the units differ, the likelier it is that the sample missed a whole unit at the extreme.
+    whole_unit = np.sqrt(max(coefficient.estimate, 0)) / len(coefficient.layout.paired)
+    added = min(_UNSEEN_AGREEMENTS * max(pair_share, whole_unit), 0.5)
     widened = expected.value + 2 * added * (1 - added) * (expected.farthest - expected.value)
     return low, min(1 - seen * (1 - added) / widened, 1.0)
 

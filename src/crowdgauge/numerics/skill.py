@@ -1,7 +1,7 @@
 """How likely each worker is to be poor, allowing for how little they did.
 
-A worker's skill is how far above chance they score, as a multiple of what the typical worker would on the same
-tasks. A poor worker's is under a half. The spread of skill is learnt from the crowd itself.
+A worker's skill is how far above chance they score, as a multiple of what the typical worker would on the
+same tasks. A poor worker's is under a half. The spread of skill is learnt from the crowd itself.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _ROUNDS = 50
 
 @dataclass(frozen=True, eq=False)
 class Tracking:
-    """For each worker: the correlation with the others, the typical worker's there, and the tasks behind it."""
+    """Each worker's correlation with the others, the typical one on those tasks, and their number."""
 
     correlation: Floats
     typical: Floats
@@ -58,7 +58,7 @@ def poor_by_correlation(found: Tracking) -> Floats:
 
 
 def poor_by_accuracy(accuracy: Floats, low: Floats, high: Floats, chance: Floats, z: float) -> Floats:
-    """The same from each worker's accuracy, whose interval from `low` to `high` reaches `z` standard errors."""
+    """The same from each worker's accuracy, whose interval reaches `z` standard errors each way."""
 
     def arcsine(share: Floats) -> Floats:
         return np.arcsin(np.sqrt(np.clip(share, 0, 1)))
