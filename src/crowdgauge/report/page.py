@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from os import PathLike
-from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import jinja2
 import numpy as np
@@ -16,6 +15,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .. import __version__
+from ..checks import one_of
+from ..io.writing import write_file
 from ..plots.style import FigureFormat, render
 from ..results import number
 
@@ -108,6 +109,11 @@ class Chart:
     def svg(self) -> bytes:
         return render(self.figure)
 
+    def file(self, format: FigureFormat) -> bytes:
+        # The SVG comes first in any case: it settles the layout, so that both formats share it.
+        svg = self.svg
+        return svg if format == "svg" else render(self.figure, format)
+
     @property
     def address(self) -> str:
         """The figure as an image address. Inside an image, an SVG can run no script and clash with no id."""
@@ -152,15 +158,16 @@ class Page:
 
     def files(self, figures: FigureFormat = "svg", name: str = "report.html") -> dict[str, bytes]:
         """The page and each of its figures, by file name."""
-        files = {name: self.html.encode()}
-        for chart in self.charts:
-            content = chart.svg if figures == "svg" else render(chart.figure, figures)
-            files[f"figure-{chart.name}.{figures}"] = content
-        return files
+        return {name: self.html.encode(), **self.figure_files(figures)}
+
+    def figure_files(self, format: FigureFormat = "svg") -> dict[str, bytes]:
+        """Each figure by file name."""
+        one_of(format, "figures", get_args(FigureFormat))
+        return {f"figure-{chart.name}.{format}": chart.file(format) for chart in self.charts}
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the page as one HTML file."""
-        Path(path).write_bytes(self.html.encode())
+        write_file(path, self.html)
 
     def __repr__(self) -> str:
         return f"<{self.title}: {', '.join(section.heading for section in self.sections)}>"

@@ -1,0 +1,206 @@
+"""The report of an analysis."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ..aggregation.consensus import Consensus
+from ..agreement.names import MEANINGS
+from ..agreement.result import Reliability
+from ..agreement.wording import coefficient, percent
+from ..analysis.result import Analysis
+from ..models.result import Fit
+from ..plots.checks import MOST_POINTS, validity_figure
+from ..plots.curves import panel_figure
+from ..plots.estimates import estimates_figure
+from ..plots.labels import MOST_LABELS, certainty_figure, confusion_figure
+from ..results import count
+from . import parts
+from .analysis_methods import analysis_sentences
+from .citing import methods_section
+from .page import Block, Bullets, Chart, Fact, Facts, Page, Section, Table
+
+_AT_EACH_END = 8
+_MOST_LISTED = 15
+_LEAD_NAMES = {
+    "icc_worker_mean": "Reliability of task means",
+    "krippendorff_alpha": "Krippendorff's alpha",
+    "agreement": "Agreement",
+}
+
+
+def analysis_report(analysis: Analysis) -> Page:
+    """The answer, and then each part of the analysis that applies."""
+    words, fit, consensus = analysis.sections(), analysis.fit, analysis.consensus
+    reliability = analysis.reliability
+    blocks = {
+        "Reliability": [*words.get("Reliability", []), _coefficients(reliability)],
+        "Task scores" if fit else "Task labels" if consensus else "Tasks": [
+            *words.get("Tasks", []),
+            *(_scores(fit) if fit else []),
+            *(_labels(consensus) if consensus else []),
+        ],
+        "Validity": [*words.get("Validity", []), _validity(analysis)],
+        # The indented lines list workers, which a table does here.
+        "Workers": [*(line for line in words.get("Workers", []) if line[0] != " "), *_workers(analysis)],
+        "What more workers would buy": [
+            *_curve(reliability),
+            *words.get("Panel size", []),
+            _panels(analysis),
+        ],
+    }
+    sections = [
+        parts.data_section(analysis.ratings),
+        *(Section(heading, found) for heading, found in blocks.items() if any(found)),
+        *([parts.model_section(fit)] if fit else []),
+        methods_section(analysis_sentences(analysis), analysis.seed),
+    ]
+    answer = [analysis.headline, Facts(list(_facts(analysis))), Bullets(analysis.findings, caution=True)]
+    return Page("What the ratings say", answer, sections, parts.extent(analysis.ratings))
+
+
+def _facts(analysis: Analysis) -> Iterator[Fact]:
+    reliability, consensus, screening = analysis.reliability, analysis.consensus, analysis.screening
+    if lead := reliability.lead:
+        row = reliability[lead]
+        interval = (
+            "" if np.isnan(row.low) else f"95% interval {coefficient(row.low)} to {coefficient(row.high)}"
+        )
+        yield Fact(_LEAD_NAMES[lead], coefficient(row.estimate), interval)
+    if lead == "icc_worker_mean" and np.isfinite(
+        needed := reliability.workers_needed["workers"].get(0.9, np.inf)
+    ):
+        yield Fact("Workers per task needed", f"{needed:,.0f}", "For a reliability of 0.9")
+    if analysis.gold_accuracy is not None:
+        yield Fact("Accuracy on gold", percent(analysis.gold_accuracy), "Without seeing the gold")
+    if consensus and lead:
+        doubtful = int(consensus.tasks["ambiguous"].sum())
+        yield Fact("Labels in doubt", f"{doubtful:,}", f"Of {count(len(consensus.tasks), 'task')}")
+    if validity := analysis.validity:
+        yield Fact("Correlation with reference", coefficient(validity.spearman.estimate), "Spearman")
+    if screening and screening.workers["score"].notna().any():
+        fate = (
+            "; left out" if analysis.excludes_workers else "; still counted" * bool(len(screening.excluded))
+        )
+        yield Fact("Workers flagged", f"{len(screening.excluded):,}", f"Of {len(screening.workers):,}{fate}")
+
+
+def _coefficients(reliability: Reliability) -> Block:
+    table = reliability.table.dropna(subset="estimate")
+    if table.empty:
+        return ""
+    table = parts.with_interval(table, coefficient).assign(
+        meaning=table.index.map(MEANINGS), name=table.index
+    )
+    table["meaning"] = table["meaning"].str[0].str.upper() + table["meaning"].str[1:]
+    headings = {"meaning": "Measure", "estimate": "Estimate", "interval": "95% interval"}
+    table = parts.shown(table.reset_index(drop=True), {**headings, "name": "Name in the files"})
+    return Table(table, formats={"Estimate": coefficient})
+
+
+def _scores(fit: Fit) -> Iterator[Block]:
+    tasks = fit.tasks[["score", "score_low", "score_high", "n"]].set_axis(
+        ["score", "low", "high", "n"], axis=1
+    )
+    chance = fit.scale == "binary" and not fit.linear
+    figure = estimates_figure(tasks, "score", "Score", "tasks", percent=chance)
+    yield Chart("task-scores", figure, f"Each task's score. {parts.interval_caption(len(tasks))}")
+    caption, rows = "Scores, highest first", tasks.iloc[np.argsort(-tasks["score"].round(9), kind="stable")]
+    if len(rows) > 3 * _AT_EACH_END:
+        caption = f"The {_AT_EACH_END} highest and {_AT_EACH_END} lowest scores. All are in tasks.csv."
+        rows = pd.concat([rows.head(_AT_EACH_END), rows.tail(_AT_EACH_END)])
+    headings = {"score": "Score", "interval": "95% interval", "n": "Ratings"}
+    if chance:
+        yield Table(
+            parts.shown(parts.with_interval(rows, percent), headings), caption, formats={"Score": percent}
+        )
+    else:
+        yield Table(parts.shown(parts.with_interval(rows), headings), caption)
+
+
+def _labels(consensus: Consensus) -> Iterator[Block]:
+    tasks = consensus.tasks
+    if not tasks["gold"].all():
+        caption = "How sure the labels are" + (
+            ", apart from those given as gold." if tasks["gold"].any() else "."
+        )
+        yield Chart("label-certainty", certainty_figure(tasks["probability"][~tasks["gold"]]), caption)
+    if len(doubtful := consensus.ambiguous):
+        headings = {"label": "Label", "probability": "Probability", "runner_up": "Runner-up"}
+        table = parts.shown(doubtful, {**headings, "tie": "Tied", "n": "Workers"})
+        caption = "The least certain labels. All labels are in tasks.csv."
+        yield Table(table, caption, _MOST_LISTED, {"Probability": percent})
+    if consensus.scale != "multi" and 1 < len(consensus.labels) <= MOST_LABELS:
+        confusion = consensus.confusion()
+        if confusion.notna().any(axis=None):
+            caption = "Which labels get mixed up: each row shows the answers to tasks with that label."
+            yield Chart("confusion", confusion_figure(confusion), caption)
+
+
+def _validity(analysis: Analysis) -> Block:
+    if (validity := analysis.validity) is None:
+        return ""
+    reference, score = (validity.tasks[column].to_numpy() for column in ("reference", "score"))
+    caption = "Task scores against the reference." + " Darker cells hold more tasks." * (
+        len(score) > MOST_POINTS
+    )
+    return Chart("validity", validity_figure(reference, score, validity.reference), caption)
+
+
+def _workers(analysis: Analysis) -> Iterator[Block]:
+    fit, consensus, screening = analysis.fit, analysis.consensus, analysis.screening
+    failed = screening.excluded if screening else pd.Index([])
+    if fit and fit.worker_sd > 0:
+        title = "Leniency" if fit.linear else "Leniency in logits"
+        flagged = fit.workers.index.isin(failed)
+        figure = estimates_figure(fit.workers, "effect", title, "workers", reference=0, flagged=flagged)
+        caption = "How much higher each worker rates than the average worker does."
+        yield Chart("worker-leniency", figure, f"{caption} {parts.interval_caption(len(fit.workers))}")
+    if consensus and (judged := int(consensus.workers["accuracy"].notna().sum())):
+        workers = consensus.workers
+        flagged = workers.index.isin(failed)
+        figure = estimates_figure(
+            workers, "accuracy", "Answers right", "workers", flagged=flagged, percent=True
+        )
+        yield Chart("worker-accuracy", figure, f"Each worker's accuracy. {parts.interval_caption(judged)}")
+    if screening and len(failed):
+        table = parts.shown(screening.workers.loc[failed], {"n": "Tasks", "reason": "Reason"})
+        yield Table(table, "Flagged workers, busiest first. All workers are in workers.csv.", _MOST_LISTED)
+
+
+def _curve(reliability: Reliability) -> Iterator[Block]:
+    needed, now = reliability.workers_needed, reliability.workers_per_task
+    reachable = needed["workers"][np.isfinite(needed["workers"])]
+    if reachable.empty:
+        return
+    most = max(10.0, 1.3 * now, min(1.15 * reachable.max(), 8 * now + 20))
+    curve = reliability.curve(np.geomspace(1, most, 80))
+    subject = "vote shares" if reliability.scale in ("choice", "multi") else "mean rating"
+    caption = (
+        f"The reliability of a task's {subject}, with its 95% band. Cost rises in step with the workers."
+    )
+    yield Chart("reliability", panel_figure(curve, "estimate", "Reliability", now=now), caption)
+    table = parts.with_interval(needed, _size).assign(cost=needed["workers"] / now)
+    headings = {"workers": "Workers per task", "interval": "95% interval", "cost": "Cost against this study"}
+    table = parts.shown(table.rename(index="{:g}".format).rename_axis("target reliability"), headings)
+    yield Table(table, formats={"Workers per task": _size, "Cost against this study": _multiple})
+
+
+def _panels(analysis: Analysis) -> Block:
+    if (bootstrap := analysis.bootstrap) is None:
+        return ""
+    curve = bootstrap.table.set_index("ratings_per_task")
+    figure = panel_figure(curve, "mean", "Spearman correlation", level=bootstrap.full)
+    caption = (
+        f"How well resampled panels rank the tasks, judged against {bootstrap.against}, with a 95% band."
+    )
+    return Chart("panel-size", figure, caption)
+
+
+def _size(workers: float) -> str:
+    return f"{workers:,.0f}" if np.isfinite(workers) else "out of reach"
+
+
+def _multiple(ratio: float) -> str:
+    return "–" if np.isinf(ratio) else f"{ratio:,.0%}"

@@ -1,0 +1,58 @@
+"""The methods section that ends a report: a paragraph to paste into a paper, and what it cites."""
+
+from collections.abc import Iterable
+
+from .. import __version__
+from .page import Block, Bullets, Section, Verbatim
+
+SOURCES = {
+    "Baayen et al., 2008": (
+        "Baayen, R. H., Davidson, D. J., & Bates, D. M. (2008). Mixed-effects modeling with crossed random "
+        "effects for subjects and items. Journal of Memory and Language, 59(4), 390–412."
+    ),
+    "Dawid & Skene, 1979": (
+        "Dawid, A. P., & Skene, A. M. (1979). Maximum likelihood estimation of observer error-rates using "
+        "the EM algorithm. Applied Statistics, 28(1), 20–28."
+    ),
+    "Fernández et al., 2019": (
+        "Fernández, D., Harel, D., Ipeirotis, P., & McAllister, T. (2019). Statistical considerations for "
+        "crowdsourced perceptual ratings of human speech productions. Journal of Applied Statistics."
+    ),
+    "Fleiss, 1971": (
+        "Fleiss, J. L. (1971). Measuring nominal scale agreement among many raters. Psychological Bulletin, "
+        "76(5), 378–382."
+    ),
+    "Gwet, 2008": (
+        "Gwet, K. L. (2008). Computing inter-rater reliability and its variance in the presence of high "
+        "agreement. British Journal of Mathematical and Statistical Psychology, 61(1), 29–48."
+    ),
+    "Hayes & Krippendorff, 2007": (
+        "Hayes, A. F., & Krippendorff, K. (2007). Answering the call for a standard reliability measure for "
+        "coding data. Communication Methods and Measures, 1(1), 77–89."
+    ),
+    "Nakagawa & Schielzeth, 2013": (
+        "Nakagawa, S., & Schielzeth, H. (2013). A general and simple method for obtaining R² from "
+        "generalized linear mixed-effects models. Methods in Ecology and Evolution, 4, 133–142."
+    ),
+    "Satterthwaite, 1946": (
+        "Satterthwaite, F. E. (1946). An approximate distribution of estimates of variance components. "
+        "Biometrics Bulletin, 2(6), 110–114."
+    ),
+    "Shrout & Fleiss, 1979": (
+        "Shrout, P. E., & Fleiss, J. L. (1979). Intraclass correlations: Uses in assessing rater "
+        "reliability. Psychological Bulletin, 86(2), 420–428."
+    ),
+    "Zaveri et al.": (
+        "Zaveri, A., Hernández Serrano, P. V., et al. CrowdED: Statistical guideline for designing optimal "
+        "crowdsourcing experiments."
+    ),
+}
+
+
+def methods_section(sentences: Iterable[str], seed: int | None, *further: Block) -> Section:
+    """The sentences as one paragraph that ends with the version and seed, above the sources that it names."""
+    seeded = "" if seed is None else f", with the random seed {seed}"
+    paragraph = " ".join([*sentences, f"All computations used crowdgauge {__version__}{seeded}."])
+    cited = [reference for citation, reference in SOURCES.items() if citation in paragraph]
+    opening = "Ready to paste into a paper or proposal. One click selects it."
+    return Section("Methods", [opening, Verbatim(paragraph), Bullets(cited), *further])

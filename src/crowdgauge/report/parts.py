@@ -1,0 +1,126 @@
+"""Blocks and sentences that several reports share."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+import pandas as pd
+
+from ..models.result import METHOD_NAMES, Fit
+from ..plots.checks import calibration_figure, residuals_figure
+from ..plots.estimates import MOST_DRAWN_SINGLY, MOST_NAMED
+from ..ratings import Ratings
+from ..results import Interval, count, listing, number
+from .page import Block, Chart, Section, Table, Verbatim
+
+SCALE_WORDS = {
+    "continuous": "continuous ratings",
+    "binary": "binary ratings",
+    "ordinal": "ordinal ratings",
+    "choice": "single-choice answers",
+    "multi": "multiple-answer responses",
+}
+
+
+def extent(ratings: Ratings) -> str:
+    """`800 ordinal ratings of 40 tasks by 20 workers`"""
+    return (
+        f"{ratings.n_ratings:,} {SCALE_WORDS[ratings.scale]} of {count(ratings.n_tasks, 'task')} "
+        f"by {count(ratings.n_workers, 'worker')}"
+    )
+
+
+def data_section(ratings: Ratings) -> Section:
+    return Section("What was read", ratings.summary().split("\n"))
+
+
+def shown(table: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
+    """Those of the columns in `headings` that the table has, under their headings."""
+    present = [column for column in headings if column in table]
+    named = table[present].rename(columns=headings)
+    return named.rename_axis([name and capital(str(name)) for name in named.index.names])
+
+
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves the rest of a user's name or label as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def with_interval(
+    table: pd.DataFrame, show: Callable[[float], str] = number, low: str = "low", high: str = "high"
+) -> pd.DataFrame:
+    """The table with a column `interval`, which holds both ends as text. For a few rows only."""
+    ends = zip(table[low], table[high], strict=True)
+    texts = [None if pd.isna(a) else f"{show(a)} to {show(b)}".replace("-", "−") for a, b in ends]
+    return table.assign(interval=texts)
+
+
+def interval_caption(rows: int) -> str:
+    """How to read `estimates_figure`, which draws differently as the rows grow."""
+    if rows > max(MOST_NAMED, MOST_DRAWN_SINGLY):
+        return "The band is the typical 95% interval at each rank."
+    return "Lines are 95% intervals."
+
+
+def model_section(fit: Fit) -> Section:
+    """The variance components and coefficients, and figures that show whether the model suits the ratings."""
+    components = fit.components if fit.linear else fit.components.drop(index="residual")
+    headings = {"sd": "SD" if fit.linear else "SD in logits", "interval": "95% interval"}
+    blocks: list[Block] = [
+        f"A crossed random-effects model, fitted by {METHOD_NAMES[fit.method]}, "
+        f"{'converged' if fit.converged else 'did not converge'}. It explains {fit.r2_conditional:.0%} of "
+        f"the variance{'' if fit.linear else ' on the logit scale'} (conditional R²).",
+        Table(shown(with_interval(components), headings), "Where the ratings vary"),
+    ]
+    if fit.fixed:
+        headings = {"estimate": "Estimate", "interval": "95% interval", "p_value": "p"}
+        table = shown(with_interval(fit.coefficients.head(200)), headings)
+        blocks.append(Table(table, "Coefficients", most=20, formats={"p": p_value}))
+    blocks += [_check(fit), "The same model in R:", Verbatim(fit.formula, code=True)]
+    return Section("Model checks", blocks)
+
+
+def p_value(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def data_sentences(ratings: Ratings) -> Iterator[str]:
+    fewest, most = ratings.workers_per_task.min(), ratings.workers_per_task.max()
+    panel = count(most, "worker") if fewest == most else f"{fewest:,} to {most:,} workers"
+    yield f"We analysed {extent(ratings)}, with {panel} per task."
+    if "simulated" in ratings.account.format:
+        yield "The ratings are simulated."
+    if dropped := ratings.account.dropped:
+        yield f"We left out these rows: {', '.join(f'{rows:,} {why}' for why, rows in dropped.items())}."
+
+
+def model_sentences(fit: Fit) -> Iterator[str]:
+    family = "linear" if fit.linear else "cumulative-logit" if fit.thresholds else "logistic"
+    fixed = f" and fixed effects of {listing([named.name for named in fit.fixed], 20)}" if fit.fixed else ""
+    yield (
+        f"We fitted a {family} mixed model with crossed random effects "
+        f"({listing([named.name for named in fit.random], 20)}){fixed} by {METHOD_NAMES[fit.method]} "
+        "(Baayen et al., 2008; Fernández et al., 2019)."
+    )
+    if fit.worker_noise is not None:
+        yield "Each worker had their own noise variance, shrunk towards the common one."
+    terms = [named.name for named in fit.random] + ["residual"] * fit.linear
+    sds = "; ".join(f"{term}, {Interval(*row)}" for term, row in fit.components.iterrows() if term in terms)
+    yield f"The standard deviations{'' if fit.linear else ' in logits'} were: {sds}."
+    yield f"The conditional R² was {fit.r2_conditional:.2f} (Nakagawa & Schielzeth, 2013)."
+    if not fit.converged:
+        yield "The fit did not converge."
+
+
+def _check(fit: Fit) -> Chart | str:
+    if not fit.linear:
+        caption = (
+            "Ratings grouped by what the model expects; a larger point holds more ratings. Points should lie "
+            "near the line. With few ratings per task they run a little steeper, as scores are shrunk."
+        )
+        return Chart("model-check", calibration_figure(fit.fitted, fit.fitted + fit.residuals), caption)
+    if fit.residual_sd == 0:
+        return "The model accounts for every rating exactly, so there are no residuals to check."
+    caption = (
+        "Residuals should spread evenly around zero (left) and follow the line (right). Slanted edges come "
+        "from the ends of the scale. Strong bends mean that single tasks' intervals are approximate."
+    )
+    return Chart("model-check", residuals_figure(fit.fitted, fit.residuals), caption)
