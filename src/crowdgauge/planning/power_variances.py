@@ -5,11 +5,11 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from ..beliefs import RatingBelief
 from ..checks import one_of, real
 from ..errors import DesignError, InputError
+from ..numerics.observed_scale import observed_moments
 from ..ratings import Ratings
 from ..results import listing
 from .crowd import Crowd
@@ -118,14 +118,9 @@ def _on_response_scale(belief: RatingBelief) -> dict[str, float]:
     """The variances of the ratings as numbers, with categories one point apart."""
     if belief.scale == "continuous":
         return {"task": belief.task_sd**2, "worker": belief.worker_sd**2, "residual": belief.residual_sd**2}
-    normal = np.linspace(-5, 5, 61)
-    weight = np.exp(-(normal**2) / 2) / np.exp(-(normal**2) / 2).sum()
-    latent = belief.mean + belief.task_sd * normal[:, None] + belief.worker_sd * normal
-    above = expit(latent[..., None] - (belief.thresholds if belief.scale == "ordinal" else (0.0,)))
-    expected, squared = above.sum(axis=2), above @ (2 * np.arange(above.shape[2]) + 1)
-    mean = weight @ expected @ weight
-    task, worker = (weight @ (means - mean) ** 2 for means in (expected @ weight, weight @ expected))
-    return {"task": task, "worker": worker, "residual": weight @ squared @ weight - mean**2 - task - worker}
+    thresholds = belief.thresholds if belief.scale == "ordinal" else (0.0,)
+    _, task, worker, residual = observed_moments(belief.mean, belief.task_sd, belief.worker_sd, thresholds)
+    return {"task": task, "worker": worker, "residual": residual}
 
 
 def _from_pilot(pilot: Ratings, by: str | None, speaker: str | None) -> Assumptions:

@@ -8,29 +8,24 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
-import pandas as pd
 
 from ..checks import real, whole
 from ..choice_beliefs import ChoiceBelief
 from ..design import Design
 from ..errors import DesignError, LimitError
-from ..numerics.arrays import Flags, Floats, Ints
-from ..results import Interval, Z
+from ..numerics.arrays import Floats
 from .costs import Pricing
 from .crowd import Crowd
 from .experiment import choice_belief
-from .runner import Batch, Execution, Outcome, Progress, run
-from .search_result import Candidate, Search
+from .runner import Batch, Execution, Progress, run
+from .search_result import Search
+from .search_rounds import Round
 from .two_stage import run_trial
 
 MOST_DESIGNS = 100_000
-
-_FINALIST_LAYERS = 4
-_CLEAR_GAIN = 3.0
-"""In Monte Carlo errors: useless screening is said to pay about once in a thousand searches."""
 
 
 def grid_search(
@@ -88,36 +83,6 @@ def grid(
     return designs
 
 
-def evaluate(
-    designs: Sequence[Design],
-    crowd: Crowd,
-    replicates: int,
-    name: str,
-    *,
-    sample: int | None = None,
-    seed: int = 0,
-    keep: bool = True,
-    execution: Execution | None = None,
-    progress: Progress | None = None,
-) -> Outcome:
-    """Task accuracy, answer accuracy, and whether too few workers passed, on the random draws called `name`.
-
-    All designs meet the same workers in a replicate, which makes their differences far more precise.
-    """
-    beliefs = tuple(draw for draw in crowd.draws if isinstance(draw, ChoiceBelief)) or (choice_belief(crowd),)
-    step = partial(_trials, beliefs, sample)
-    return run(
-        step,
-        designs,
-        replicates,
-        seed=seed,
-        keep=keep,
-        stream=lambda _: name,
-        execution=execution,
-        progress=progress,
-    )
-
-
 def search(
     designs: Sequence[Design],
     crowd: Crowd,
@@ -126,72 +91,58 @@ def search(
     budget: float | None = None,
     target: float | None = None,
     replicates: int | None = None,
-    final_replicates: int = 100,
+    paired: bool = True,
     sample: int | None = None,
     seed: int = 0,
     execution: Execution | None = None,
     progress: Progress | None = None,
 ) -> Search:
-    """The best of `designs` by majority accuracy. `replicates` are those of the first round."""
+    """The best of `designs` by majority accuracy.
+
+    `replicates` and `paired` are for the first round. Paired designs meet the same workers and tasks, which
+    makes their differences more precise, but an average over designs less so. `sample` is `run_trial`'s.
+    """
     pricing = price if isinstance(price, Pricing) else Pricing(price)
     budget = None if budget is None else real(budget, "budget", above=0)
     target = None if target is None else real(target, "target", above=0, below=1)
-    costs = np.array([pricing.cost(design) for design in designs])
-    if budget is not None and costs.min() > budget:
-        raise DesignError(
-            f"The cheapest design costs {pricing.money(costs.min())}, over the budget.", "budget"
-        )
-    if replicates is None:
-        replicates = int(np.clip(math.ceil(3000 / designs[0].tasks), 2, 10))
-    final_replicates = max(
-        whole(final_replicates, "final_replicates", least=2), whole(replicates, "replicates")
-    )
-    screens = np.array([design.strategy == "screening" for design in designs])
+    costs = {design: pricing.cost(design) for design in designs}
+    if budget is not None and (least := min(costs.values())) > budget:
+        raise DesignError(f"The cheapest design costs {pricing.money(least)}, over the budget.", "budget")
+    beliefs = tuple(draw for draw in crowd.draws if isinstance(draw, ChoiceBelief)) or (choice_belief(crowd),)
 
-    def play(number: int, cells: Ints, times: int) -> Outcome:
-        report = progress and (lambda done, total: progress(100 * number + 100 * done // total, 300))
-        chosen = [designs[cell] for cell in cells]
-        return evaluate(
-            chosen,
-            crowd,
+    def play(number: int, entrants: Iterable[Design], times: int) -> Round:
+        playing = list(entrants)
+        outcome = run(
+            partial(_trials, beliefs, sample),
+            playing,
             times,
-            f"round {number}",
-            sample=sample,
             seed=seed,
-            keep=number > 0,
-            execution=execution,
-            progress=report,
+            keep=number == 2,
+            stream=lambda design: f"round {number}" if paired or number else repr(design),
+            execution=_with_own_checkpoint(execution, number),
+            progress=progress and (lambda done, total: progress(100 * number + 100 * done // total, 300)),
         )
+        return Round(playing, np.array([costs[design] for design in playing]), outcome)
 
-    first = play(0, np.arange(len(designs)), replicates)
-    finalists = np.flatnonzero(_leading(costs, first.mean[:, 0], screens, _FINALIST_LAYERS))
-    second = play(1, finalists, final_replicates)
-    efficient = _leading(costs[finalists], second.mean[:, 0], screens[finalists], 1)
-    winners = finalists[efficient]
-    third = play(2, winners, 2 * final_replicates)
+    # A small study is cheap to simulate, and one run of it says little.
+    smallness = math.ceil(3000 / designs[0].tasks)
+    brief = min(max(smallness, 2), 10) if replicates is None else whole(replicates, "replicates")
+    close = max(brief, min(max(5 * smallness, 60), 300))
+    first = play(0, costs, brief)
+    second = play(1, compress(first.designs, first.promising()), close)
+    efficient = second.efficient()
+    third = play(2, compress(second.designs, efficient), 3 * close)
+    picks = (second.choose(efficient & (second.screens == kind), budget, target) for kind in (False, True))
+    one_stage, two_stage = (None if pick is None else third.candidate(*pick) for pick in picks)
+    gain, pays = third.gain(two_stage.design) if two_stage and not third.screens.all() else (None, None)
+    frontier = third.table().sort_values(["cost", "screen_share"], ignore_index=True)
+    return Search(one_stage, two_stage, gain, pays, frontier, first.table(), pricing, budget, target)
 
-    goal = partial(
-        _choose, costs[winners], second.mean[efficient, 0], second.error[efficient, 0], budget, target
-    )
-    picks = [goal(screens[winners] == screened) for screened in (False, True)]
-    one_stage, two_stage = (
-        None
-        if pick is None
-        else Candidate(
-            designs[winners[pick[0]]],
-            costs[winners[pick[0]]],
-            third.range(pick[0], 0),
-            third.mean[pick[0], 2],
-            pick[1],
-        )
-        for pick in picks
-    )
-    gain, pays = None, None
-    if picks[1] is not None and not screens.all():
-        gain, pays = _gain(picks[1][0], costs[winners], third.values[:, :, 0], ~screens[winners])
-    frontier = _table(designs, costs, winners, third).sort_values(["cost", "screen_share"], ignore_index=True)
-    table = _table(designs, costs, np.arange(len(designs)), first)
-    return Search(one_stage, two_stage, gain, pays, frontier, table, pricing, budget, target)
+
+def _with_own_checkpoint(execution: Execution | None, number: int) -> Execution | None:
+    if execution is None or execution.checkpoint is None:
+        return execution
+    return replace(execution, checkpoint=f"{execution.checkpoint}.round{number + 1}")
 
 
 def _trials(beliefs: tuple[ChoiceBelief, ...], sample: int | None, design: Design, batch: Batch) -> Floats:
@@ -200,62 +151,3 @@ def _trials(beliefs: tuple[ChoiceBelief, ...], sample: int | None, design: Desig
         trial = run_trial(design, beliefs[replicate % len(beliefs)], rng, sample)
         figures[row] = trial.task_accuracy, trial.answer_accuracy, trial.shortfall > 0
     return figures
-
-
-def _leading(costs: Floats, accuracy: Floats, screens: Flags, layers: int) -> Flags:
-    """With and without screening: the designs that beat all cheaper ones, then the next in line."""
-    leading = np.zeros(len(costs), dtype=bool)
-    order = np.lexsort((-accuracy, costs))
-    for _, screened in product(range(layers), (False, True)):
-        left = order[~leading[order] & (screens[order] == screened)]
-        best_before = np.maximum.accumulate(np.append(-np.inf, accuracy[left]))[:-1]
-        leading[left[accuracy[left] > best_before]] = True
-    return leading
-
-
-def _choose(
-    costs: Floats, accuracy: Floats, error: Floats, budget: float | None, target: float | None, among: Flags
-) -> tuple[int, bool] | None:
-    """The design that serves the goal, and whether it reaches the target. None if none is affordable."""
-    allowed = among & (costs <= (math.inf if budget is None else budget))
-    if not allowed.any():
-        return None
-    good = allowed & (accuracy - Z * error >= (math.inf if target is None else target))
-    reached = target is None or bool(good.any())
-    if not good.any():
-        # Do not pay for a lead that is smaller than its own error.
-        top = np.argmax(np.where(allowed, accuracy, -1))
-        good = allowed & (accuracy >= accuracy[top] - error[top])
-    return int(np.argmin(np.where(good, costs, np.inf))), reached
-
-
-def _gain(pick: int, costs: Floats, values: Floats, one_stage: Flags) -> tuple[Interval, bool]:
-    """The lead of design `pick` over the best use of the same money in one stage, and whether it is clear.
-
-    That use may split the tasks between two designs. Otherwise a first stage with its own number of workers
-    per task would get the credit for merely filling a gap between two prices.
-    """
-    prices, rivals = costs[one_stage], values[one_stage]
-    cost = np.clip(costs[pick], prices.min(), prices.max())
-    mixes = []
-    for low, high in product(np.flatnonzero(prices <= cost), np.flatnonzero(prices >= cost)):
-        weight = 0.0 if low == high else (cost - prices[low]) / (prices[high] - prices[low])
-        mixes.append((1 - weight) * rivals[low] + weight * rivals[high])
-    lead = values[pick] - max(mixes, key=np.mean)
-    mean, error = float(lead.mean()), float(lead.std(ddof=1)) / math.sqrt(len(lead))
-    return Interval(mean, mean - Z * error, mean + Z * error), mean > _CLEAR_GAIN * error
-
-
-def _table(designs: Sequence[Design], costs: Floats, cells: Ints, outcome: Outcome) -> pd.DataFrame:
-    axes = ("workers", "screen_share", "workers_per_task", "top_up")
-    return pd.DataFrame(
-        {
-            **{axis: [getattr(designs[cell], axis) for cell in cells] for axis in axes},
-            "cost": costs[cells],
-            "accuracy": outcome.mean[:, 0],
-            "error": outcome.error[:, 0],
-            "answer_accuracy": outcome.mean[:, 1],
-            "answer_error": outcome.error[:, 1],
-            "shortfall": outcome.mean[:, 2],
-        }
-    )
