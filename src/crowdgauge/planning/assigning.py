@@ -144,7 +144,8 @@ def _make_sheet(
         task >= shape.tasks,
     )
     extras = pd.concat([tasks.extras, gold.extras], ignore_index=True).iloc[task].reset_index(drop=True)
-    table = pd.DataFrame(dict(zip(_OWN_COLUMNS, own, strict=True))).join(extras, rsuffix="_in_list")
+    extras = extras.rename(columns={name: f"{name}_in_list" for name in _OWN_COLUMNS})
+    table = pd.DataFrame(dict(zip(_OWN_COLUMNS, own, strict=True))).join(extras)
     notes = (*tasks.notes, *workers.notes, *gold.notes, *_cautions(shape, busy, islands, gold_each))
     return Sheet(table, shape.tasks, busy, shape.workers_per_task, gold_each, islands == 1, int(seed), notes)
 

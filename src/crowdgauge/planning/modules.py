@@ -85,7 +85,8 @@ def simulate_assignment(
         design.max_tasks_per_worker,
     )
     task_rows = tasks.iloc[np.repeat(np.arange(len(tasks)), design.workers_per_task)].reset_index(drop=True)
-    return task_rows.join(workers.iloc[worker.ravel()].reset_index(drop=True), rsuffix="_of_worker")
+    workers = workers.rename(columns={name: f"{name}_of_worker" for name in tasks.columns})
+    return task_rows.join(workers.iloc[worker.ravel()].reset_index(drop=True))
 
 
 def simulate_answers(

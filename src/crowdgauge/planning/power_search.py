@@ -125,23 +125,26 @@ def bottleneck(question: Question, power: float) -> tuple[str, float, int | None
 
 
 def _axes(question: Question) -> tuple[Ints, Ints, Ints]:
-    layout, fixed = question.layout, question.fixed
-    speakers = _counts(FEWEST_LEVELS, MOST["speakers"], layout.step("speaker"))
+    """The speakers, the workers per task and the ratings for a worker that are worth trying."""
+    layout, fixed, most = question.layout, question.fixed, question.most_ratings
+    speakers = _counts(FEWEST_LEVELS, MOST["speakers"], 1.04, layout.step("speaker"))
     if fixed.speakers or not question.grouped:
         speakers = np.array([fixed.speakers or 1])
-    per_task = _counts(2, min(MOST["workers_per_task"], fixed.workers or 10**9), layout.step("worker"))
+    # Where the tasks are open they make up for coarse steps, as one can be traded for the other.
+    growth = 1.01 if fixed.tasks or question.tasks_per_speaker else 1.15
+    per_task = _counts(
+        2, min(MOST["workers_per_task"], fixed.workers or 10**9), growth, layout.step("worker")
+    )
     if fixed.workers_per_task:
         per_task = np.array([fixed.workers_per_task])
-    most = question.most_ratings
-    loads = np.unique(
-        np.geomspace(min(FEWEST_RATINGS, most), most, 1 if fixed.workers else 5).round().astype(int)
-    )
+    loads = np.array([most]) if fixed.workers else _counts(min(FEWEST_RATINGS, most), min(most, 5_000), 1.1)
     return speakers, per_task, loads
 
 
-def _counts(least: int, most: int, step: int) -> Ints:
-    """Every count up to about 30, and then in steps of 3%."""
-    return np.unique(np.geomspace(least, most, 300).round().astype(np.int64) // step * step)
+def _counts(least: int, most: int, growth: float, step: int = 1) -> Ints:
+    """Multiples of `step` from `least` to `most`, each about `growth` times the one before, or the next."""
+    points = np.geomspace(least, most, 2 + int(np.log(most / least) / np.log(growth)))
+    return np.unique(points.round().astype(np.int64) // step * step)
 
 
 def _workers(question: Question, tasks: Ints, per_task: Ints, load: Ints) -> Ints:

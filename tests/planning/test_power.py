@@ -1,0 +1,128 @@
+"""Power against published values, plain simulation, and an exhaustive search."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import stdtrit
+
+import crowdgauge as cg
+from crowdgauge.planning.power_formula import LAYOUTS, contrast_error, t_power
+
+SHARES = cg.Variances(
+    0.3, worker=0.2, task=0.1, worker_slope=0.02, task_slope=0.05, speaker=0.28, speaker_slope=0.05
+)
+
+
+@pytest.mark.parametrize(
+    ("layout", "expected"),
+    [("crossed", 0.606), ("counterbalanced", 0.571), ("tasks_within", 0.321), ("workers_within", 0.359)],
+)
+def test_westfall_kenny_and_judds_calculator(layout, expected):
+    assert cg.power(0.5, tasks=16, workers=20, layout=layout).power == pytest.approx(expected, abs=0.0005)
+
+
+def test_unlimited_workers_cannot_make_up_for_few_tasks():
+    assert cg.power(0.5, tasks=16, workers=20).ceiling == pytest.approx(0.398, abs=0.0005)
+    found = cg.plan_power(0.5, tasks=16)
+    assert (found.reached, found.needs, round(found.ceiling, 3)) == (False, "tasks", 0.398)
+
+
+def test_no_effect_is_detected_at_the_significance_level():
+    assert cg.power(0, tasks=30, workers=9, significance=0.01).power == pytest.approx(0.01)
+
+
+@pytest.mark.parametrize("layout", ["tasks_within", "speakers_within"])
+def test_speakers_against_a_simulated_t_test_on_their_means(layout):
+    # With no worker variance the exact test is a t test on 8 speakers' means, of 6 tasks × 3 ratings each.
+    variances = cg.Variances(0.5, task=0.2, task_slope=0.1, speaker=0.15, speaker_slope=0.05)
+    rng, size = np.random.default_rng(0), (20_000, 8)
+    side = np.where((np.arange(6) if layout == "tasks_within" else np.arange(8)[:, None]) % 2, 1, -1)
+    tasks = rng.normal(0, (0.3 + 0.5 / 3) ** 0.5, (*size, 6)) + rng.normal(0, 0.15**0.5, (*size, 1))
+    signed = 2 * (side * (tasks + side * (0.4 + rng.normal(0, 0.05**0.5, (*size, 1))))).mean(axis=2)
+    halves = signed.reshape(-1, 8, 1) if layout == "tasks_within" else signed.reshape(-1, 4, 2)
+    t = signed.mean(axis=1) / np.sqrt(halves.var(axis=1, ddof=1).mean(axis=1) / 8)
+    rejected = np.mean(np.abs(t) > stdtrit(8 - halves.shape[2], 0.975))
+    found = cg.power(0.8, variances, speakers=8, tasks=48, workers=30, workers_per_task=3, layout=layout)
+    assert found.power == pytest.approx(rejected, abs=0.02)
+
+
+def test_the_plan_costs_what_an_exhaustive_search_finds():
+    found = cg.plan_power(0.5, SHARES, speaker_cost=30, task_cost=0.4, price=cg.Pricing(0.05, gold_tasks=10))
+    speakers, each, k, workers = np.meshgrid(range(4, 20), range(2, 60, 2), range(2, 14), range(4, 90))
+    tasks = speakers * each
+    error, freedom = contrast_error(SHARES, LAYOUTS["tasks_within"], speakers, tasks, workers, k)
+    cost = 30 * speakers + 0.4 * tasks + 0.05 * tasks * k + 0.5 * workers
+    near = (cost < 1.01 * found.sizing.cost) & (k <= workers) & (tasks * k <= 200 * workers) & (error < 0.18)
+    near &= tasks * k > 30 * (workers - 1)
+    least = cost[near][t_power(0.5 / error[near], freedom[near], 0.05) >= 0.8].min()
+    assert found.power >= 0.8
+    assert found.sizing.cost == pytest.approx(least, rel=0.01)
+    assert found.sizing.cost == pytest.approx(found.alternatives["cost"].min())
+
+
+@pytest.mark.parametrize(("layout", "effect"), list(product(LAYOUTS, (0.6, -3))))
+def test_a_plan_has_the_power_that_it_promises_within_its_limits(layout, effect):
+    found = cg.plan_power(effect, SHARES, power=0.9, speakers=60, layout=layout, max_tasks_per_worker=40)
+    size = found.sizing
+    counts = {name: getattr(size, name) for name in ("speakers", "tasks", "workers", "workers_per_task")}
+    assert cg.power(effect, SHARES, layout=layout, **counts).power == found.power >= 0.9
+    assert size.ratings <= 40 * size.workers
+    assert size.tasks % 60 == 0
+
+
+def test_unreachable_without_more_speakers_says_how_many():
+    found = cg.plan_power(0.5, SHARES, speakers=5)
+    assert "unreachable without more speakers" in found.summary()
+    assert found.to_dict()["sizing"] is None
+    assert cg.plan_power(0.5, SHARES, speakers=found.needs_at_least).reached
+    assert not cg.plan_power(0.5, SHARES, speakers=found.needs_at_least - 1).reached
+
+
+def test_a_binary_crowd_is_sized_in_proportions():
+    crowd = cg.Crowd.binary()
+    values = cg.simulate(cg.Design(50_000, 10_000, 2), crowd).values
+    assert cg.power(0.1, crowd, tasks=50, workers=9).variances.total == pytest.approx(values.var(), rel=0.02)
+
+
+def test_a_pilot_with_two_conditions_gives_the_slopes():
+    rng = np.random.default_rng(1)
+    table = cg.assign(tasks=1200, workers=100, workers_per_task=5).table
+    task, worker = (table[name].str[1:].astype(int).to_numpy() - 1 for name in ("task", "worker"))
+    speaker, side = task // 8, 2 * (task % 2) - 1
+    response = rng.normal(0, 0.5, len(task)) + 0.3 * side + rng.normal(0, 0.3, 1200)[task]
+    for level, mean_sd, slope_sd in ((speaker, 0.6, 0.3), (worker, 0.5, 0.2)):
+        response += rng.normal(0, mean_sd, 150)[level] + side * rng.normal(0, slope_sd, 150)[level]
+    columns = {"task": task, "worker": worker, "response": response, "talker": speaker, "when": side}
+    found = cg.plan_power(
+        0.5, cg.read_ratings(pd.DataFrame(columns)), by="when", speaker="talker", speakers=20
+    )
+    parts = found.variances
+    estimates = (parts.speaker, parts.speaker_slope, parts.worker_slope, parts.task + parts.task_slope)
+    assert estimates == pytest.approx((0.36, 0.09, 0.04, 0.09), rel=0.3)
+    assert found.power_range.low < found.power < found.power_range.high
+
+
+@pytest.mark.parametrize(
+    ("options", "field"),
+    [
+        ({"effect": np.nan}, "effect"),
+        ({"power": 80}, "power"),
+        ({"significance": 0}, "significance"),
+        ({"layout": "latin"}, "layout"),
+        ({"layout": "speakers_within"}, "speakers"),
+        ({"speakers": 1}, "speakers"),
+        ({"speakers": 10, "tasks": 12}, "tasks"),
+        ({"speaker_cost": -1}, "speaker_cost"),
+        ({"workers": 3, "workers_per_task": 5}, "workers_per_task"),
+        ({"variances": {"task": 1}}, "variances"),
+        ({"variances": {"residual": 1, "tusk": 1}}, "variances"),
+        ({"variances": cg.Crowd.choice()}, "crowd"),
+        ({"by": "condition"}, "by"),
+    ],
+)
+def test_bad_input_names_the_argument(options, field):
+    with pytest.raises(cg.CrowdgaugeError) as caught:
+        cg.plan_power(**{"effect": 0.5, **options})
+    assert caught.value.field == field
