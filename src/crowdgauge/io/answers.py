@@ -1,4 +1,4 @@
-"""Cleaning the text of answers: blanks, and several spellings of one label."""
+"""Cleaning the text of answers: blanks, remarks, lists of ticks, and several spellings of one label."""
 
 import re
 from collections.abc import Sequence
@@ -6,16 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import InputError
-from ..numerics.arrays import Ints
+from ..numerics.arrays import Flags, Ints
+from ..ratings import TICK_SEPARATOR
 from ..results import listing
 from .cells import as_text
 from .numbers import loose_numbers
 from .table import Table
 
+_ZERO_DECIMALS = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
+_TICKED_CODES = re.compile(r"[0-9]{1,2}(, ?[0-9]{1,2}){2,}")
+
 
 def drop_unrated(table: Table, missing: Sequence[str]) -> Table:
     """The rows whose response is neither blank nor one of `missing`."""
-    if max(table.columns["response"].texts, default="").startswith("["):
+    if "\n[" in "\n" + "\n".join(table.columns["response"].texts):
         table = table.adding({"response": table.columns["response"].map(_from_list)})
     if "" in table.columns["response"].texts:
         table = table.drop(table.columns["response"].blank(), "blank")
@@ -26,11 +30,33 @@ def drop_unrated(table: Table, missing: Sequence[str]) -> Table:
     return table
 
 
+def drop_remarks(table: Table, remark: Flags) -> Table:
+    """Leave out the rows that hold something else in place of a rating, and name them."""
+    if not remark.any():
+        return table
+    found = listing([repr(text[:40]) for text in sorted(table.columns["response"].take(remark).texts)], 5)
+    if remark.all():
+        raise InputError(f"{table.name}: {table.roles['response']} holds no scores, only {found}.", "scale")
+    return table.drop(remark, "not a rating").noting(f"Not scored: {found} in {table.place(remark)}.")
+
+
 def require_rows(table: Table) -> None:
     if not len(table):
         reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in table.dropped.items())
         detail = f"Left out: {reasons}." if reasons else "It has no rows below its header."
         raise InputError(f"{table.name} holds no ratings. {detail}", "source")
+
+
+def with_ticks(table: Table, labels: Sequence[str], sure: bool) -> Table:
+    """Rewrite `a;b` and `a,b` as `a|b`, if the question is `sure` to allow several ticks or shows that it does."""
+    cells = table.columns["response"]
+    everything = "".join(cells.texts)
+    mark = next((mark for mark in (TICK_SEPARATOR, ";", ",") if mark in everything), TICK_SEPARATOR)
+    if mark == TICK_SEPARATOR or not (sure or _lists_options(cells.texts, mark)):
+        return table
+    ticked = cells.map(lambda text: text if text in labels else text.replace(mark, TICK_SEPARATOR))
+    table = table.adding({"response": ticked})
+    return table if sure else table.noting(f"Answers with {mark!r} were read as several ticks.")
 
 
 def merge_spellings(table: Table) -> Table:
@@ -44,29 +70,25 @@ def merge_spellings(table: Table) -> Table:
     usual: dict[str, str] = {}
     for _, text in sorted(zip((-cells.counts).tolist(), cells.texts, strict=True)):
         usual.setdefault(_spelling(text), text)
-    changes = [
-        f"{text!r} as {usual[_spelling(text)]!r}" for text in sorted(set(cells.texts) - set(usual.values()))
-    ]
+    changed = sorted(set(cells.texts) - set(usual.values()))
     table = table.adding({"response": cells.map(lambda text: usual[_spelling(text)])})
-    return table.noting(f"Read {listing(changes, 5)}.")
+    return table.noting(
+        f"Read {listing([f'{text!r} as {usual[_spelling(text)]!r}' for text in changed], 5)}."
+    )
 
 
 def declared_positions(texts: list[str], labels: Sequence[str]) -> Ints:
-    """Each text's position in `labels`, or -1: as written, or else in another letter case or as an equal number."""
+    """Each text's position in `labels`, or -1. Another letter case, or an equal number, matches too."""
     exact = {label: position for position, label in enumerate(labels)}
     if all(text in exact for text in texts):
         return np.array([exact[text] for text in texts], dtype=np.int32)
-    folded = {label.casefold(): position for label, position in exact.items()}
+    folded = {_folded(label): position for label, position in exact.items()}
     by_value = dict(zip(loose_numbers(list(labels)).tolist(), range(len(labels)), strict=True))
-    values = loose_numbers(texts).tolist()
     found = [
-        exact.get(text, folded.get(text.casefold(), by_value.get(value, -1)))
-        for text, value in zip(texts, values, strict=True)
+        exact.get(text, folded.get(_folded(text), by_value.get(value, -1)))
+        for text, value in zip(texts, loose_numbers(texts).tolist(), strict=True)
     ]
     return np.array(found, dtype=np.int32)
-
-
-_ZERO_DECIMALS = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
 
 
 def plain_integer(text: str) -> str:
@@ -83,7 +105,21 @@ def _from_list(text: str) -> str:
     return as_text(ticks) if isinstance(ticks, list) else text
 
 
+def _lists_options(texts: list[str], mark: str) -> bool:
+    """Whether answers are made of parts that are also answers by themselves, unlike `Yes, probably`."""
+    lists = [text for text in texts if mark in text]
+    if mark == "," and any(text.lstrip("-+")[:1].isdigit() for text in lists):  # 1,5 is a number.
+        return any(map(_TICKED_CODES.fullmatch, lists))
+    alone = set(texts)
+    whole = sum(all(part.strip() in alone for part in text.split(mark)) for text in lists)
+    return whole >= max(1, len(lists) / 3)
+
+
+def _folded(label: str) -> str:
+    return " ".join(label.casefold().split()).removesuffix(".") or label
+
+
 def _spelling(label: str) -> str:
     # Case tells short labels apart: s and S are two sounds in SAMPA.
-    folded = " ".join(label.casefold().split())
-    return folded if len(label) > 2 or folded in ("no", "ok", "ja") else label
+    folded = _folded(label)
+    return folded if len(folded) > 2 or folded in ("no", "ok", "ja") else label

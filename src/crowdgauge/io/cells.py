@@ -162,7 +162,7 @@ def _tidy(codes: Ints, texts: list[str], distinct: bool = False) -> Cells:
     tidy = list(map(str.strip, texts))
     everything = "".join(tidy)
     if not everything.isascii():
-        whole = (text.encode(errors="replace").decode() for text in tidy)
+        whole = (text.encode(errors="replace").decode().replace("\xa0", " ") for text in tidy)
         tidy = [unicodedata.normalize("NFC", text).strip("\ufeff\u200b").strip() for text in whole]
     if "'" in everything:
         tidy = list(map(from_cell, tidy))

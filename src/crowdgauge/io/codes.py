@@ -13,12 +13,20 @@ MOST_POINTS = 9
 _FEWEST_PAIRS = 100
 
 
+def scale_of_few(values: list[float]) -> Scale:
+    """The scale of ratings that take one or two values. A pair such as 20 and 85 is from a slider."""
+    codes = all(value % 1 == 0 and abs(value) <= 10 for value in values)
+    if len(values) == 1:
+        return "binary" if values[0] in (0, 1) else "choice" if codes else "continuous"
+    return "binary" if codes or values == [0, 100] or values[1] - values[0] == 1 else "continuous"
+
+
 def scale_of_numbers(values: Floats, codes: Ints, task: Ints, column: str) -> tuple[Scale, str]:
     """The scale of ratings `values[codes]`, which take three or more values, and the reason if it is a guess."""
     low, points = values.min(), values.max() - values.min() + 1
     if (values % 1).any() or points > 3 * max(len(values), 4):
         return "continuous", ""
-    ordered: Scale = "ordinal" if points <= MOST_POINTS else "continuous"
+    ordered: Scale = "ordinal" if points <= MOST_POINTS and values.max() <= 10 else "continuous"
     if names.suggests_amounts(column) or low < 0:
         return ordered, "they look like points on a scale"
     if len(values) > MOST_CODES:

@@ -24,6 +24,8 @@ def read_delimited(text: str, name: str, one_column: bool = False) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
     separator, head, position = _find_header(text[:_HEAD_CHARACTERS], name, one_column)
     header = head[position]
+    if text.startswith('"') and _has_row_names(head[position:]):
+        text, header = separator + text, ["", *header]
     check_size(name, text.count("\n") if len(header) * len(text) > limits.CELLS else 0, len(header))
     body = _parse(text.encode(errors="replace"), separator, len(header), position + 1)
     # A quote left open swallows the rows below it, so cells that span lines get the stricter reading too.
@@ -66,6 +68,13 @@ def _find_header(start: str, name: str, one_column: bool) -> tuple[str, list[lis
         f"{name} is not a table: no header with columns separated by commas, semicolons or tabs was found.",
         "source",
     )
+
+
+def _has_row_names(rows: list[list[str]]) -> bool:
+    """R's `write.table` numbers the rows in a column that it leaves out of the header."""
+    header, *below = rows
+    numbered = (len(row) == len(header) + 1 and row[0] == str(number) for number, row in enumerate(below, 1))
+    return bool(below) and all(numbered)
 
 
 def _rows(text: str, separator: str, strict: bool = False) -> "csv.Reader":

@@ -1,5 +1,6 @@
 """Known answers, from a table of their own or from a column beside the ratings."""
 
+import os
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -22,11 +23,32 @@ from .sources import load_single
 from .table import Table
 
 
+def separate(tables: list[Table], gold: Any) -> tuple[list[Table], Any]:
+    """The tables of ratings, and the gold. That may be a column's name, or one of the tables, as in a folder."""
+    is_path = isinstance(gold, str | os.PathLike)
+    if is_path and not os.path.exists(gold):
+        columns = [table.find(os.fspath(gold)) for table in tables]
+        if any(columns) or gold == "":
+            pairs = zip(tables, columns, strict=True)
+            tables, gold = [table.adding({}, gold=name) if name else table for table, name in pairs], None
+    if len(tables) == 1:
+        return tables, gold
+    path = os.path.realpath(gold) if is_path and gold else None
+    keys = [table for table in tables if _is_answer_key(table) or os.path.realpath(table.name) == path]
+    if len(keys) != 1:
+        return tables, gold
+    return [table for table in tables if table is not keys[0]], keys[0] if gold is None else gold
+
+
+def _is_answer_key(table: Table) -> bool:
+    return len(table.columns) == 2 and sum(map(names.is_gold, table.columns)) == 1
+
+
 def with_gold_table(ratings: Ratings, source: Any, options: Options) -> Ratings:
     """`ratings` with the gold in a file, frame, series or mapping."""
     if isinstance(source, dict | pd.Series):
         source = pd.DataFrame(list(source.items()), columns=["task", "truth"], dtype=object)
-    table = load_single(source, "gold", options.encoding)
+    table = source if isinstance(source, Table) else load_single(source, "gold", options.encoding)
     tasks, truth = _gold_columns(table, ratings.account.columns["task"])
     task = _task_positions(tasks.texts, ratings.task_ids)[tasks.codes]
     if not (task >= 0).any():
@@ -56,7 +78,7 @@ def with_gold(
         raise InputError(f"The gold gives different answers for the same task: {tasks}.", "gold")
     labels = ratings.labels
     if ratings.scale in ("binary", "choice") and (unused := sorted(set(truth.filled) - set(labels))):
-        if len(unused) == len(truth.filled) and ratings.scale == "choice" and len(labels) > 1:
+        if len(unused) == len(truth.filled) and len(labels) > 1:
             raise InputError(
                 f"No gold answer ({listing(unused, 5)}) is among the workers' labels ({listing(labels, 5)}).",
                 "gold",

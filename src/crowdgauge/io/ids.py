@@ -25,6 +25,13 @@ def in_order(cells: Cells) -> tuple[Ints, Texts]:
     return position.take(cells.codes), np.array(texts, dtype=object)[order]
 
 
+def without_decimals(cells: Cells) -> Cells:
+    """Ids that were all saved as `12.0`, which is what a gap in a column of numbers does to them."""
+    if all(text.endswith(".0") and text[:-2].isdigit() for text in cells.texts):
+        return cells.map(lambda text: text[:-2])
+    return cells
+
+
 def loosely(text: str) -> str:
     """An id without what a spreadsheet or a typist changes: letter case, leading zeros and a final `.0`."""
     return text.lower().lstrip("0").removesuffix(".0")

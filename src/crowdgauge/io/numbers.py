@@ -12,9 +12,12 @@ NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "."})
 """How R, Excel, pandas, SQL and SAS write a missing value."""
 
 
+_PLAIN = str.maketrans("−–’\xa0\u202f０１２３４５６７８９．－", "--'  0123456789.-")  # noqa: RUF001
+
+
 def _written(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"(?:[1-9][0-9]{{0,2}}(?:[{thousands}'’ \xa0\u202f][0-9]{{3}})+|[0-9]+)"
-    return re.compile(rf"[-+−–]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?\s?%?")
+    whole = rf"(?:[1-9][0-9]{{0,2}}(?:[{thousands}' ][0-9]{{3}})+|[0-9]+)"
+    return re.compile(rf"[-+]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?\s?%?")
 
 
 _WRITTEN = {".": _written(".", ","), ",": _written(",", ".")}
@@ -26,6 +29,9 @@ def parse_numbers(texts: list[str], decimal: str | None = None, likely: str | No
     The decimal mark is `decimal` if given, else the one that the texts themselves show, else the `likely` one.
     """
     everything = "".join(texts)
+    if not everything.isascii():
+        texts = [text.translate(_PLAIN) for text in texts]
+        everything = "".join(texts)
     if "_" not in everything and not ("." in everything and decimal == ","):
         try:
             values = np.fromiter(map(float, texts), dtype=float, count=len(texts))
@@ -50,7 +56,7 @@ def loose_numbers(texts: list[str], likely: str | None = None) -> Floats:
 def _number(text: str, mark: str) -> float:
     if not _WRITTEN[mark].fullmatch(text):
         return np.nan
-    return float(re.sub(rf"[^-0-9eE{mark}]", "", re.sub("[−–]", "-", text)).replace(",", "."))
+    return float(re.sub(rf"[^-0-9eE{mark}]", "", text).replace(",", "."))
 
 
 def _decimal_mark(texts: list[str], likely: str | None) -> str:

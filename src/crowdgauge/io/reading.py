@@ -1,6 +1,5 @@
 """`read_ratings`: from files and frames to checked ratings."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +9,7 @@ from ..ratings import Account, Ratings, Scale
 from . import ids
 from .answers import require_rows
 from .covariates import as_covariate
-from .gold import with_gold, with_gold_table
+from .gold import separate, with_gold, with_gold_table
 from .options import ROLES, Layout, Options, parse_options
 from .scales import score
 from .shaping import to_long
@@ -81,15 +80,7 @@ def read_ratings(
 
 def from_tables(tables: list[Table], options: Options, gold: Any = None) -> Ratings:
     """The ratings in tables that are already loaded."""
-    if isinstance(gold, str | os.PathLike) and not os.path.exists(gold):
-        name = os.fspath(gold)
-        columns = [table.find(name) for table in tables]
-        if any(columns) or not name:
-            pairs = zip(tables, columns, strict=True)
-            tables, gold = (
-                [table.adding({}, gold=column) if column else table for table, column in pairs],
-                None,
-            )
+    tables, gold = separate(tables, gold)
     ratings, table = _build(to_long(tables, options), options)
     if gold is not None:
         return with_gold_table(ratings, gold, options)
@@ -103,7 +94,10 @@ def _build(table: Table, options: Options) -> tuple[Ratings, Table]:
     scored = score(table, options)
     table = scored.table
     require_rows(table)
-    tasks, workers = table.columns["task"], table.columns["worker"]
+    tasks, workers = (
+        ids.without_decimals(table.columns["task"]),
+        ids.without_decimals(table.columns["worker"]),
+    )
     covariates = {name: cells for name, cells in table.columns.items() if name not in (*ROLES, "gold")}
     if options.pseudonyms:
         workers, covariates = ids.anonymous(workers, covariates, options.keep)

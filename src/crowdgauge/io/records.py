@@ -21,6 +21,7 @@ def read_json(text: str, name: str) -> Table:
     limits.check(
         len(text), limits.DOCUMENT_BYTES, f"{name} has {{}} characters", "Split it, or save it as CSV."
     )
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = text.strip().split("\n", 1)
     first = lines[0].strip()
     if len(lines) > 1 and first.endswith(("}", "]")) and first.count("[") <= first.count("]"):

@@ -84,10 +84,10 @@ def named_cells(table: Table, wanted: str, option: str) -> tuple[Cells, list[str
 def ask(table: Table, role: str, rivals: list[str], taken: list[str]) -> InputError:
     """The message for a role that no column, or more than one, could play."""
     if rivals:
-        problem = f"more than one column could be the one that {_MEANING[role]}: {listing(rivals, 30)}"
+        problem = f"it is not clear which of these columns {_MEANING[role]}: {listing(rivals, 30)}"
         return InputError(f"{table.name}: {problem}. Choose with {flag(role)}.", role)
     others = listing([name for name in table.columns if name not in table.hidden and name not in taken], 30)
-    message = f"{table.name}: no column's name shows that it {_MEANING[role]}."
+    message = f"{table.name}: it is not clear which column {_MEANING[role]}."
     if not others:
         return InputError(f"{message} Add a column called {role}; there are only: {table.listing()}.", role)
     message += f" Name it with {flag(role)}. Candidates: {others}."

@@ -20,7 +20,8 @@ from .options import Options
 from .table import Table, check_size, column_names, numbered
 from .text import decode, read_bytes, read_stream
 
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".ods", ".parquet", ".json", ".jsonl", ".ndjson", ".gz")
+_JSON = (".json", ".jsonl", ".ndjson")
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".gz", *_JSON)
 _ZIP, _OLD_EXCEL, _PARQUET, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b"
 
 
@@ -152,7 +153,8 @@ def _parse(data: bytes, name: str, options: Options, one_column: bool) -> Table:
     del data
     if not text or text.isspace():
         raise InputError(f"{name} is empty.", "source")
-    if text[:1000].lstrip().startswith(("[", "{")) and not name.lower().endswith((".csv", ".tsv")):
+    suffix = os.path.splitext(name.lower().removesuffix(".gz"))[1]
+    if suffix in _JSON or (suffix not in (".csv", ".tsv") and text[:1000].lstrip().startswith(("[", "{"))):
         from .records import read_json
 
         return read_json(text, name)

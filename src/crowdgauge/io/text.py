@@ -1,9 +1,11 @@
 """Bytes to text, and text to TOML or JSON values."""
 
 import json
+import math
 import os
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from ..errors import InputError
 from . import limits
 from .options import flag
 
+# In order of preference: text rich in symbols, such as IPA, can look more natural when it is misread.
 # Between single-byte code pages a guess is a coin toss, so only the Western one is in the running.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
@@ -49,10 +52,8 @@ def decode(data: bytes, name: str = "The file", encoding: str | None = None) -> 
         if encoding:
             text = data.decode(encoding)
         else:
-            match = charset_normalizer.from_bytes(
-                data, cp_isolation=_ENCODINGS, threshold=float("inf")
-            ).best()
-            text = "\0" if match is None else str(match)
+            fitting = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+            text = str(min(fitting, key=lambda match: _ENCODINGS.index(match.encoding)))
     except LookupError as error:
         raise InputError(f"There is no text encoding called {encoding!r}.", "encoding") from error
     except ValueError:
@@ -74,7 +75,7 @@ def read_toml(path: str | os.PathLike[str], field: str | None = None) -> dict[st
 def parse_toml(content: bytes | str, name: str = "The file", field: str | None = None) -> dict[str, Any]:
     """TOML as editors save it. Keys come back in lower case, with `_` for hyphens and spaces."""
     text = content if isinstance(content, str) else decode(content, name)
-    lines = re.split(r"\r*\n|\r", text.replace("\xa0", " "))
+    lines = re.split(r"\r*\n|\r", unicodedata.normalize("NFC", text).replace("\xa0", " "))
     try:
         return _plain_keys(tomllib.loads("\n".join(lines)), name, field)
     except RecursionError as error:

@@ -12,13 +12,14 @@ from ..results import listing
 from . import names
 from .cells import Cells, from_values, stacked
 from .numbers import NOT_AVAILABLE, loose_numbers
-from .options import Layout, Options, flag
+from .options import ROLES, Layout, Options, flag
 from .roles import is_free_text, named_cells
 from .table import Table
 
 HEADERS = "column names"
 CELLS = "cells"
 _ROW = "row number"
+_TOTALS = frozenset({"total", "totals", "sum", "mean", "average", "avg", "median", "sd", "stdev"})
 _INITIALS = {"w": "worker", "r": "worker", "t": "task"}
 
 
@@ -58,7 +59,11 @@ def from_wide(table: Table, options: Options, found: dict[str, list[str]], layou
     ids = _id_column(table, found, down, across)
     if ids is None:
         table, ids = table.adding({_ROW: from_values(range(1, len(table) + 1))}), _ROW
-    parts = named_cells(table, ids, down)[1]
+    cells, parts = named_cells(table, ids, down)
+    below = np.logical_and.accumulate(cells.flags(lambda text: text.casefold().rstrip(":") in _TOTALS)[::-1])[
+        ::-1
+    ]
+    table = table.drop(below, "row of totals")
     pool = [name for name in table.shown() if name not in parts and not names.is_context(name)]
     columns = rating_columns(table, pool, options.response)
     rest = [name for name in table.shown() if name not in {*columns, *parts}]
@@ -89,7 +94,10 @@ def rating_columns(
             "response",
         )
     longest = max(runs, key=len, default=[])
-    columns = _alike(table, longest if len(longest) >= len(pool) / 2 else pool)
+    # Beside rater1 to rater9, any other column is something else. Beside w2 and w4, it may be one more id.
+    stem = names.pattern(longest[0]).strip("*_ -.") if longest else ""
+    titled = series_of is not names.pattern or any(names.rank(stem, role) is not None for role in ROLES)
+    columns = _alike(table, longest if titled and len(longest) >= len(pool) / 2 else pool)
     if not columns:
         raise InputError(
             f"{table.name}: it is not clear which columns hold the ratings. List them, or give a pattern such as "
@@ -203,12 +211,10 @@ def _alike(table: Table, columns: list[str]) -> list[str]:
     numeric = {
         name: found[np.isfinite(found)] for name, found in parsed.items() if np.isfinite(found).mean() >= 0.5
     }
-    spread = Counter(text.casefold() for name in parsed for text in values[name])
-    worded = [
-        name
-        for name in parsed
-        if name not in numeric and np.mean([spread[text.casefold()] > 1 for text in values[name]]) >= 0.5
-    ]
+    words = {name: set("|".join(values[name]).casefold().split("|")) for name in parsed}
+    spread = Counter(word for found in words.values() for word in found)
+    shared = (name for name in parsed if any(spread[word] > 1 for word in words[name]))
+    worded = [name for name in shared if name not in numeric and not is_free_text(table.columns[name])]
     if len(worded) > len(numeric):
         return worded
     if len(numeric) < 3:
@@ -216,5 +222,5 @@ def _alike(table: Table, columns: list[str]) -> list[str]:
     # Ends taken one column in, so that a stray column of ages or times does not stretch the range itself.
     low = sorted(found.min() for found in numeric.values())[1]
     high = sorted(found.max() for found in numeric.values())[-2]
-    slack = 2 * max(high - low, 2)
+    slack = max(2 * (high - low), 10 if high <= 10 else 100)
     return [name for name, found in numeric.items() if low - slack <= np.median(found) <= high + slack]

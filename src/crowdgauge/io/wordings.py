@@ -36,6 +36,10 @@ probably / definitely yes=definitely
 _DEGREES = {"slightly": 1, "somewhat": 2, "moderately": 3, "fairly": 3, "mostly": 4, "": 5, "very": 6}
 _DEGREES |= {"highly": 7, "extremely": 8, "completely": 9}
 _NEGATIONS = ("not at all ", "not ", "non ", "no ", "non", "un", "in", "im", "ir", "dis")
+_DECLINES = re.compile(
+    r"\b(can ?not|can't|could ?n[o']t|unable|do ?n[o']t know|not applicable|no (answer|response|opinion)"
+    r"|prefer not|skip(ped)?|missing|time[d ]*out)\b|^[-+]?inf(inity)?$|^#.+[!?]$|^[-–?]+$"
+)
 _LEADING_NUMBER = re.compile(r"\(?([-+]?\d+)(?:\s*[-–=:.)]\s*|\s+)\(?[^\W\d]")
 _TRAILING_NUMBER = re.compile(r".*[^\W\d]\s*\(([-+]?\d+)\)$")
 
@@ -76,6 +80,11 @@ def ordinal_order(labels: Sequence[str]) -> list[str] | None:
         if None not in points and len(set(points)) == len(labels):
             return [label for _, label in sorted(zip(points, labels, strict=True))]
     return None
+
+
+def declines(answer: str) -> bool:
+    """Whether an answer says that there is none, as `I cannot rate` and a spreadsheet's `#DIV/0!` do."""
+    return bool(_DECLINES.search(answer.casefold().replace("’", "'")))
 
 
 def is_sentiment(labels: Sequence[str]) -> bool:

@@ -11,7 +11,7 @@ from ..answers import require_rows
 from ..cells import Cells, constant, from_values, joined, same_grouping
 from ..numbers import loose_numbers
 from ..options import flag
-from ..roles import ask, best_named
+from ..roles import ask, best_named, named_cells
 from ..table import Table
 from .export import Context, closed_questions, has_value, matching
 from .unpacking import unpack
@@ -87,11 +87,11 @@ def arrange_gorilla(table: Table, context: Context) -> Table:
 
 def arrange_webmushra(table: Table, context: Context) -> Table:
     """Without session ids, a new listener starts where the questionnaire changes or a stimulus comes again."""
-    columns = list(table.columns)
-    questionnaire = columns[: columns.index(table.require("trial_id"))]
+    questionnaire = sorted(table.hidden)
     if "worker" in table.roles:
         return table
-    tasks = joined(*(table[name] for name in table.roles.get("task", "trial_id").split(",")))
+    table = table.drop(table["trial_id"].blank(), "without a task")
+    tasks = named_cells(table, table.roles.get("task", "trial_id"), "task")[0]
     people = joined(constant("", len(table)), *(table.columns[name] for name in questionnaire))
     listeners, seen, previous, session = [], set(), None, 0
     for person, task in zip(people.codes.tolist(), tasks.codes.tolist(), strict=True):

@@ -134,11 +134,11 @@ def ask_question(table: Table, questions: list[str]) -> InputError:
     )
 
 
-def closed_questions(table: Table, columns: Iterable[str]) -> list[str]:
-    """Those of `columns` that hold something other than comments."""
+def closed_questions(table: Table, columns: Iterable[str], or_open: bool = True) -> list[str]:
+    """Those of `columns` that hold something other than free text; with `or_open`, any if there is none."""
     filled = [name for name in columns if table.columns[name].filled]
     closed = [name for name in filled if not names.is_comment(name) and not is_free_text(table.columns[name])]
-    return closed or filled
+    return closed or (filled if or_open else [])
 
 
 def _question(export: Export, table: Table, wanted: str | None) -> str:
@@ -147,7 +147,8 @@ def _question(export: Export, table: Table, wanted: str | None) -> str:
     ids = {part for name in table.roles.values() for part in name.split(",")}
     golds = set(matching(table, [export.gold.format("*")])) if "{}" in export.gold else set()
     shown = set(table.shown()) - ids - golds
-    questions = closed_questions(table, [name for name in matching(table, export.answers) if name in shown])
+    answers = [name for name in matching(table, export.answers) if name in shown]
+    questions = closed_questions(table, answers, or_open=export.answers != ("*",))
     if export.answers == ("*",) and "task" in table.roles:
         tasks = named_cells(table, table.roles["task"], "task")[0]
         questions = [name for name in questions if varies_within(table.columns[name], tasks)] or questions
