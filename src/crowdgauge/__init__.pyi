@@ -27,10 +27,16 @@ from .planning.costs import Pricing as Pricing
 from .planning.crowd import Crowd as Crowd
 from .planning.experiment import Experiment as Experiment
 from .planning.experiment import experiment as experiment
+from .planning.forecast_result import Forecast as Forecast
+from .planning.forecasting import forecast as forecast
 from .planning.modules import simulate_answers as simulate_answers
 from .planning.modules import simulate_assignment as simulate_assignment
 from .planning.modules import simulate_tasks as simulate_tasks
 from .planning.modules import simulate_workers as simulate_workers
+from .planning.plan_result import Plan as Plan
+from .planning.planner import plan as plan
+from .planning.next_batch import next_batch as next_batch
+from .planning.next_result import Batch as Batch
 from .planning.power import plan_power as plan_power
 from .planning.power import power as power
 from .planning.power_formula import Variances as Variances
@@ -38,6 +44,7 @@ from .planning.power_result import Power as Power
 from .planning.runner import Execution as Execution
 from .planning.sample_size import SampleSize as SampleSize
 from .planning.sample_size import sample_size as sample_size
+from .planning.saved_plan import load_plan as load_plan
 from .planning.search import grid_search as grid_search
 from .planning.search_result import Search as Search
 from .planning.sheet import Sheet as Sheet

@@ -29,8 +29,8 @@ class Design:
     screen_workers_per_task: int | None = None
     """Answers for each task of the first stage, if not `workers_per_task`."""
     screen_rule: Rule = "median"
-    """Who is selected, by one of CrowdED's rules: at or above the median with more than one task done, at or
-    above the mean with at most one error (few_errors), or a score of `screen_threshold` or more (agreement)."""
+    """Who is selected, by one of CrowdED's rules: at or above the median with more than one task done,
+    at or above the mean with at most one error (few_errors), or at `screen_threshold` or more (agreement)."""
     screen_on: Scoring = "gold"
     """What a first-stage answer is marked against."""
     screen_threshold: float = HIGH_AGREEMENT
@@ -92,7 +92,7 @@ class Design:
         return "screening" if self.screen_share else "adaptive" if self.top_up else "fixed"
 
     def describe(self) -> str:
-        """The design in plain words."""
+        """The design as an instruction, in lower case."""
         (first, first_each), (rest, each) = self.stages
         pool = count(self.workers, "worker")
         main = f"{count(rest, 'task')} × {count(each, 'answer')}"
@@ -101,8 +101,8 @@ class Design:
             return f"{opening}, then give {main} to {self._selected()}" if rest else opening
         if self.top_up:
             more = count(self.top_up_answers, "more answer")
-            return f"{main} from {pool}, then {more} for the tasks still in doubt"
-        return f"{main} from {pool}"
+            return f"collect {main} from {pool}, then {more} for the tasks still in doubt"
+        return f"collect {main} from {pool}"
 
     def _selected(self) -> str:
         who = {
@@ -134,8 +134,8 @@ class Design:
         busiest = max(first * first_each, rest * each + self.top_up_answers)
         if self.max_tasks_per_worker and busiest > self.workers * self.max_tasks_per_worker:
             raise DesignError(
-                f"{count(self.workers, 'worker')} with at most {count(self.max_tasks_per_worker, 'task')} each "
-                f"cannot give {busiest:,} answers. That takes {-(-busiest // self.max_tasks_per_worker):,} "
+                f"{count(self.workers, 'worker')} with at most {count(self.max_tasks_per_worker, 'task')} "
+                f"each cannot give {busiest:,} answers. That takes {-(-busiest // self.max_tasks_per_worker):,} "
                 "workers, or a higher max_tasks_per_worker.",
                 "max_tasks_per_worker",
             )

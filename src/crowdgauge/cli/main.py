@@ -13,7 +13,9 @@ from .. import __version__
 from ..errors import CrowdgaugeError
 from .analyze import analyze
 from .compare import compare
+from .next import next_batch
 from .output import tell
+from .plan import plan
 from .reproduce import reproduce
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -28,8 +30,10 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 # The commands, in the order of a study.
+app.command(plan, sort_key=1)
 app.command(analyze, sort_key=3)
 app.command(compare, sort_key=4)
+app.command(next_batch, name="next", sort_key=5)
 app.command(reproduce, sort_key=7)
 
 

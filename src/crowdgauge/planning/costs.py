@@ -95,6 +95,11 @@ class Pricing:
             needs = "hourly_pay" if self.hourly_pay else "instruction_seconds"
             raise DesignError(f"With {needs}, also give seconds_per_task.", "seconds_per_task")
 
+    @classmethod
+    def of(cls, price: "Pricing | float") -> "Pricing":
+        """A plain number is the pay for one answer."""
+        return price if isinstance(price, Pricing) else cls(price)
+
     @property
     def pay_per_answer(self) -> float:
         return self.price or (self.hourly_pay or 0.0) * (self.seconds_per_task or 0.0) / 3600
@@ -134,7 +139,7 @@ class Pricing:
         least, recommended = platform.hourly_pay.get(self.currency, (None, None))
         least = self.minimum_hourly_pay or least
         if least is None:
-            unknown = f"{platform.name} sets no minimum pay in {self.currency}. Give minimum_hourly_pay to check it."
+            unknown = f"No minimum pay is known in {self.currency}. Give minimum_hourly_pay to check it."
             return (unknown,) if platform.hourly_pay else ()
         minimum = f"{platform.name}'s minimum of {self.money(least)} an hour"
         if self.pay_per_hour is None:

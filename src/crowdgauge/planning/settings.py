@@ -7,6 +7,8 @@ because `--help` is built from it.
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self
 
+from .power_settings import PowerSettings
+
 
 @dataclass(frozen=True, kw_only=True)
 class CrowdSettings:
@@ -19,17 +21,17 @@ class CrowdSettings:
     preset: str | None = None
     """A past experiment from the CrowdED paper, such as weather-sentiment."""
     options: int | None = None
-    """Options in each choice task. Default: 9."""
-    labels: tuple[str, ...] | None = None
-    """The options' names."""
+    """Options in each choice task. Default: 9, or 2 with answer_accuracy."""
+    option_names: tuple[str, ...] | None = None
+    """The options' names, such as cat,dog,bird."""
     answer_accuracy: float | None = None
-    """The share of single answers that are right, in a crowd as uneven as real ones. Replaces CrowdED's model."""
+    """The share of single answers that are right, in a crowd as uneven as real ones and not CrowdED's."""
     hard_share: float | None = None
     """CrowdED: the share of hard tasks. Default: 0."""
     alpha: float | None = None
     """CrowdED: abilities follow Beta(alpha, beta). Default: 7.6."""
     beta: float | None = None
-    """Default: 2.3."""
+    """CrowdED: see alpha. Default: 2.3."""
     training: float | None = None
     """CrowdED: log odds that a worker gains from the first stage. Default: 0."""
     tick_share: float | None = None
@@ -43,7 +45,7 @@ class CrowdSettings:
     residual_sd: float | None = None
     """Continuous ratings: the noise in one rating."""
     thresholds: tuple[float, ...] | None = None
-    """Ordinal ratings: the cuts between categories. Default: five points."""
+    """Ordinal ratings: the cuts between categories, such as -2,0,2. Default: five points."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +53,7 @@ class DesignSettings:
     """The size of the study, and any part of the design that is already decided."""
 
     tasks: int | None = None
-    """Tasks in the study."""
+    """Tasks in the study. A plan assumes 2,000."""
     workers: int | None = None
     """Workers in the pool. A plan chooses this if it is not given."""
     workers_per_task: int | None = None
@@ -65,13 +67,13 @@ class DesignSettings:
     screen_rule: Literal["median", "few_errors", "agreement"] | None = None
     """Who passes the first stage. Default: median."""
     screen_on: Literal["gold", "consensus"] | None = None
-    """What first-stage answers are marked against."""
+    """What first-stage answers are marked against. A plan assumes consensus."""
     screen_threshold: float | None = None
     """The pass mark of the agreement rule. Default: 0.8."""
     top_up: float | None = None
     """Further answers per task, on average, for the tasks still in doubt."""
     assignment: Literal["random", "balanced"] | None = None
-    """Workers drawn at random for each task, or given equal loads. Default: random."""
+    """Workers drawn at random for each task, or given equal loads. A plan assumes equal loads."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,8 +85,7 @@ class GoalSettings:
     target: float | None = None
     """Find the cheapest design that reaches this accuracy, reliability or precision."""
     metric: Literal["accuracy", "reliability", "precision", "task_precision"] | None = None
-    """What the target is about. Precision is the half-width of the 95% interval of the overall mean, or of one
-    task's. Default: accuracy for labels, reliability for ratings."""
+    """What to judge by. A precision is the 95% margin of error of the overall mean, or of one task's."""
     assured: bool | None = None
     """Reach the target with the worse end of the 90% range, not with the mean."""
     aggregate: Literal["majority", "auto", "dawid_skene"] | None = None
@@ -122,16 +123,67 @@ class PriceSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(PriceSettings, GoalSettings, DesignSettings, CrowdSettings):
+class UtilitySettings:
+    """Equation 6 of Fernández et al., which sizes a design in which every worker rates every task."""
+
+    utility: Literal["exponential", "power", "linear"] | None = None
+    """Find the workers for the given tasks, or the reverse, by a utility whose cost has this shape."""
+    utility_weight: float | None = None
+    """How fast that cost grows. Default: 0.075."""
+    utility_exponent: float | None = None
+    """The exponent of a power cost. Default: 2."""
+    utility_worth: float | None = None
+    """Units of cost for a unit of mean squared error. Default: an error of 1% of a rating's SD is worth one."""
+    utility_of: str | None = None
+    """Whose error counts: mean, task_effects or another parameter. Default: their average."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GridSettings:
+    """The grid search of Zaveri et al. over two-stage designs."""
+
+    grid: bool | None = None
+    """Simulate every combination of the three lists below."""
+    grid_workers: tuple[int, ...] | None = None
+    """Pool sizes, such as 30,60,120. Default: workers, or 80."""
+    grid_screen_shares: tuple[float, ...] | None = None
+    """Default: 0.05,0.1,0.2,0.3,0.5. One-stage designs are always included."""
+    grid_workers_per_task: tuple[int, ...] | None = None
+    """Default: 1,3,5,7,9."""
+
+
+SECTIONS = {
+    "crowd": CrowdSettings,
+    "design": DesignSettings,
+    "goal": GoalSettings,
+    "price": PriceSettings,
+    "power": PowerSettings,
+    "utility": UtilitySettings,
+    "grid": GridSettings,
+}
+"""The headings of a study file."""
+
+# Giving one of these replaces the other.
+_RIVALS = {"price": "hourly_pay", "hourly_pay": "price"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(
+    GridSettings, UtilitySettings, PowerSettings, PriceSettings, GoalSettings, DesignSettings, CrowdSettings
+):
     """All of a study's settings, flat. It holds no path."""
 
     seed: int | None = None
     """Seeds every simulation. Default: 0."""
 
     def updated(self, *parts: Any) -> Self:
-        """These settings with whatever is given in `parts` (any of the classes above, or None) laid over them."""
+        """These settings with what `parts` give laid over them. A part is of a class above, or None."""
         changes = {name: value for part in parts if part for name, value in given(part).items()}
-        return replace(self, **changes)
+        return replace(self, **{_RIVALS[name]: None for name in changes.keys() & _RIVALS} | changes)
+
+    def without(self, part: type) -> Self:
+        """These settings but for those of the class `part`."""
+        return replace(self, **dict.fromkeys(given(self, part)))
 
 
 def given(settings: Any, part: type | None = None) -> dict[str, Any]:

@@ -1,0 +1,45 @@
+"""Real data sets for the forecast backtests, and the pilots and panels that are drawn from them."""
+
+import zlib
+from functools import cache
+
+import numpy as np
+from timing import SHARED
+
+import crowdgauge as cg
+
+
+@cache
+def load(name, scale, least):
+    """A real set's tasks that have `least` or more workers, and gold if they are choice tasks.
+
+    Of a worker's repeated answers to a task, the first is kept.
+    """
+    folder = SHARED / "data" / scale / name
+    gold = folder / "truth.csv" if scale == "choice" else None
+    ratings = cg.read_ratings(folder / "ratings.csv", scale=scale, gold=gold)
+    keep = np.zeros(ratings.n_ratings, dtype=bool)
+    keep[np.unique(ratings.pairs[2], return_index=True)[1]] = True
+    usable = (ratings.workers_per_task >= least) & ((ratings.gold_codes >= 0) | (gold is None))
+    return ratings.select(keep & usable[ratings.task])
+
+
+def generator(name, repeat):
+    return np.random.default_rng([zlib.crc32(name.encode()), repeat])
+
+
+def places(ratings, rng, last=None):
+    """Each rating's place in a random order of its task's ratings. Those flagged `last` come after the rest."""
+    order = np.argsort(ratings.task + (rng.random(ratings.n_ratings) + (0 if last is None else last)) / 2)
+    place = np.empty(ratings.n_ratings, dtype=int)
+    place[order] = (
+        np.arange(ratings.n_ratings)
+        - (np.cumsum(ratings.task_counts) - ratings.task_counts)[ratings.task[order]]
+    )
+    return place
+
+
+def split(ratings, rng, tasks=150, answers=3):
+    """A random pilot of at most half of the tasks, and all the ratings of the other tasks."""
+    chosen = rng.permutation(ratings.n_tasks)[ratings.task] < min(tasks, ratings.n_tasks // 2)
+    return ratings.select(chosen & (places(ratings, rng) < answers)), ratings.select(~chosen)
