@@ -12,7 +12,7 @@ from .numbers import NOT_AVAILABLE, loose_numbers
 
 
 def as_covariate(cells: Cells, decimal: str | None) -> Any:
-    """A frame's column as it is. A file's column as numbers where that loses nothing, and else as categories."""
+    """A frame's column as it is; a file's as numbers where that loses nothing, or else as categories."""
     if cells.native is not None:
         return cells.native.copy()
     present = np.array([bool(text) and text.casefold() not in NOT_AVAILABLE for text in cells.texts])

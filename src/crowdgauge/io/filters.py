@@ -5,12 +5,12 @@ from collections import defaultdict
 
 from ..errors import InputError
 from ..results import listing
-from .answers import declared_positions
+from .responses.answers import declared_positions
 from .table import Table
 
 
 def where(table: Table, conditions: tuple[str, ...]) -> Table:
-    """The rows that meet every `column=value` and `column!=value`. Several values for one column are alternatives."""
+    """The rows that meet each `column=value` and `column!=value`. Values for one column are alternatives."""
     wanted = defaultdict(list)
     for condition in conditions:
         parts = re.fullmatch(r"(.+?)\s*(!=|==?)\s*(.*)", condition, re.DOTALL)

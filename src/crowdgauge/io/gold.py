@@ -13,18 +13,18 @@ from ..numerics.arrays import Ints, Texts
 from ..ratings import TICK_SEPARATOR, Ratings
 from ..results import count, listing
 from . import names
-from .answers import declared_positions, plain_integer
 from .cells import Cells, as_text, merged
 from .ids import loosely
 from .numbers import NOT_AVAILABLE, parse_numbers
 from .options import Options
+from .responses.answers import declared_positions, plain_integer
 from .roles import named_cells
 from .sources import load_single
 from .table import Table
 
 
 def separate(tables: list[Table], gold: Any) -> tuple[list[Table], Any]:
-    """The tables of ratings, and the gold. That may be a column's name, or one of the tables, as in a folder."""
+    """The tables of ratings, and the gold, which may be a column's name or one of a folder's tables."""
     is_path = isinstance(gold, str | os.PathLike)
     if is_path and not os.path.exists(gold):
         columns = [table.find(os.fspath(gold)) for table in tables]
@@ -111,7 +111,7 @@ def _gold_columns(table: Table, task_column: str) -> tuple[Cells, Cells]:
 
 
 def _task_positions(wanted: list[str], task_ids: Texts) -> Ints:
-    """Where each id is among the tasks, or -1. An id that a spreadsheet respelt counts if only one task fits."""
+    """Where each id is among the tasks, or -1. A respelt id counts if only one task fits it."""
     position = {text: index for index, text in enumerate(task_ids.tolist())}
     if not all(text in position for text in wanted):
         taken = set(wanted)

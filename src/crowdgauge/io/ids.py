@@ -51,7 +51,7 @@ def look_alikes(cells: Cells, role: str) -> list[str]:
 
 
 def pseudonyms(ids: list[str], prefix: str = "worker") -> dict[str, str]:
-    """A numbered name for each id. The numbers depend on the whole set of ids, so no single id can be looked up."""
+    """A numbered name for each id. Numbers depend on the whole set, so no one id can be looked up."""
     from hashlib import sha256
 
     secret = sha256("\0".join(sorted(ids)).encode()).digest()

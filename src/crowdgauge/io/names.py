@@ -9,13 +9,14 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# Each role's names, as surer and less sure ones. A subject or participant is who rates, unless a rater is named.
+# Each role's surer and less sure names. A subject or participant is who rates, unless a rater is named.
 _NAMES = {
     "task": (
         _words("task item token stimulus stimuli stim unit clip utterance example instance hit"),
         _words(
-            "sample object target question q image img audio video sound recording file filename wav url document "
-            "doc sentence text tweet prompt word segment case patient subject participant movie product essay id"
+            "sample object target question q image img audio video sound recording file filename wav url "
+            "document doc sentence text tweet prompt word segment case patient subject participant movie "
+            "product essay id"
         ),
     ),
     "worker": (
@@ -23,8 +24,8 @@ _NAMES = {
             "worker rater annotator listener judge coder labeler labeller assessor evaluator grader performer"
         ),
         _words(
-            "participant subject subj respondent user observer reviewer contributor turker reader viewer panelist "
-            "person pid prolificpid prolific"
+            "participant subject subj respondent user observer reviewer contributor turker reader viewer "
+            "panelist person pid prolificpid prolific"
         ),
     ),
     "response": (
@@ -41,7 +42,8 @@ _GOLD = _words(
 _ID_WORDS = _words("id ids name no nr num number code idx index key uuid")
 _PERSONAL = re.compile(
     r"\b(ip|ipaddress|ipaddr|e ?mail|phone number|telephone|latitude|longitude|postcode|postal code|zip ?code"
-    r"|user ?agent|(first|last|full|sur|family|given) ?name|(home|street|remote) addr(ess)?|date of birth|dob)\b"
+    r"|user ?agent|(first|last|full|sur|family|given) ?name|(home|street|remote) addr(ess)?"
+    r"|date of birth|dob)\b"
     r"|^((worker|rater|user|geo) ?)?(location|lat|lon|lng)$"
 )
 _COMMENT_WORDS = _words("comment comments feedback reason reasoning rationale explanation notes remarks")
@@ -50,9 +52,9 @@ _AMOUNT_WORDS = _words(
     "rating ratings score scores mos likert grade stars slider vas quality severity relevance"
 )
 _CONTEXT_WORDS = _words(
-    "condition group speaker talker system model vot duration time timestamp date age gender sex trial order block "
-    "list batch session comment comments note notes text reference mean average median sd total sum count n "
-    "majority consensus final agreement rt consent"
+    "condition group speaker talker system model vot duration time timestamp date age gender sex trial "
+    "order block list batch session comment comments note notes text reference mean average median sd "
+    "total sum count n majority consensus final agreement rt consent"
 )
 
 
@@ -113,7 +115,7 @@ def suggests_amounts(name: str) -> bool:
 
 
 def pattern(name: str) -> str:
-    """A name with `*` for what counts through a series: `rater3` gives `rater*`, and `2_acc_b` gives `*_acc_*`."""
+    """A name with `*` for what counts through a series: `rater3` is `rater*`, `2_acc_b` is `*_acc_*`."""
     return re.sub(r"\d+|(?<=[\W_])[A-Za-z](?![^\W_])", "*", name)
 
 

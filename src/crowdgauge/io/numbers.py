@@ -26,7 +26,7 @@ _WRITTEN = {".": _written(".", ","), ",": _written(",", ".")}
 def parse_numbers(texts: list[str], decimal: str | None = None, likely: str | None = None) -> Floats:
     """The number in each text, or NaN.
 
-    The decimal mark is `decimal` if given, else the one that the texts themselves show, else the `likely` one.
+    The decimal mark is `decimal` if given, else the one that the texts show, else the `likely` one.
     """
     everything = "".join(texts)
     if not everything.isascii():

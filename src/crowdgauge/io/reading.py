@@ -7,14 +7,13 @@ from typing import Any
 from ..errors import InputError
 from ..ratings import Account, Ratings, Scale
 from . import ids
-from .answers import require_rows
 from .covariates import as_covariate
 from .gold import separate, with_gold, with_gold_table
 from .options import ROLES, Layout, Options, parse_options
-from .scales import score
+from .responses.scales import score
 from .shaping import to_long
 from .sources import load
-from .table import Table
+from .table import Table, require_rows
 
 
 def read_ratings(
@@ -42,7 +41,7 @@ def read_ratings(
             or a list of these. Prolific's participant file in the list removes returned and rejected work.
         task: The column that says what was rated, or several that do so together.
         worker: The column that says who rated.
-        response: The column or question with the ratings. For a wide table, its columns or a pattern with `*`.
+        response: The column or question with the ratings. In a wide table, a list or a `*` pattern.
         scale: "continuous", "binary", "ordinal", "choice" or "multi". Inferred if left out.
         gold: Known answers: a file or frame with columns task and truth, a mapping, or a column of `source`.
         labels: The scale's points from low to high, unused ones too.
@@ -134,7 +133,7 @@ def _drop_nameless(table: Table, role: str) -> Table:
 
 
 def _with_gold_column(ratings: Ratings, table: Table, options: Options) -> Ratings:
-    """Take a column as gold. One that cannot be gold, such as a flag for test questions, stays a covariate."""
+    """Take a column as gold. One that cannot be, such as a flag for test questions, stays a covariate."""
     name, truth = table.roles["gold"], table.columns["gold"]
     if not truth.filled:
         return ratings

@@ -94,7 +94,10 @@ def ask(table: Table, role: str, rivals: list[str], taken: list[str]) -> InputEr
     if not taken and np.isfinite(loose_numbers(list(table.columns))).any():
         message += " If these are data, add a header row such as task,worker,response."
     if len(taken) < 2 and not table.roles:
-        message += f" If the table has a column per worker, use {flag('layout', 'task-rows')}; per task, worker-rows."
+        message += (
+            f" If the table has a column per worker, use {flag('layout', 'task-rows')}; "
+            "if it has a column per task, worker-rows."
+        )
     return InputError(message, role)
 
 

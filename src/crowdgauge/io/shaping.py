@@ -3,15 +3,14 @@
 import os
 from dataclasses import replace
 
-from .answers import require_rows
 from .filters import where
 from .options import ROLES, Options
 from .roles import as_long, candidates
-from .table import Table, concatenate
+from .table import Table, concatenate, require_rows
 
 
 def to_long(tables: list[Table], options: Options) -> Table:
-    """All ratings in `tables`, in the columns task, worker, response and perhaps gold, then the covariates."""
+    """All ratings, in the columns task, worker, response and perhaps gold, then the covariates."""
     if len(tables) == 1 and tables[0].columns.keys() == set(ROLES):
         return _plain_to_long(tables[0], options, None)
     from .exports import combining, prolific
@@ -49,7 +48,7 @@ def _plain_to_long(table: Table, options: Options, file: str | None) -> Table:
 
 
 def _file_names(tables: list[Table]) -> list[str]:
-    """A short name for each table that tells it from the others: the file's stem, with its folder if need be."""
+    """A distinct short name for each table: the file's stem, with its folder if need be."""
     paths = [os.path.splitext(table.name)[0].replace(os.sep, "/").split("/") for table in tables]
     for depth in (1, 2):
         short = ["/".join(path[-depth:]) for path in paths]

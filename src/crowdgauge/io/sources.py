@@ -132,7 +132,7 @@ def _load_one(part: Any, options: Options, one_column: bool) -> Table:
         raise InputError(
             f"Give a path, a list of paths or a data frame, not a {type(part).__name__}.", "source"
         )
-    from .columnar import from_arrow_table
+    from .formats.columnar import from_arrow_table
 
     return from_arrow_table(frame.to_arrow(), "The data frame", "data frame")
 
@@ -142,11 +142,11 @@ def _parse(data: bytes, name: str, options: Options, one_column: bool) -> Table:
     if data.startswith(_GZIP):
         data = _unpack(data, name)
     if data.startswith(_PARQUET):
-        from .columnar import read_parquet
+        from .formats.columnar import read_parquet
 
         return read_parquet(data, name)
     if data.startswith((_ZIP, _OLD_EXCEL)):
-        from .workbooks import read_workbook
+        from .formats.workbooks import read_workbook
 
         return read_workbook(data, name, options.sheet)
     text = decode(data, name, options.encoding)
@@ -155,10 +155,10 @@ def _parse(data: bytes, name: str, options: Options, one_column: bool) -> Table:
         raise InputError(f"{name} is empty.", "source")
     suffix = os.path.splitext(name.lower().removesuffix(".gz"))[1]
     if suffix in _JSON or (suffix not in (".csv", ".tsv") and text[:1000].lstrip().startswith(("[", "{"))):
-        from .records import read_json
+        from .formats.records import read_json
 
         return read_json(text, name)
-    from .delimited import read_delimited
+    from .formats.delimited import read_delimited
 
     return read_delimited(text, name, one_column)
 

@@ -134,6 +134,13 @@ def column_names(header: Iterable[str]) -> list[str]:
     return list(named)
 
 
+def require_rows(table: Table) -> None:
+    if not len(table):
+        reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in table.dropped.items())
+        detail = f"Left out: {reasons}." if reasons else "It has no rows below its header."
+        raise InputError(f"{table.name} holds no ratings. {detail}", "source")
+
+
 def numbered(size: int, first: int = 1) -> Ints:
     return np.arange(first, first + size, dtype=np.int32)
 
@@ -147,7 +154,7 @@ def check_size(name: str, rows: int, columns: int, cells: int = limits.CELLS) ->
 def from_grid(
     header: Sequence[str], columns: Sequence[Cells], first_row: int, name: str, format: str
 ) -> Table:
-    """A sheet's cells below its header, without empty rows, nameless empty columns and repeats of the header."""
+    """The cells below a header, without empty rows, nameless empty columns and repeats of the header."""
     titled = zip(column_names(header), header, columns, strict=True)
     kept = [
         (column, title.strip(), cells) for column, title, cells in titled if title.strip() or cells.filled

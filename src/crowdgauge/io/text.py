@@ -86,7 +86,8 @@ def parse_toml(content: bytes | str, name: str = "The file", field: str | None =
         place = re.search(r"at line (\d+)", str(error))
         line = lines[int(place[1]) - 1] if place else lines[-1]
         raise InputError(
-            f"{name} is not valid TOML: {error}. The line reads {line.strip()[:80]!r}. Write name = value, with "
+            f"{name} is not valid TOML: {error}. The line reads {line.strip()[:80]!r}. Write name = value, "
+            "with "
             'text in straight "quotes" and numbers bare, such as 2000 or 0.05.',
             field,
         ) from error

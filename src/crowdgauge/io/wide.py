@@ -75,7 +75,7 @@ def from_wide(table: Table, options: Options, found: dict[str, list[str]], layou
 def rating_columns(
     table: Table, pool: list[str], wanted: str | None, series_of: Callable[[str], str] = names.pattern
 ) -> list[str]:
-    """The columns of `pool` that hold one question's ratings. `series_of` is equal for columns that belong together."""
+    """The columns of `pool` with one question's ratings. `series_of` is equal within a series."""
     pool = [name for name in pool if table.columns[name].filled]
     groups = series(pool, series_of)
     if wanted:
@@ -89,8 +89,8 @@ def rating_columns(
     if len(runs) > 1 and sum(map(len, runs)) >= len(pool) / 2:
         choices = listing([f"{describe(run, pool)} ({len(run)} columns)" for run in runs], 12)
         raise InputError(
-            f"{table.name} holds more than one series of columns: {choices}. Choose one with {flag('response')}, "
-            "or give '*' if all hold the same kind of rating.",
+            f"{table.name} holds more than one series of columns: {choices}. Choose one with "
+            f"{flag('response')}, or give '*' if all hold the same kind of rating.",
             "response",
         )
     longest = max(runs, key=len, default=[])
@@ -100,8 +100,8 @@ def rating_columns(
     columns = _alike(table, longest if titled and len(longest) >= len(pool) / 2 else pool)
     if not columns:
         raise InputError(
-            f"{table.name}: it is not clear which columns hold the ratings. List them, or give a pattern such as "
-            f"{flag('response', 'Q*')}. Candidates: {listing(pool, 30) or 'none'}.",
+            f"{table.name}: it is not clear which columns hold the ratings. List them, or give a pattern "
+            f"such as {flag('response', 'Q*')}. Candidates: {listing(pool, 30) or 'none'}.",
             "response",
         )
     return columns
@@ -129,7 +129,7 @@ def series(columns: list[str], series_of: Callable[[str], str] = names.pattern) 
 
 
 def describe(group: list[str], pool: list[str]) -> str:
-    """What to type to choose `group`: the pattern that picks just these columns, or else the first of them."""
+    """What to type to choose `group`: a pattern that picks just these columns, or else the first one."""
     pattern = names.pattern(group[0])
     return (
         pattern
@@ -205,7 +205,7 @@ def _pooled(table: Table, columns: list[str]) -> Cells:
 
 
 def _alike(table: Table, columns: list[str]) -> list[str]:
-    """The largest set of `columns` that hold the same kind of value: numbers in one range, or the same words."""
+    """The most `columns` that hold one kind of value: numbers in one range, or the same words."""
     values = {name: [text for text in table.columns[name].texts if not _is_gap(text)] for name in columns}
     parsed = {name: loose_numbers(texts, table.decimal or ".") for name, texts in values.items() if texts}
     numeric = {

@@ -12,8 +12,8 @@ from ...ratings import TICK_SEPARATOR
 from ...results import listing
 from .. import names
 from ..cells import as_text, from_values, joined, same_grouping
+from ..formats.records import Record, parse_cell
 from ..options import flag
-from ..records import Record, parse_cell
 from ..roles import ask, is_free_text
 from ..table import Table
 from .documents import control_values, objects

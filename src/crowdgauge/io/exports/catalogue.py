@@ -101,9 +101,9 @@ _EXPORTS = (
         signature=("trial_type", "trial_index", "time_elapsed"),
         answers=("response.*",),
         system=_columns(
-            """trial_type; trial_index; time_elapsed; internal_node_id; plugin_version; success; timeout; failed_*;
-            view_history; question_order; slider_start; recorded_at; source_code_version; browser*; platform*;
-            device; os; mobile; referer; accept_language; SESSION_ID; STUDY_ID"""
+            """trial_type; trial_index; time_elapsed; internal_node_id; plugin_version; success; timeout;
+            failed_*; view_history; question_order; slider_start; recorded_at; source_code_version; browser*;
+            platform*; device; os; mobile; referer; accept_language; SESSION_ID; STUDY_ID"""
         )
         + _DEMOGRAPHICS,
         file_per_worker=True,
@@ -125,7 +125,8 @@ _EXPORTS = (
         "webMUSHRA",
         signature=("session_test_id", "trial_id"),
         task=_columns(
-            "trial_id,rating_stimulus; trial_id,stimuli; trial_id,choice_non_reference; trial_id,rating_non_reference"
+            "trial_id,rating_stimulus; trial_id,stimuli; trial_id,choice_non_reference; "
+            "trial_id,rating_non_reference"
         ),
         worker=("session_uuid",),
         answers=_columns(

@@ -31,7 +31,7 @@ def without_overlap(tables: list[Table], exports: list[Export | None]) -> Iterat
 
 
 def checked(parts: list[Table], exports: list[Export | None], files: list[str]) -> list[Table]:
-    """The files' ratings, once it is clear that they answer one question and that their workers are told apart."""
+    """The files' ratings, once they are known to answer one question and to tell workers apart."""
     if len(parts) == 1:
         return parts
     questions = {part.roles["response"] for part in parts}
@@ -39,8 +39,8 @@ def checked(parts: list[Table], exports: list[Export | None], files: list[str]) 
         names.rank(name, "response") in (0, 1) for name in questions
     ):
         raise InputError(
-            f"The files hold different questions: {listing(sorted(questions))}. Read them one at a time, or name "
-            f"the column that they share with {flag('response')}.",
+            f"The files hold different questions: {listing(sorted(questions))}. Read them one at a time, or "
+            f"name the column that they share with {flag('response')}.",
             "response",
         )
     if not all(export and export.name == LABEL_STUDIO for export in exports):
@@ -50,7 +50,7 @@ def checked(parts: list[Table], exports: list[Export | None], files: list[str]) 
     )
     if max(pairs.values()) == 1 or any(len(part.columns["worker"].texts) > 1 for part in parts):
         return parts
-    note = "The files use one annotator id on the same tasks, as separate installations do, so each is one worker."
+    note = "Each file is one worker: they use one annotator id on the same tasks, as two installations do."
     return [
         part.adding({"worker": constant(file, len(part))}, worker=FILE).noting(note)
         for part, file in zip(parts, files, strict=True)

@@ -7,12 +7,11 @@ import numpy as np
 from ...errors import InputError
 from ...results import listing
 from .. import names
-from ..answers import require_rows
 from ..cells import Cells, constant, from_values, joined, same_grouping
 from ..numbers import loose_numbers
 from ..options import flag
 from ..roles import ask, best_named, named_cells
-from ..table import Table
+from ..table import Table, require_rows
 from .export import Context, closed_questions, has_value, matching
 from .unpacking import unpack
 
@@ -86,7 +85,7 @@ def arrange_gorilla(table: Table, context: Context) -> Table:
 
 
 def arrange_webmushra(table: Table, context: Context) -> Table:
-    """Without session ids, a new listener starts where the questionnaire changes or a stimulus comes again."""
+    """Without session ids, a listener starts where the questionnaire changes or a stimulus recurs."""
     questionnaire = sorted(table.hidden)
     if "worker" in table.roles:
         return table
@@ -140,8 +139,8 @@ def _main_kind(table: Table, columns: list[str]) -> Table:
                 for text, rows in sorted(zip(kinds.texts, kinds.counts, strict=True))
             ]
             raise InputError(
-                f"{table.name} has answers from several kinds of {name}: {listing(found, 12)}. Choose one, as in "
-                f"{flag('where', f'{name}={kinds.texts[kinds.counts.argmax()]}')}.",
+                f"{table.name} has answers from several kinds of {name}: {listing(found, 12)}. Choose one, "
+                f"as in {flag('where', f'{name}={kinds.texts[kinds.counts.argmax()]}')}.",
                 "where",
             )
         if len(kinds.texts) > 1:

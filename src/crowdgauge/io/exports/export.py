@@ -8,12 +8,11 @@ import numpy as np
 from ...errors import InputError
 from ...results import listing
 from .. import names
-from ..answers import require_rows
 from ..cells import Cells, constant, joined, merged
 from ..filters import where
 from ..options import Options, flag
 from ..roles import FILE, as_long, ask, candidates, is_free_text, named_cells
-from ..table import Table
+from ..table import Table, require_rows
 
 TRUE = ("true", "1", "yes")
 
@@ -128,8 +127,8 @@ def varies_within(cells: Cells, groups: Cells) -> bool:
 
 def ask_question(table: Table, questions: list[str]) -> InputError:
     return InputError(
-        f"{table.name} is an export from {table.format} with more than one question: {listing(questions, 30)}. "
-        f"Choose one with {flag('response')}.",
+        f"{table.name} is an export from {table.format} with more than one question: "
+        f"{listing(questions, 30)}. Choose one with {flag('response')}.",
         "response",
     )
 

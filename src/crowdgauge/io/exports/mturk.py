@@ -11,8 +11,8 @@ from ...errors import InputError
 from ...results import count
 from .. import names, wide
 from ..cells import Cells, from_values, joined
+from ..formats.records import Record
 from ..options import flag
-from ..records import Record
 from ..roles import named_cells
 from ..table import Table
 from .documents import objects

@@ -26,15 +26,15 @@ def split(tables: list[Table]) -> tuple[list[Table], Table | None]:
     rated = [table for table in tables if not _is_participant_file(table)]
     if not rated:
         raise InputError(
-            f"{tables[0].name} is Prolific's list of participants and holds no ratings. Give it together with the "
-            "export of your survey or experiment, and returned or rejected work will be left out.",
+            f"{tables[0].name} is Prolific's list of participants and holds no ratings. Give it together "
+            "with the export of your survey or experiment, and returned or rejected work will be left out.",
             "source",
         )
     return rated, concatenate(participants) if participants else None
 
 
 def join(long: Table, participants: Table, keep: tuple[str, ...]) -> Table:
-    """The ratings without those of participants who have no usable submission, and with the columns in `keep`."""
+    """The ratings of participants with a usable submission, and their columns that `keep` names."""
     ids = [text.casefold() for text in participants["Participant id"].per_row()]
     statuses = defaultdict(set)
     for participant, status in zip(ids, participants["Status"].per_row(), strict=True):
@@ -43,8 +43,8 @@ def join(long: Table, participants: Table, keep: tuple[str, ...]) -> Table:
     unlisted = [text for text in workers.filled if text.casefold() not in statuses]
     if len(unlisted) == len(workers.filled):
         raise InputError(
-            f"No worker in {long.roles['worker']} is in Prolific's list of participants. Check that the files are "
-            f"from one study, or name the column of Prolific ids with {flag('worker')}.",
+            f"No worker in {long.roles['worker']} is in Prolific's list of participants. Check that the "
+            f"files are from one study, or name the column of Prolific ids with {flag('worker')}.",
             "worker",
         )
     if unlisted:

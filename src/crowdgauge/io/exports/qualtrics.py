@@ -28,7 +28,7 @@ def has_import_ids(table: Table) -> bool:
 
 
 def prepare(table: Table) -> Table:
-    """Take the rows of question text and import ids out of the data, and keep them as the columns' captions."""
+    """Move the rows of question text and import ids from the data to the columns' captions."""
     top = table.take(np.arange(min(len(table), 2)))
     rows = [
         dict(zip(top.columns, row, strict=True))

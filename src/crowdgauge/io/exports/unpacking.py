@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...errors import InputError
-from ..records import Record, from_records, parse_cell
+from ..formats.records import Record, from_records, parse_cell
 from ..table import Table, check_size
 
 

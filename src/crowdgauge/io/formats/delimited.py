@@ -9,10 +9,10 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
-from ..errors import InputError
-from . import limits
-from .cells import constant, from_arrow
-from .table import HEAD_ROWS, Table, check_size, from_grid, header_position, roles_named
+from ...errors import InputError
+from .. import limits
+from ..cells import constant, from_arrow
+from ..table import HEAD_ROWS, Table, check_size, from_grid, header_position, roles_named
 
 _SEPARATORS = ",;\t| "
 _HEAD_CHARACTERS = 1_000_000
@@ -43,7 +43,7 @@ def read_delimited(text: str, name: str, one_column: bool = False) -> Table:
 
 
 def _find_header(start: str, name: str, one_column: bool) -> tuple[str, list[list[str]], int]:
-    """The separator under which the first rows best form a header over a table, those rows, and the header's."""
+    """The separator that best gives a header over a table, the first rows, and the header's position."""
     best, found = (False, 0, 0.0, 0), None
     for separator in _SEPARATORS:
         head = list(islice(_rows(start, separator), HEAD_ROWS))
@@ -120,8 +120,8 @@ def _square(text: str, separator: str, position: int, name: str) -> tuple[list[s
         for number, row in enumerate(rows, position + 2):
             if len(row) > width and "".join(row[width:]).strip():
                 raise InputError(
-                    f"{name}: row {number} has {len(row)} cells, but the header has {width}. Name every column, "
-                    f"and put quotes around a value that holds {separator!r}.",
+                    f"{name}: row {number} has {len(row)} cells, but the header has {width}. Name every "
+                    f"column, and put quotes around a value that holds {separator!r}.",
                     "source",
                 )
             if number * width > limits.CELLS:
@@ -130,7 +130,8 @@ def _square(text: str, separator: str, position: int, name: str) -> tuple[list[s
             line = rows.line_num
     except csv.Error as error:
         raise InputError(
-            f"{name}: a quotation mark on line {line + 1} or soon after is not closed properly. Close or remove it; "
+            f"{name}: a quotation mark on line {line + 1} or soon after is not closed properly. Close or "
+            "remove it; "
             'inside a quoted cell, write it as "".',
             "source",
         ) from error

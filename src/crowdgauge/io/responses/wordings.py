@@ -4,34 +4,37 @@ import re
 from collections.abc import Sequence
 
 _PAIRS = """
-no/yes; n/y; false/true; f/t; 0/1; incorrect/correct; wrong/right; wrong/correct; error/correct; absent/present;
-negative/positive; neg/pos; fail/pass; failed/passed; bad/good; reject/accept; rejected/accepted; low/high;
-disagree/agree; different/same; off/on; miss/hit; dislike/like; down/up; downvote/upvote; ham/spam; nein/ja;
-non/oui; no/sí; no/si; não/sim; nee/ja; falsch/wahr; falsch/richtig; faux/vrai; falso/verdadero
+no/yes; n/y; false/true; f/t; 0/1; incorrect/correct; wrong/right; wrong/correct; error/correct;
+absent/present; negative/positive; neg/pos; fail/pass; failed/passed; bad/good; reject/accept;
+rejected/accepted; low/high; disagree/agree; different/same; off/on; miss/hit; dislike/like; down/up;
+downvote/upvote; ham/spam; nein/ja; non/oui; no/sí; no/si; não/sim; nee/ja; falsch/wahr; falsch/richtig;
+faux/vrai; falso/verdadero
 """
 
 # From low to high. Wordings joined by = share a point.
 _SCALES = """
-strongly disagree=disagree strongly=completely disagree=totally disagree / disagree / somewhat disagree=disagree
-somewhat=moderately disagree / slightly disagree / neutral=neither agree nor disagree=neither disagree nor agree=
-neither=undecided / slightly agree / somewhat agree=agree somewhat=moderately agree / agree / strongly agree=agree
-strongly=completely agree=totally agree;
-very bad=terrible=awful / bad / very poor / poor / below average / fair=average=ok=okay=neutral=acceptable / above
-average / good / very good / excellent;
-never / almost never=very rarely / rarely=seldom / occasionally / sometimes / about half the time / often=frequently /
-usually=most of the time=very often / almost always / always;
+strongly disagree=disagree strongly=completely disagree=totally disagree / disagree /
+    somewhat disagree=disagree somewhat=moderately disagree / slightly disagree /
+    neutral=neither agree nor disagree=neither disagree nor agree=neither=undecided / slightly agree /
+    somewhat agree=agree somewhat=moderately agree / agree /
+    strongly agree=agree strongly=completely agree=totally agree;
+very bad=terrible=awful / bad / very poor / poor / below average /
+    fair=average=ok=okay=neutral=acceptable / above average / good / very good / excellent;
+never / almost never=very rarely / rarely=seldom / occasionally / sometimes / about half the time /
+    often=frequently / usually=most of the time=very often / almost always / always;
 none=normal=absent / minimal=slight / mild / moderate / severe / very severe=profound;
 none / very low / low / medium=moderate / high / very high;
-not at all / slightly=a little / somewhat / moderately / quite a bit=quite / very=very much=a lot / extremely;
+not at all / slightly=a little / somewhat / moderately / quite a bit=quite / very=very much=a lot /
+    extremely;
 very annoying / annoying / slightly annoying / perceptible but not annoying / imperceptible;
-much worse / worse / slightly worse=somewhat worse / about the same=same / slightly better=somewhat better / better /
-much better;
-very negative / negative / somewhat negative=slightly negative / neutral / somewhat positive=slightly positive /
-positive / very positive;
-very easy / easy / somewhat easy / neutral=moderate=medium / somewhat difficult / difficult=hard / very difficult=
-very hard;
-definitely not=definitely no / probably not=probably no / might or might not=unsure=not sure=maybe / probably yes=
-probably / definitely yes=definitely
+much worse / worse / slightly worse=somewhat worse / about the same=same /
+    slightly better=somewhat better / better / much better;
+very negative / negative / somewhat negative=slightly negative / neutral /
+    somewhat positive=slightly positive / positive / very positive;
+very easy / easy / somewhat easy / neutral=moderate=medium / somewhat difficult / difficult=hard /
+    very difficult=very hard;
+definitely not=definitely no / probably not=probably no / might or might not=unsure=not sure=maybe /
+    probably yes=probably / definitely yes=definitely
 """
 _DEGREES = {"slightly": 1, "somewhat": 2, "moderately": 3, "fairly": 3, "mostly": 4, "": 5, "very": 6}
 _DEGREES |= {"highly": 7, "extremely": 8, "completely": 9}

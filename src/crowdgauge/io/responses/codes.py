@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..numerics.arrays import Floats, Ints
-from ..ratings import Scale
-from . import names
+from ...numerics.arrays import Floats, Ints
+from ...ratings import Scale
+from .. import names
 
 MOST_CODES = 30
 """More distinct numbers than this are amounts, unless the column's name says otherwise."""
@@ -22,7 +22,7 @@ def scale_of_few(values: list[float]) -> Scale:
 
 
 def scale_of_numbers(values: Floats, codes: Ints, task: Ints, column: str) -> tuple[Scale, str]:
-    """The scale of ratings `values[codes]`, which take three or more values, and the reason if it is a guess."""
+    """The scale of the ratings `values[codes]`, with three or more values, and the reason for a guess."""
     low, points = values.min(), values.max() - values.min() + 1
     if (values % 1).any() or points > 3 * max(len(values), 4):
         return "continuous", ""

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from . import limits
-from .table import check_size
+from .. import limits
+from ..table import check_size
 
 _ADDRESS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)([0-9]+)["']""")
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^<]{1,200}<(?:\w+:)?v>([0-9]{1,9})<""")

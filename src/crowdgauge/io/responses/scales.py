@@ -5,19 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..numerics.arrays import Flags, Floats, Ints
-from ..ratings import Scale
-from . import limits, names, wordings
+from ...numerics.arrays import Flags, Floats, Ints
+from ...ratings import Scale
+from .. import limits, names
+from ..cells import Cells, as_text, merged
+from ..numbers import NOT_AVAILABLE, parse_numbers
+from ..options import Options, flag
+from ..table import Table
+from . import wordings
 from .answers import drop_remarks, drop_unrated, with_ticks
-from .cells import Cells, as_text, merged
 from .codes import MOST_CODES, scale_of_few, scale_of_numbers
 from .labels import Scored, check_label_count, from_declared, from_ticks, from_words, has_ticks
-from .numbers import NOT_AVAILABLE, parse_numbers
-from .options import Options, flag
-from .table import Table
 
 _NO_ANSWER_CODES = {99: 10, 999: 100, 9999: 1000, -9: 10, -99: 100, -999: 1000, -9999: 1000}
-"""Numbers that survey tools write for no answer, each with the top of the scales on which it is out of place."""
+"""Codes for no answer, each with the top of the scales on which it is out of place."""
 
 _KINDS = {"choice": "unordered classes", "ordinal": "an ordered scale", "continuous": "a continuous scale"}
 

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..ratings import TICK_SEPARATOR, Scale
-from ..results import listing
-from . import limits, wordings
+from ...errors import InputError
+from ...ratings import TICK_SEPARATOR, Scale
+from ...results import listing
+from .. import limits
+from ..cells import Cells
+from ..numbers import NOT_AVAILABLE, loose_numbers
+from ..options import flag
+from ..table import Table
+from . import wordings
 from .answers import declared_positions, drop_remarks, merge_spellings
-from .cells import Cells
 from .codes import MOST_CODES
-from .numbers import NOT_AVAILABLE, loose_numbers
-from .options import flag
-from .table import Table
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,8 @@ def _check_declared(table: Table, labels: tuple[str, ...]) -> None:
 
 def _unlisted(table: Table, answers: list[str], place: str = "") -> InputError:
     return InputError(
-        f"{table.name}: the labels do not include {listing([repr(text) for text in sorted(answers)])}{place}. "
-        f"Add them, or if they mean no answer, list them with {flag('missing')}.",
+        f"{table.name}: the labels do not include "
+        f"{listing([repr(text) for text in sorted(answers)])}{place}. Add them, or if they mean no answer, "
+        f"list them with {flag('missing')}.",
         "labels",
     )

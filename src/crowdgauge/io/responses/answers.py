@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import InputError
-from ..numerics.arrays import Flags, Ints
-from ..ratings import TICK_SEPARATOR
-from ..results import listing
-from .cells import as_text
-from .numbers import loose_numbers
-from .table import Table
+from ...errors import InputError
+from ...numerics.arrays import Flags, Ints
+from ...ratings import TICK_SEPARATOR
+from ...results import listing
+from ..cells import as_text
+from ..numbers import loose_numbers
+from ..table import Table, require_rows
 
 _ZERO_DECIMALS = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
 _TICKED_CODES = re.compile(r"[0-9]{1,2}(, ?[0-9]{1,2}){2,}")
@@ -40,15 +40,8 @@ def drop_remarks(table: Table, remark: Flags) -> Table:
     return table.drop(remark, "not a rating").noting(f"Not scored: {found} in {table.place(remark)}.")
 
 
-def require_rows(table: Table) -> None:
-    if not len(table):
-        reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in table.dropped.items())
-        detail = f"Left out: {reasons}." if reasons else "It has no rows below its header."
-        raise InputError(f"{table.name} holds no ratings. {detail}", "source")
-
-
 def with_ticks(table: Table, labels: Sequence[str], sure: bool) -> Table:
-    """Rewrite `a;b` and `a,b` as `a|b`, if the question is `sure` to allow several ticks or shows that it does."""
+    """Rewrite `a;b` and `a,b` as `a|b`, if several ticks are `sure` to be allowed or plainly are."""
     cells = table.columns["response"]
     everything = "".join(cells.texts)
     mark = next((mark for mark in (TICK_SEPARATOR, ";", ",") if mark in everything), TICK_SEPARATOR)
@@ -99,7 +92,7 @@ def plain_integer(text: str) -> str:
 
 def _from_list(text: str) -> str:
     """`a|b` for ticks that were saved as `["a", "b"]`. A label such as `[unclear]` stays as it is."""
-    from .records import parse_cell
+    from ..formats.records import parse_cell
 
     ticks = parse_cell(text)
     return as_text(ticks) if isinstance(ticks, list) else text

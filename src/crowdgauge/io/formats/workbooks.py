@@ -7,11 +7,11 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from ..errors import InputError
-from ..results import listing
-from .cells import as_text, from_values
-from .options import flag
-from .table import HEAD_ROWS, Table, from_grid, header_position, roles_named
+from ...errors import InputError
+from ...results import listing
+from ..cells import as_text, from_values
+from ..options import flag
+from ..table import HEAD_ROWS, Table, from_grid, header_position, roles_named
 from .workbook_size import check_unpacked
 
 Rows = list[list[Any]]

@@ -3,10 +3,10 @@
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import InputError
-from . import limits
-from .cells import Cells, TypedCells, from_values
-from .table import Table, check_size, column_names, numbered
+from ...errors import InputError
+from .. import limits
+from ..cells import Cells, TypedCells, from_values
+from ..table import Table, check_size, column_names, numbered
 
 
 def read_parquet(data: bytes, name: str) -> Table:

@@ -1,0 +1,1 @@
+"""Kinds of file, each read into a `Table`."""
