@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import betainc
 
 from ..agreement.coefficients import alpha_estimate
+from ..agreement.reliability import check_inputs
 from ..agreement.validity import spearman, task_means
 from ..checks import one_of
 from ..errors import InputError
@@ -42,6 +43,7 @@ def screen(ratings: Ratings, rule: Rule = "auto", consensus: Consensus | None = 
 
     For labels, pass the `consensus` of these ratings to save computing it again.
     """
+    check_inputs(ratings)
     rule = one_of(rule, "rule", RULES)
     if ratings.scale not in LABEL_SCALES:
         consensus = None
@@ -169,7 +171,8 @@ def _compare(
         left, after = measures, before
     else:
         left, after = _outcome(kept, kept_consensus)
-    both = before[before.index.isin(after.index)].to_numpy(), after.to_numpy()
+    tasks = pd.DataFrame({"all": before, "kept": after.reindex(before.index)})
+    both = before.to_numpy()[tasks["kept"].notna()], after.to_numpy()
     if consensus is None:
         change = {"means_spearman": (1.0, spearman(*both))}
     elif consensus.tasks["gold"].all():
@@ -180,7 +183,7 @@ def _compare(
     comparison = pd.DataFrame(
         list(rows.values()), pd.Index(list(rows), name="measure"), ["all", "kept"], float
     )
-    return comparison, pd.DataFrame({"all": before, "kept": after.reindex(before.index)})
+    return comparison, tasks
 
 
 def _outcome(ratings: Ratings, consensus: Consensus | None) -> tuple[dict[str, float], pd.Series]:

@@ -28,8 +28,8 @@ def reliability(ratings: Ratings, fit: Fit | None = None, metric: Metric | None 
     nominal, ordinal, interval or ratio; by default it follows the scale. Coefficients that the ratings cannot
     support are left out, or are NaN, and a note says why.
     """
+    check_inputs(ratings, fit)
     metric = choose_metric(ratings, metric)
-    check_fit(ratings, fit)
     if ratings.scale not in RATING_SCALES or (fit and is_plain(fit)):
         return measure(ratings, fit, metric)
     try:
@@ -63,8 +63,10 @@ def is_plain(fit: Fit) -> bool:
     return terms <= {"task", "worker"} and not fit.fixed and fit.worker_noise is None
 
 
-def check_fit(ratings: Ratings, fit: Fit | None) -> None:
-    """Refuse the fit of other ratings."""
+def check_inputs(ratings: Ratings, fit: Fit | None = None) -> None:
+    """Refuse a table that has not been read, and the fit of other ratings."""
+    if not isinstance(ratings, Ratings):
+        raise InputError("Read the ratings first, with read_ratings.", "ratings")
     if fit is None:
         return
     same = isinstance(fit, Fit) and fit.scale == ratings.scale and fit.ratings.n_ratings == ratings.n_ratings

@@ -14,7 +14,7 @@ from ..numerics.arrays import Floats
 from ..numerics.ranks import centred_ranks, rank_correlation
 from ..ratings import Ratings
 from ..results import Interval, Result, Z, count, listing, plain
-from .reliability import RATING_SCALES, check_fit
+from .reliability import RATING_SCALES, check_inputs
 from .wording import bounded
 
 Reference = str | pd.Series | Mapping[Any, float] | None
@@ -65,7 +65,7 @@ def validity(ratings: Ratings, reference: Reference = None, fit: Fit | None = No
     `reference` is a column of the ratings, or numbers by task id; by default it is the gold. Pass the `fit`
     of these ratings to save fitting them again. Where no model can be fitted, the mean ratings serve.
     """
-    check_fit(ratings, fit)
+    check_inputs(ratings, fit)
     measured = reference_of(ratings, reference)
     try:
         return correlate(ratings, measured, fit or fitting.fit(ratings))

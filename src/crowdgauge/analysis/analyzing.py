@@ -10,7 +10,7 @@ import numpy as np
 from ..aggregation import aggregating, screening
 from ..aggregation.consensus import METHOD_NAMES, Consensus
 from ..agreement.coefficients import Metric, choose_metric
-from ..agreement.reliability import RATING_SCALES, is_plain, measure
+from ..agreement.reliability import RATING_SCALES, check_inputs, is_plain, measure
 from ..agreement.result import Reliability
 from ..agreement.validity import Reference, TaskMeasure, correlate, reference_of
 from ..checks import one_of, whole
@@ -57,8 +57,7 @@ def analyze(
         bootstrap: Find how small a panel of workers would have done.
         seed, progress: For the bootstrap.
     """
-    if not isinstance(ratings, Ratings):
-        raise InputError("Read the ratings first, with read_ratings.", "ratings")
+    check_inputs(ratings)
     if method in METHOD_NAMES and method != "auto":
         method, aggregate = None, method
     model = {"method": method, "fixed": fixed, "groups": groups, "worker_noise": worker_noise}

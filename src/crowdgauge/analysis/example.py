@@ -5,10 +5,11 @@ from typing import Literal
 import numpy as np
 
 from ..errors import InputError
-from ..numerics.arrays import Floats, Texts
+from ..numerics.arrays import Floats
 from ..numerics.ranks import centred_ranks
 from ..planning.responses import draw_responses
 from ..planning.scenarios import scenario
+from ..planning.simulate import numbered
 from ..ratings import Account, Ratings
 
 REFERENCE = "f3_f2"
@@ -44,8 +45,8 @@ def example(scale: Literal["continuous", "binary"] = "continuous") -> Ratings:
         task=task,
         worker=worker,
         response=response.round(3),
-        task_ids=_ids("token", _TOKENS),
-        worker_ids=_ids("listener", _WORKERS),
+        task_ids=numbered("token", _TOKENS),
+        worker_ids=numbered("listener", _WORKERS),
         scale=scale,
         labels=("incorrect", "correct") if scale == "binary" else (),
         covariates={REFERENCE: (_REFERENCE_MEAN + _REFERENCE_SD * acoustic).round()[task]},
@@ -61,7 +62,3 @@ def _standard(values: Floats) -> Floats:
 def _correlated(values: Floats, noise: Floats, correlation: float) -> Floats:
     apart = _standard(noise - values * (values @ noise) / (values @ values))
     return correlation * values + np.sqrt(1 - correlation**2) * apart
-
-
-def _ids(stem: str, n: int) -> Texts:
-    return np.array([f"{stem}{i:0{len(str(n))}}" for i in range(1, n + 1)], dtype=object)
