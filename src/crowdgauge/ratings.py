@@ -160,11 +160,18 @@ class Ratings(Result):
             return self.task, self.task_ids
         if name == "worker":
             return self.worker, self.worker_ids
-        codes, found = pd.factorize(self.column(name))
-        texts = np.array([str(level) for level in found], dtype=object)
-        levels = np.unique(texts[texts != ""])
-        position = np.append(pd.Index(levels, dtype=object).get_indexer(texts), -1)
-        return position[codes].astype(np.int32), levels
+        name = self.column_name(name)
+        if name not in self._factors:
+            codes, found = pd.factorize(self.covariates[name])
+            texts = [str(level) for level in np.asarray(found, dtype=object)]
+            position = {text: at for at, text in enumerate(sorted(set(texts) - {""}))}
+            lookup = np.array([*(position.get(text, -1) for text in texts), -1], dtype=np.int32)
+            self._factors[name] = lookup[codes], np.array(list(position), dtype=object)
+        return self._factors[name]
+
+    @cached_property
+    def _factors(self) -> dict[str, tuple[Ints, Texts]]:
+        return {}
 
     def numeric(self, name: str) -> Floats | None:
         """A column as numbers, NaN where it is blank; None if it holds other text."""

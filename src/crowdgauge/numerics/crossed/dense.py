@@ -42,7 +42,7 @@ class DenseSystem(System):
         if failed:
             raise np.linalg.LinAlgError("The Schur complement is not positive definite.")
 
-    def solve(self, right: Floats, tolerance: float = 1e-9) -> Floats:
+    def solve(self, right: Floats, tolerance: float = 1e-7) -> Floats:
         solved = lapack.dpotrs(self._factor, right)[0]
         solved[self.layout.n_random :] = 0
         return solved

@@ -6,19 +6,22 @@ from ..arrays import Floats
 from .layout import Layout, largest
 from .model import Model, constant
 from .search import Objective
+from .solvers import Solver
 from .starting import moments
-from .state import State, choose_solver
+from .state import State
 
 
 class Gaussian(Objective):
     """The parameters are the terms' variances and the residual's. The response should have variance one."""
 
-    highest = np.inf
+    highest, tolerance, trusted_steps = np.inf, 3e-4, 4
 
     def __init__(self, model: Model, restricted: bool, exact: bool | None, start: Floats | None) -> None:
         rows = len(model.response)
-        self.layout = Layout(model.random, (constant(rows), *model.fixed), largest(model.random))
-        self.solver = choose_solver(self.layout, exact)
+        self.layout = Layout(
+            model.random, (constant(rows), *model.fixed), largest(model.random), model.response
+        )
+        self.solver = Solver(self.layout, exact)
         self.restricted, self.source = restricted, self.layout.order
         self.response = np.asarray(model.response[self.layout.order], dtype=float)
         self.weight = np.ones(rows) if model.weights is None else model.weights[self.layout.order]
@@ -29,17 +32,18 @@ class Gaussian(Objective):
 
     def slope(self, parameters: Floats, stride: float) -> tuple[Floats, Floats]:
         layout, variances, residual_variance = self.layout, parameters[:-1], parameters[-1]
+        accurate = self.solver.approach(stride)
         level_variance = variances[layout.eliminated]
         weight = self.weight / residual_variance
         level_weight = layout.totals(weight)
-        system = self.solver(layout, weight, level_weight + 1 / level_variance, layout.precision(variances))
+        system = self.solver.system(weight, level_weight + 1 / level_variance, layout.precision(variances))
         covariance = np.linalg.inv(system.information)
 
         def solve(right: Floats, tolerance: float) -> Floats:
             response = system.column_response
             return system.solve(right, tolerance) + response @ (covariance @ (response.T @ right))
 
-        column_effects = solve(layout.collect(system.absorb(self.response)[0]), 1e-9)
+        column_effects = solve(layout.collect(system.absorb(self.response)[0]), 1e-7)
         left = self.response - layout.expand(column_effects)
         weighted, level_effects = system.absorb(left)
         effects = layout.split(level_effects, column_effects)
@@ -60,7 +64,7 @@ class Gaussian(Objective):
         working = self._working(scores, column_effects * system.precision, residuals / residual_variance)
         absorbed = np.array([system.absorb(vector)[0] for vector in working])
         reduced = np.array([layout.collect(vector) for vector in absorbed]).T
-        average = working @ absorbed.T - reduced.T @ solve(reduced, 1e-5)
+        average = working @ absorbed.T - reduced.T @ solve(reduced, 1e-3)
         # This scaling turns the average information into about the expected one, which is exact for a
         # balanced design however poor the start. At an interior optimum it changes nothing.
         scale = np.sqrt(np.abs(traces) / np.maximum(forms, 1e-100))
@@ -83,6 +87,7 @@ class Gaussian(Objective):
             traces=traces,
             curvature=curvature,
             deviance=deviance,
+            accurate=accurate,
         )
         return traces - forms, curvature
 

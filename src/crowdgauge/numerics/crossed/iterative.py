@@ -20,7 +20,7 @@ class IterativeSystem(System):
     """S is nearly diagonal in a crossed design, so the probes estimate only what its diagonal P misses.
 
     With probes z whose covariance is P, S⁻¹ ≈ P⁻¹ + mean((S⁻¹z − P⁻¹z)(P⁻¹z)'). The same random signs serve
-    every iteration, so the search sees one smooth function and repeats exactly.
+    every iteration, so the search sees one smooth function and repeats exactly, however the ids are named.
     """
 
     def __init__(self, layout: Layout, weight: Floats, pivot: Floats, precision: Floats) -> None:
@@ -63,7 +63,7 @@ class IterativeSystem(System):
             direction = scaled + turns[-1] * direction
         return solved, np.array(lengths), np.array(turns)
 
-    def solve(self, right: Floats, tolerance: float = 1e-9) -> Floats:
+    def solve(self, right: Floats, tolerance: float = 1e-7) -> Floats:
         block = right.reshape(len(right), -1)
         # Below a vector register's worth, one at a time is faster.
         groups = np.hsplit(block, block.shape[1]) if block.shape[1] < 4 else [block]
@@ -75,10 +75,19 @@ class IterativeSystem(System):
     def _probed(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Two factors whose product estimates S⁻¹ − P⁻¹, then the steps' lengths and turns."""
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(self._scaling), _PROBES))
-        right = signs * np.sqrt(self._scaling)
+        right = signs[self.layout.canonical_rank] * np.sqrt(self._scaling)
         probes = right / np.where(self._scaling > 0, self._scaling, 1)
         solved, lengths, turns = self._conjugate_gradients(probes, _PROBE_TOLERANCE)
-        return (solved - right) / _PROBES, right, lengths, turns
+        # Moving all of a term's effects together is by far the loosest direction. Its part of the inverse can be
+        # had exactly, and would otherwise be most of the probes' noise.
+        loose = np.zeros((len(right), len(self.layout.blocks)))
+        for lane, block in enumerate(self.layout.blocks.values()):
+            loose[block, lane] = self.column_response[block, 0]
+        loose /= np.abs(loose).max(0) + 1e-300
+        by_diagonal = loose.T @ (loose * probes[:, :1] ** 2)
+        known = loose @ (np.linalg.pinv(loose.T @ self._apply(loose)) - np.linalg.pinv(by_diagonal))
+        left = (solved - known @ (loose.T @ probes) - right) / _PROBES
+        return np.hstack([left, known]), np.hstack([right, loose]), lengths, turns
 
     @property
     def log_determinant(self) -> float:

@@ -1,10 +1,11 @@
 """The sparsity structure of a model, built once and reused by every iteration."""
 
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from . import kernels
 from .model import Term
 
@@ -15,9 +16,11 @@ class Layout:
     Each of those terms fills one *slot* of every row.
     """
 
-    def __init__(self, random: tuple[Term, ...], fixed: tuple[Term, ...], eliminated: int) -> None:
+    def __init__(
+        self, random: tuple[Term, ...], fixed: tuple[Term, ...], eliminated: int, response: Floats | Ints
+    ) -> None:
         levels = random[eliminated]
-        self.eliminated = eliminated
+        self.eliminated, self._response = eliminated, response
         self.kept = [index for index in range(len(random)) if index != eliminated]
         self.sizes = np.array([term.size for term in random])
         self.counts = np.bincount(levels.codes, minlength=levels.size)
@@ -38,6 +41,16 @@ class Layout:
         self.link_start, self.link_column, self.link_of = kernels.find_links(
             self.start, self.columns, self.n_columns
         )
+
+    @cached_property
+    def canonical_rank(self) -> Ints:
+        """A rank for each column that follows from the ratings, whatever the ids and the order of the rows."""
+        by_row = _scramble(np.rint(self._response[self.order] * 1000).astype(np.int64).view(np.uint64))
+        by_row = _scramble(by_row + _scramble(np.repeat(self.totals(by_row), self.counts)))
+        # Sums of small whole numbers are exact in any order.
+        by_row = (by_row >> np.uint64(40)).astype(float)
+        sums = sum(np.bincount(columns, by_row, self.n_columns) for columns in self.columns)
+        return np.argsort(np.argsort(sums, kind="stable"))
 
     def expand(self, effects: Floats) -> Floats:
         """Each row's total of the column `effects`."""
@@ -64,6 +77,11 @@ class Layout:
         for index, block in self.blocks.items():
             out[block] = 1 / variances[index]
         return out
+
+
+def _scramble(keys: Ints) -> Ints:
+    keys = (keys + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    return (keys ^ (keys >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
 
 
 def largest(random: tuple[Term, ...], favour_tasks: float = 1.0) -> int:

@@ -12,8 +12,9 @@ from . import integrals
 from .layout import Layout, largest
 from .model import Model, Term
 from .search import Objective
+from .solvers import Solver
 from .starting import logistic_start
-from .state import State, choose_solver
+from .state import State
 from .system import System
 
 # With more rows than this, a level's integrand is close enough to normal for Laplace's approximation.
@@ -27,7 +28,7 @@ class Logistic(Objective):
     integrated exactly given the other effects, and the variances allow for estimating the coefficients.
     """
 
-    highest = 40.0**2
+    highest, tolerance, trusted_steps = 40.0**2, 1e-4, 0
 
     def __init__(self, model: Model, quadrature: bool, exact: bool | None) -> None:
         category = np.asarray(model.response, dtype=np.int32)
@@ -36,8 +37,10 @@ class Logistic(Objective):
         source, cut, success = _binary_rows(category, self.cuts)
         random, fixed = (tuple(term.take(source) for term in terms) for terms in (model.random, model.fixed))
         # Quadrature does most good on the tasks, so they are eliminated unless that costs much more.
-        layout = self.layout = Layout(random, (Term(cut, self.cuts), *fixed), largest(random, 1 + quadrature))
-        self.solver = choose_solver(layout, exact)
+        layout = self.layout = Layout(
+            random, (Term(cut, self.cuts), *fixed), largest(random, 1 + quadrature), success + 2 * cut
+        )
+        self.solver = Solver(layout, exact)
         self.restricted, self.most = quadrature, _MOST_QUADRATURE_ROWS * quadrature
         self.success, self.source = success[layout.order], source[layout.order]
         self.successes = layout.totals(self.success)
@@ -67,9 +70,11 @@ class Logistic(Objective):
         layout, n = self.layout, len(self.noise)
         variances, coefficients = parameters[:n], parameters[n:]
         level_variance, fixed = variances[layout.eliminated], slice(layout.n_random, None)
+        accurate = self.solver.approach(stride) and stride < 0.1
         self._predict(variances, coefficients)
         system, score, correction = self._find_mode(variances, max(0.02 * stride, 1e-7))
-        precision, effects = system.precision, self.effects
+        precision, joint_effects = system.precision, self.effects
+        effects = self.effects = joint_effects + correction
 
         sensitivities = np.empty((2, len(self.success)))
         leverage = system.row_variance(layout.values)
@@ -85,12 +90,13 @@ class Logistic(Objective):
         )
         pull, self.level_drift = layout.collect(sensitivities[0]), layout.collect(sensitivities[1])
         # One adjoint solve carries the mode's dependence on every parameter, and what is left of its error.
-        adjoint = system.solve(pull, 1e-6) - 2 * correction
+        carried = system.solve(pull, 1e-6)
+        adjoint = carried - 2 * correction
 
         level_weight = layout.totals(system.weight)
         inherited = system.inherited_variance @ (system.pivot - level_weight) / level_variance
         column_traces = precision * (1 - precision * system.column_variance)
-        by_column = column_traces + precision**2 * effects * (adjoint - effects)
+        by_column = column_traces + precision**2 * effects * (carried - effects)
         by_level = np.array([by_levels - inherited + adjoint @ self.level_drift])
         penalty, penalty_gradient, penalty_information = self._penalty(coefficients)
         information = system.information + penalty_information
@@ -105,7 +111,7 @@ class Logistic(Objective):
 
         traces = layout.split(level_weight / (1 + level_variance * level_weight), column_traces)
         curvature = self._curvature(system, variances, traces, information)
-        joint_effects, by_level_now = effects.copy(), self.by_level.copy()
+        by_level_now = self.by_level.copy()
 
         def deviance() -> float:
             modes, integral = by_level_now[0], by_level_now[5]
@@ -117,7 +123,6 @@ class Logistic(Objective):
                 misfit + sizes + logs + system.log_determinant + penalty + (pull - score) @ correction
             )
 
-        self.effects = effects + correction
         self.state = State(
             system=system,
             variances=variances,
@@ -128,6 +133,7 @@ class Logistic(Objective):
             traces=np.array([block.sum() for block in traces]),
             curvature=curvature,
             deviance=deviance,
+            accurate=accurate,
         )
         return gradient, curvature
 
@@ -159,7 +165,7 @@ class Logistic(Objective):
 
         score = score_at(self.effects)
         for _ in range(100):
-            system = self.solver(layout, self.by_row[2].copy(), self.by_level[2].copy(), precision)
+            system = self.solver.system(self.by_row[2].copy(), self.by_level[2].copy(), precision)
             step = system.solve(score, 1e-4)
             length = np.abs(layout.expand(step)).max()
             if length < tolerance:

@@ -10,7 +10,6 @@ import numpy as np
 from ..arrays import Floats, Ints
 from .state import State
 
-_TOLERANCE = 1e-4
 _LONGEST_STRIDE = 2.0
 _MOST_STEPS = 150
 _MEMORY = 6
@@ -25,6 +24,10 @@ class Objective(ABC):
     highest: float
     noise: Floats
     """For each variance, the size below which the data hardly tell it from zero."""
+    tolerance: float
+    """The search ends with the first step shorter than this, and takes it."""
+    trusted_steps: int
+    """For this many steps the objective's own Hessian is better left uncorrected."""
     restricted: bool
     """Whether the variances allow for estimating the coefficients."""
     source: Ints
@@ -40,13 +43,15 @@ class Objective(ABC):
         return 0.0
 
 
-def minimise(objective: Objective) -> tuple[Floats, bool]:
-    """The best parameters, and whether the search converged.
+def minimise(objective: Objective) -> tuple[Floats, float, bool]:
+    """The best parameters, the deviance there, and whether the search converged.
 
     It moves in log(variance + noise), where the information is nearly constant and zero is within reach.
     """
     noise, n = objective.noise, len(objective.noise)
-    point = np.concatenate([np.log(objective.start[:n] + noise), objective.start[n:]])
+    point = np.concatenate(
+        [np.log(np.maximum(objective.start[:n], objective.lowest) + noise), objective.start[n:]]
+    )
     low, high = np.full(len(point), -np.inf), np.full(len(point), np.inf)
     low[:n], high[:n] = np.log(objective.lowest + noise), np.log(objective.highest + noise)
     point = np.clip(point, low, high)
@@ -63,24 +68,28 @@ def minimise(objective: Objective) -> tuple[Floats, bool]:
 
     gradient, curvature = slope(point, 1.0)
     history: list[tuple[Floats, Floats]] = []
-    reach, stride = _LONGEST_STRIDE, 1.0
-    for _ in range(_MOST_STEPS):
-        step = _bounded_step(_corrected(curvature, history), gradient, low - point, high - point)
+    reach = _LONGEST_STRIDE
+    for taken in range(_MOST_STEPS):
+        hessian = curvature if taken < objective.trusted_steps else _corrected(curvature, history)
+        step = _bounded_step(hessian, gradient, low - point, high - point)
         length = max(np.abs(step[:n]).max(), objective.stride(point[n:], step[n:]))
         # A small variance needs a finer step for the same relative accuracy.
         share = np.maximum(-np.expm1(low[:n] - point[:n]), 0.01)
-        if max(length, np.abs(step[:n] / share).max()) < _TOLERANCE and stride < 0.1:
-            return parameters(point + step), True
+        if max(length, np.abs(step[:n] / share).max()) < objective.tolerance and objective.state.accurate:
+            return parameters(point + step), objective.state.deviance() + gradient @ step / 2, True
         stride = min(length, reach)
         if length > reach:
             step *= reach / length
         point = np.clip(point + step, low, high)
-        before = gradient
+        before, solver = gradient, type(objective.state.system)
         gradient, curvature = slope(point, stride)
-        history = [*history[1 - _MEMORY :], (step, gradient - before)]
-        overshot = gradient @ step > -0.8 * (before @ step)
+        # A change of solver moves the gradient a little, which says nothing about the curvature.
+        comparable = type(objective.state.system) is solver and stride > objective.tolerance / 100
+        if comparable:
+            history = [*history[1 - _MEMORY :], (step, gradient - before)]
+        overshot = comparable and gradient @ step > -0.8 * (before @ step)
         reach = stride / 2 if overshot else min(2 * reach, _LONGEST_STRIDE)
-    return parameters(point), False
+    return parameters(point), objective.state.deviance(), False
 
 
 def _corrected(curvature: Floats, history: list[tuple[Floats, Floats]]) -> Floats:

@@ -73,7 +73,7 @@ def estimate(
         objective = Gaussian(standard, method == "reml", exact, None if start is None else start / unit**2)
     else:
         objective = Logistic(model, method == "quadrature", exact)
-    parameters, converged = minimise(objective)
+    parameters, deviance, converged = minimise(objective)
 
     state, n = objective.state, len(objective.noise)
     layout = state.system.layout
@@ -87,9 +87,7 @@ def estimate(
         variances=variances,
         coefficients=coefficients,
         effects=[block * unit * (variance > 0) for block, variance in zip(effects, variances, strict=False)],
-        deviance=-np.inf
-        if linear and variances[-1] == 0
-        else state.deviance() + 2 * freedom * float(np.log(unit)),
+        deviance=-np.inf if linear and variances[-1] == 0 else float(deviance + 2 * freedom * np.log(unit)),
         converged=converged,
         _uncertainty=lambda: Uncertainty(objective, state, variances, unit),
     )

@@ -4,22 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..arrays import Floats
-from .dense import DenseSystem
-from .layout import Layout
 from .system import System
-
-Solver = Callable[[Layout, Floats, Floats, Floats], System]
-
-MOST_DENSE_COLUMNS = 2000
-
-
-def choose_solver(layout: Layout, exact: bool | None) -> Solver:
-    """The exact solver, whose cost grows as the cube of the columns, unless there are too many."""
-    if layout.n_random <= MOST_DENSE_COLUMNS if exact is None else exact:
-        return DenseSystem
-    from .iterative import IterativeSystem
-
-    return IterativeSystem
 
 
 @dataclass(frozen=True)
@@ -39,3 +24,5 @@ class State:
     curvature: Floats
     """An approximate Hessian of the deviance in the objective's parameters."""
     deviance: Callable[[], float]
+    accurate: bool
+    """Whether the search may end here."""

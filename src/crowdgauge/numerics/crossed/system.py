@@ -26,7 +26,7 @@ class System(ABC):
         self.links = (layout.link_start, layout.link_column, self.link)
 
     @abstractmethod
-    def solve(self, right: Floats, tolerance: float = 1e-9) -> Floats:
+    def solve(self, right: Floats, tolerance: float = 1e-7) -> Floats:
         """The inverse times a vector or a block of them."""
 
     @property

@@ -69,7 +69,7 @@ class Uncertainty:
         """
         state, n = self._state, len(self._variances)
         spread = self._covariance.diagonal()[:n]
-        most = np.append(self._layout.sizes - 1.0, len(self._system.weight))[:n]
+        most = np.append(self._layout.sizes - 1.0, state.traces[-1] * state.variances[-1])[:n]
         freedom = np.clip(2 * (most / state.traces) ** 2 / spread, 1, np.maximum(most, 1))
         squares = special.chdtri(freedom, special.ndtr(scores))
         moved = self._variances + self._unit**2 * np.sqrt(spread * freedom / 2) * (freedom / squares - 1)

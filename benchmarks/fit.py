@@ -1,0 +1,93 @@
+"""Model fits beside glmm, lme4 and clmm, from a data frame to estimates.
+
+python benchmarks/fit.py [--no-r] [WORD]    WORD picks the workloads whose name holds it.
+"""
+
+from timing import SHARED, cpu_seconds, print_table  # isort: skip
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import glmm
+import pandas as pd
+from workloads import ratings_frame
+
+import crowdgauge as cg
+
+
+def real(folder):
+    return pd.read_csv(SHARED / "data" / folder / "ratings.csv", dtype={"task": str, "worker": str})
+
+
+def plain(folder, response=lambda values: values):
+    frame = real(folder)[["task", "worker", "response"]]
+    return frame.assign(response=response(frame["response"]))
+
+
+def workloads():
+    """A name, a scale, a frame and the model's options."""
+    for scale in ("continuous", "binary"):
+        yield "25 × 20", scale, ratings_frame(scale, 25, 20), {}
+        yield "40 × 291", scale, ratings_frame(scale, 40, 291), {}
+        yield "VerbAgg", scale, plain("binary/verbagg"), {}
+        above_three = (
+            (lambda values: (values > 3).astype(int)) if scale == "binary" else (lambda values: values)
+        )
+        yield "InstEval", scale, plain("ordinal/insteval", above_three), {}
+        yield "100,000 sparse", scale, ratings_frame(scale, 20_000, 500, 5), {}
+    speakers = {"fixed": ["condition"], "groups": ["speaker", "speaker:condition"]}
+    yield "Dysarthria, speakers", "continuous", real("continuous/dysarthria_intelligibility"), speakers
+    systems = {"fixed": ["system"], "groups": ["signal", "worker:system"]}
+    yield "MUSHRA, systems", "continuous", real("continuous/mushra_codec"), systems
+    systems = {"fixed": ["system"], "groups": ["target_speaker"]}
+    yield "VCC 2018, systems", "continuous", real("ordinal/vcc2018"), systems
+    yield "VOT, a covariate", "binary", real("binary/vot_b_p"), {"fixed": ["vot"], "groups": ["word"]}
+    yield "VQEG", "ordinal", plain("ordinal/vqeg_hd3"), {}
+    yield (
+        "VQEG, systems",
+        "ordinal",
+        real("ordinal/vqeg_hd3"),
+        {"fixed": ["factor(system)"], "groups": ["content"]},
+    )
+    yield "5,000 sparse", "ordinal", ratings_frame("ordinal", 1000, 100, 5), {}
+
+
+def ours(frame, scale, options, method=None):
+    return cg.fit(cg.read_ratings(frame, scale=scale), method, **options)
+
+
+def in_r(frame, call):
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(Path(folder) / "ratings.csv", index=False)
+        command = ["Rscript", Path(__file__).with_name("peer_fit.R"), Path(folder) / "ratings.csv", call]
+        return float(subprocess.run(command, capture_output=True, check=True).stdout.split()[0])
+
+
+def row(name, scale, frame, options, with_r):
+    """The peers' estimator is REML or Laplace; the default for categories is timed too."""
+    same = partial(ours, frame, scale, options, "reml" if scale == "continuous" else "laplace")
+    fit = same()
+    seconds = cpu_seconds(same)
+    default = "" if scale == "continuous" else 1000 * cpu_seconds(partial(ours, frame, scale, options))
+    by_glmm = by_r = ["", ""]
+    if scale != "ordinal":
+        formula = fit.formula[fit.formula.index("(") + 1 : fit.formula.index(", data")]
+        peer = partial(glmm.fit, frame, formula, "gaussian" if scale == "continuous" else "binomial")
+        assert fit.deviance < -2 * peer().loglik + 1e-3, name
+        spent = cpu_seconds(peer)
+        by_glmm = [1000 * spent, f"{spent / seconds:.1f}×"]
+    if with_r:
+        spent = in_r(frame, fit.formula)
+        by_r = [f"{1000 * spent:,.0f}", f"{spent / seconds:,.0f}×"]
+    return [name, scale, 1000 * seconds, default, *by_glmm, *by_r]
+
+
+if __name__ == "__main__":
+    word = next((argument for argument in sys.argv[1:] if argument != "--no-r"), "")
+    print_table(
+        ["Workload", "Scale", "Ours, ms", "Default, ms", "glmm, ms", "Ratio", "lme4 or clmm, ms", "Ratio"],
+        (row(*load, "--no-r" not in sys.argv) for load in workloads() if word in f"{load[0]} {load[1]}"),
+    )

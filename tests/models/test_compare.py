@@ -1,0 +1,203 @@
+"""Comparing conditions."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from seeded import TREATMENT, study
+
+import crowdgauge as cg
+from crowdgauge.cli.main import main
+
+REFERENCES = json.loads((Path(__file__).parent / "references/r.json").read_text())
+
+
+def compared(frame, scale="continuous", **options):
+    return cg.compare(cg.read_ratings(frame, scale=scale), "condition", **options)
+
+
+def balanced(seed=0, effect=0.5, conditions=2):
+    """Every worker rates every task, and no worker's bias depends on the condition."""
+    frame = study(
+        seed,
+        "continuous",
+        40 * conditions,
+        6,
+        speakers=10,
+        effect=effect,
+        effect_sd=1.0,
+        conditions=conditions,
+    )
+    return frame.assign(
+        response=frame["response"]
+        - frame.groupby(["worker", "condition"])["response"].transform("mean")
+        + frame.groupby("condition")["response"].transform("mean")
+    )
+
+
+def test_a_balanced_design_gives_the_paired_t_test_on_speakers():
+    frame = balanced()
+    means = frame.pivot_table("response", "speaker", "condition")
+    paired = stats.ttest_rel(means["c1"], means["c0"])
+    row = compared(frame, groups=["speaker"], margin=12).contrasts.iloc[0]
+    assert (row["first"], row["second"]) == ("c1", "c0")
+    assert row["df"] == pytest.approx(9, rel=1e-2)
+    assert row["p_value"] == pytest.approx(paired.pvalue, rel=1e-2)
+    assert [row["low"], row["high"]] == pytest.approx(paired.confidence_interval(), rel=1e-2)
+    sides = [
+        stats.ttest_1samp(means["c1"] - means["c0"], bound, alternative=side).pvalue
+        for bound, side in ((12, "less"), (-12, "greater"))
+    ]
+    assert row["p_equivalence"] == pytest.approx(max(sides), rel=2e-2)
+
+
+def test_dysarthria_matches_lmertest(shared):
+    ratings = cg.read_ratings(shared / "data/continuous/dysarthria_intelligibility/ratings.csv")
+    contrasts = cg.compare(ratings, "condition", ["speaker"], baseline="after", adjust="none").contrasts
+    reference = REFERENCES["dysarthria_conditions"]
+    for column, key in (("estimate", "estimates"), ("se", "errors"), ("df", "df")):
+        assert contrasts[column].tolist() == pytest.approx(reference[key][1:], rel=5e-3)
+
+
+@pytest.mark.parametrize(("scale", "runs"), [("continuous", 400), ("binary", 300)])
+def test_false_positives_when_the_effect_varies_over_ten_speakers(scale, runs):
+    p_values = [
+        compared(study(seed, scale, 80, 12, 6, speakers=10, effect_sd=0.6), scale).contrasts["p_value"][0]
+        for seed in range(runs)
+    ]
+    assert 0.03 <= np.mean(np.array(p_values) < 0.05) <= 0.07
+
+
+@pytest.mark.parametrize("scale", ["binary", "ordinal"])
+def test_means_and_contrasts_are_on_the_response_scale(scale):
+    frame = study(1, scale, **TREATMENT | {"effect": 1.5})
+    result = compared(frame, scale, margin=0.05)
+    observed = frame.groupby("condition")["response"].mean()
+    assert result.means["mean"].tolist() == pytest.approx(observed.tolist(), abs=0.03)
+    row = result.contrasts.iloc[0]
+    assert 0 < row["low"] < row["estimate"] < row["high"]
+    assert row["estimate"] == pytest.approx(result.means["mean"].diff().iloc[1])
+    assert row["p_equivalence"] > 0.5
+    assert compared(frame, scale, margin=row["high"]).contrasts["p_equivalence"][0] == pytest.approx(
+        0.025, abs=1e-4
+    )
+
+
+def test_corrections_and_ranks():
+    frame = balanced(effect=0.8, conditions=4)
+    holm, plain = compared(frame), compared(frame, adjust="none")
+    raw = np.sort(plain.contrasts["p_value"])
+    assert np.sort(holm.contrasts["p_value"]) == pytest.approx(
+        np.minimum(np.maximum.accumulate(raw * [6, 5, 4, 3, 2, 1]), 1)
+    )
+    assert (holm.contrasts["low"] < plain.contrasts["low"]).all()
+    assert holm.ranking.index.tolist() == holm.means["observed"].sort_values(ascending=False).index.tolist()
+    assert holm.ranking["chance_highest"].sum() == pytest.approx(1)
+    assert compared(frame, baseline="c2").contrasts["second"].tolist() == ["c2"] * 3
+
+
+def test_chance_of_being_highest_is_the_one_sided_p_value():
+    result = compared(balanced(effect=0.2))
+    assert result.ranking["chance_highest"].iloc[1] == pytest.approx(
+        result.contrasts["p_value"][0] / 2, abs=0.01
+    )
+
+
+def test_effects_per_speaker_lie_between_their_own_and_the_mean():
+    frame = balanced()
+    means = frame.pivot_table("response", "speaker", "condition")
+    own = means["c1"] - means["c0"]
+    found = compared(frame).group_effects.set_index("level")["estimate"]
+    kept = (found - own.mean()) / (own - own.mean())
+    assert 0 < kept.mean() < 1
+    assert kept.std() < 1e-3
+
+
+@pytest.mark.parametrize("method", [None, "laplace"])
+def test_separation_is_named_and_bounded(method):
+    frame = study(0, "binary", **TREATMENT)
+    frame.loc[frame["condition"] == "c1", "response"] = 1
+    result = compared(frame, "binary", method=method)
+    row = result.contrasts.iloc[0]
+    assert "Separation: every rating with condition = c1 is 1" in " ".join(result.notes)
+    assert 0 < row["low"] < row["estimate"] < row["high"] <= 1
+    assert row["p_value"] < 0.01
+
+
+def test_separation_by_a_measurement_is_named():
+    frame = study(0, "binary", **TREATMENT).assign(
+        level=lambda table: np.linspace(-1, 1, len(table)) * 997 % 2 - 1
+    )
+    fit = cg.fit(cg.read_ratings(frame.assign(response=(frame["level"] > 0).astype(int))), fixed="level")
+    assert "Separation" in fit.notes[0]
+    assert 0 < fit.coefficients.loc["level", "low"] < 100
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "reason"),
+    [
+        (lambda frame: frame.assign(condition="a"), {}, "nothing to compare"),
+        (lambda frame: frame.assign(speaker=frame["condition"]), {}, "only one speaker"),
+        (lambda frame: frame.assign(worker=frame["condition"]), {}, "only one worker"),
+        (lambda frame: frame.assign(task=frame["condition"]), {}, "only one task"),
+        (lambda frame: frame.assign(day=frame["condition"]), {"fixed": ["day"]}, "covariates determine"),
+        (lambda frame: frame, {"groups": ["condition"]}, "cannot also be"),
+        (lambda frame: frame, {"baseline": "c9"}, "c0, c1"),
+        (lambda frame: frame, {"margin": -1}, "above 0"),
+        (lambda frame: frame.assign(condition=range(len(frame))), {}, "limit is 100"),
+    ],
+)
+def test_a_design_that_cannot_answer_is_refused(change, options, reason):
+    with pytest.raises(cg.CrowdgaugeError, match=reason):
+        compared(change(balanced()), **options)
+
+
+def test_one_rating_per_task_still_answers():
+    result = compared(study(0, "continuous", 200, 10, 1, speakers=10, effect=2))
+    assert result.contrasts["low"][0] < 20 < result.contrasts["high"][0]
+
+
+def test_blank_conditions_are_accounted_for():
+    frame = balanced()
+    result = compared(frame.assign(condition=frame["condition"].mask(frame.index < 6)))
+    assert result.ratings.account.dropped == {"blank condition": 6}
+
+
+@settings(max_examples=6)
+@given(st.integers(0, 1000), st.sampled_from(["continuous", "ordinal"]))
+def test_row_order_and_names_never_change_a_contrast(seed, scale):
+    frame = study(seed, scale, **TREATMENT)
+    renamed = frame.assign(
+        condition=frame["condition"].map({"c0": "z", "c1": "a"}), speaker=frame["speaker"].str[::-1]
+    )
+    one = compared(frame, scale).contrasts
+    two = compared(renamed.sample(frac=1, random_state=seed), scale, baseline="z").contrasts
+    pd.testing.assert_frame_equal(one.iloc[:, 2:], two.iloc[:, 2:], rtol=2e-3, atol=1e-4)
+
+
+def test_command(tmp_path, capsys):
+    balanced().to_csv(tmp_path / "ratings.csv", index=False)
+    assert (
+        main(
+            [
+                "compare",
+                str(tmp_path / "ratings.csv"),
+                "--by",
+                "Condition",
+                "--json",
+                "--out",
+                str(tmp_path / "out"),
+            ]
+        )
+        == 0
+    )
+    printed = json.loads(capsys.readouterr().out)
+    assert printed["contrasts"][0]["estimate"] == pytest.approx(compared(balanced()).contrasts["estimate"][0])
+    assert {"contrasts.csv", "report.html"} <= {path.name for path in (tmp_path / "out").iterdir()}
+    assert main(["compare", str(tmp_path / "ratings.csv"), "--by", "system"]) == 2
+    assert "speaker, condition" in capsys.readouterr().err
