@@ -13,15 +13,15 @@ from ..errors import DesignError, LimitError
 from ..numerics.arrays import Floats
 from ..results import Result, Z, count, number, plain
 from .crowd import Crowd
+from .mse_curve import SIZES, Growth, Side, mse_curves
 from .runner import Execution, Progress
-from .study import MAX_RATINGS, as_scores, rating_belief, study
-from .utility import LARGEST, SMALLEST, CostShape, MseCurve, Utility
+from .study import MAX_RATINGS, as_scores, fitted_belief, rating_belief
+from .utility import LARGEST, SMALLEST, CostShape, Utility
 
-Side = Literal["workers", "tasks"]
+MAX_REPLICATES = 100_000
 
-_SIMULATED_SIZES = (3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 80, 100)
 _RATINGS_TO_SIMULATE = 100_000_000
-"""Sets the default number of replicates: a large design needs fewer, as its curve has a lower floor."""
+"""Sets the default number of replicates: a large design needs fewer."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -166,15 +166,15 @@ def _by_target(crowd: Crowd | RatingBelief, target: _Target) -> SampleSize:
             notes.append(f"Given the pilot's uncertainty, the 90% range is from {low:,.0f} to {upper}.")
     if belief.scale != "continuous":
         notes.append("This is for the mean of the ratings as given, one point to a category, not for logits.")
-    shown = _shown_sizes(size)
+    shown = np.arange(1.0, _largest_shown(size) + 1)
     curve = pd.DataFrame({target.metric: target.at(belief, shown)}, pd.Index(shown.astype(int), name=varied))
     return SampleSize(
         varied, target.fixed, size, headline, {target.metric: target.value}, curve, 0, (*notes,)
     )
 
 
-def _shown_sizes(size: int | None, least: int = 1) -> Floats:
-    return np.arange(float(least), min(max(100, 2 * (size or 0)), LARGEST) + 1)
+def _largest_shown(size: int | None) -> int:
+    return min(max(100, 2 * (size or 0)), LARGEST)
 
 
 def _by_utility(
@@ -187,16 +187,16 @@ def _by_utility(
     execution: Execution | None,
     progress: Progress | None,
 ) -> SampleSize:
-    other, most = _other(varied), MAX_RATINGS // _SIMULATED_SIZES[-1]
+    other, most = _other(varied), MAX_RATINGS // SIZES[-1]
     if fixed > most:
         raise LimitError(f"The utility can be simulated for at most {most:,} {other}. Give a target.", other)
     if replicates is None:
-        replicates = int(np.clip(_RATINGS_TO_SIMULATE // (fixed * sum(_SIMULATED_SIZES)), 100, 1000))
-    grid: dict[str, Any] = {other: fixed, varied: _SIMULATED_SIZES}
-    found = study(crowd, **grid, replicates=replicates, seed=seed, execution=execution, progress=progress)
-    errors = MseCurve.from_study(found.table.reset_index(), varied, utility.of)
-    worth = utility.worth_for(found.belief)
-    size, error = errors.best(utility, worth)
+        replicates = int(np.clip(_RATINGS_TO_SIMULATE // (fixed * sum(SIZES)), 100, 1000))
+    replicates = whole(replicates, "replicates", 10, MAX_REPLICATES)
+    belief, remarks = fitted_belief(crowd)
+    (errors,) = mse_curves([Growth(belief, varied, fixed, utility.of)], replicates, seed, execution, progress)
+    worth = utility.worth_for(belief)
+    size, error = utility.best(errors, worth)
     whose = "average MSE" if utility.of == "average" else f"MSE of the {utility.of.replace('_', ' ')}"
     headline = (
         f"For {_counted(fixed, other)}, the {utility.cost} utility is best at {_counted(size, varied)} "
@@ -206,24 +206,12 @@ def _by_utility(
     notes = [
         f"It weighs the fall in the {whose} against a cost with weight {utility.weight:g}. "
         f"A unit of MSE is worth {number(worth)}{default}. The answer follows from these two choices.",
-        *_cautions(size, varied, found.failures),
-        *found.notes,
+        *_cautions(size, varied, errors.failures),
+        *remarks,
     ]
-    criterion = {**plain(replace(utility, worth=worth)), "replicates": found.replicates, "seed": seed}
-    curve = utility_curve(errors, utility, worth, size).rename_axis(varied)
+    criterion = {**plain(replace(utility, worth=worth)), "replicates": replicates, "seed": seed}
+    curve = utility.curve(errors, worth, _largest_shown(size)).rename_axis(varied)
     return SampleSize(varied, fixed, size, headline, criterion, curve, error, (*notes,))
-
-
-def utility_curve(errors: MseCurve, utility: Utility, worth: float, size: int | None = None) -> pd.DataFrame:
-    """By size: the smoothed MSE, the simulated one and its error where there is one, penalty and utility."""
-    sizes = _shown_sizes(size, SMALLEST)
-    simulated = pd.DataFrame(
-        {"simulated_mse": errors.mse, "simulated_error": errors.error}, errors.sizes.astype(int)
-    )
-    curve = pd.DataFrame({"mse": errors.smooth(sizes)}, sizes.astype(int)).join(simulated)
-    return curve.assign(
-        penalty=utility.penalty(sizes), utility=errors.utilities(utility, worth)[: len(sizes)]
-    )
 
 
 def _cautions(size: int, varied: Side, failures: dict[str, int]) -> list[str]:
@@ -234,8 +222,8 @@ def _cautions(size: int, varied: Side, failures: dict[str, int]) -> list[str]:
         )
     if size == LARGEST:
         notes.append("That is the largest size tried: the utility was still improving.")
-    if size > _SIMULATED_SIZES[-1]:
-        notes.append(f"Past {_SIMULATED_SIZES[-1]} {varied} the MSE is extrapolated.")
+    if size > SIZES[-1]:
+        notes.append(f"Past {SIZES[-1]} {varied} the MSE is extrapolated.")
     return notes + [
         f"{count(n, 'simulated data set')} not fitted. {reason}" for reason, n in failures.items()
     ]

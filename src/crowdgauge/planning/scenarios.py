@@ -27,8 +27,8 @@ SCENARIOS = {focus + letters: belief for focus in "wt" for letters, belief in _B
 
 def scenario(name: str) -> RatingBelief:
     """The belief behind one of the paper's four-letter names."""
-    # Table 1 misprints wbtm.
-    key = str(name).strip().lower().replace("wbtlm", "wbtm")
+    # Table 1 misprints wbtm and tbtm.
+    key = str(name).strip().lower().replace("btlm", "btm")
     if key not in SCENARIOS:
         raise InputError(f"No scenario {name!r}. Choose from: {', '.join(SCENARIOS)}.", field="scenario")
     return SCENARIOS[key]

@@ -91,8 +91,7 @@ def study(
 
     Continuous ratings are fitted by REML and binary ones by Laplace's approximation, as in the paper.
     """
-    stated = rating_belief(crowd)
-    belief, notes = (as_scores(stated), (ORDINAL_NOTE,)) if stated.scale == "ordinal" else (stated, ())
+    belief, notes = fitted_belief(crowd)
     task_counts, worker_counts = distinct_sizes(tasks, "tasks"), distinct_sizes(workers, "workers")
     if len(task_counts) * len(worker_counts) > MAX_DESIGNS:
         raise LimitError(f"A study can have at most {MAX_DESIGNS:,} designs. Use a coarser grid.", "workers")
@@ -117,6 +116,12 @@ def rating_belief(crowd: Crowd | RatingBelief) -> RatingBelief:
             "crowd",
         )
     return belief
+
+
+def fitted_belief(crowd: Crowd | RatingBelief) -> tuple[RatingBelief, tuple[str, ...]]:
+    """The belief under which a crowd's ratings are simulated and fitted, and a note if it is not their own."""
+    belief = rating_belief(crowd)
+    return (as_scores(belief), (ORDINAL_NOTE,)) if belief.scale == "ordinal" else (belief, ())
 
 
 def as_scores(belief: RatingBelief) -> RatingBelief:
