@@ -85,7 +85,7 @@ class Comparison(Result):
         text = f"The intervals allow for variation by {listing(main)}"
         text += f", and for the effect itself varying by {listing(varying)}." if varying else "."
         if len(self.contrasts) > 1 and self.adjust != "none":
-            text += f" P values have {self.adjust.title()}'s correction, and the differences' intervals hold all at once."
+            text += f" P values have {self.adjust.title()}'s correction, and the intervals hold all at once."
         return text
 
     def summary(self) -> str:

@@ -31,7 +31,7 @@ def condition_order(ratings: Ratings, by: str, levels: Texts, baseline: str | No
     if ratings.numeric(by) is not None:
         order.sort(key=lambda level: float(levels[level]))
     if baseline is None:
-        return sorted(order, key=lambda level: not _BASELINE.match(levels[level].replace("_", " ")))
+        return sorted(order, key=lambda level: not _BASELINE.match(str(levels[level]).replace("_", " ")))
     if baseline not in levels:
         raise InputError(f"No condition {baseline!r}. Column {by!r} has: {listing(levels, 20)}.", "baseline")
     return sorted(order, key=lambda level: levels[level] != baseline)

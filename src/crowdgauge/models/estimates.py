@@ -15,9 +15,9 @@ from .estimability import belongs_to
 
 def effects(solution: Solution, term: int | None, counts: Ints) -> dict[str, Any]:
     """The columns effect, low, high and n. A term that was left out has no interval."""
-    if term is None:
-        effect, error = np.zeros(len(counts)), np.full(len(counts), np.nan)
-    else:
+    effect: Floats = np.zeros(len(counts))
+    error: Floats = np.full(len(counts), np.nan)
+    if term is not None:
         effect, error = solution.effects[term], np.sqrt(solution.uncertainty.effect_variance(term))
     return {"effect": effect, "low": effect - Z * error, "high": effect + Z * error, "n": counts}
 

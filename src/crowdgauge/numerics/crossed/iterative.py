@@ -82,7 +82,7 @@ class IterativeSystem(System):
         # had exactly, and would otherwise be most of the probes' noise.
         loose = np.zeros((len(right), len(self.layout.blocks)))
         for lane, block in enumerate(self.layout.blocks.values()):
-            loose[block, lane] = self.column_response[block, 0]
+            loose[block, lane] = self.column_response[block, : self.layout.cuts].sum(1)
         loose /= np.abs(loose).max(0) + 1e-300
         by_diagonal = loose.T @ (loose * probes[:, :1] ** 2)
         known = loose @ (np.linalg.pinv(loose.T @ self._apply(loose)) - np.linalg.pinv(by_diagonal))

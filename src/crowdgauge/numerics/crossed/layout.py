@@ -31,6 +31,7 @@ class Layout:
         edges = [0, *accumulate(term.size for term in terms)]
         self.blocks = {index: slice(edges[slot], edges[slot + 1]) for slot, index in enumerate(self.kept)}
         self.n_random, self.n_columns = edges[len(self.kept)], edges[-1]
+        self.cuts = fixed[0].size  # The intercept, or the thresholds.
         # Unsigned positions spare the compiled loops a test for negative indices.
         self.columns = np.empty((len(terms), len(self.order)), np.uint32)
         self.values = np.ones(self.columns.shape)

@@ -5,7 +5,7 @@ from .dense import DenseSystem
 from .layout import Layout
 from .system import System
 
-MOST_DENSE_COLUMNS = 2000
+MOST_DENSE_COLUMNS = 3000
 
 _ROUGH_STRIDE = 0.01
 _MOST_ROUGH_EVALUATIONS = 8
