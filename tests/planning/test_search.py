@@ -39,7 +39,13 @@ def test_a_target_out_of_reach_is_said_to_be():
 def test_among_equal_designs_the_winner_is_not_flattered(seed):
     shares = np.linspace(0.05, 0.95, 19)
     found = cg.grid_search(
-        EQUAL, BASE, workers=range(10, 60, 5), screen_shares=shares, workers_per_task=[3], seed=seed
+        EQUAL,
+        BASE,
+        workers=range(10, 60, 5),
+        screen_shares=shares,
+        workers_per_task=[3],
+        replicates=1,
+        seed=seed,
     )
     assert found.screening_pays is False
     assert found.best is found.one_stage

@@ -29,12 +29,16 @@ def test_every_scale_follows_the_design_and_the_seed(scale):
     assert not ratings.to_frame().equals(other.to_frame())
 
 
-@pytest.mark.parametrize(
-    "crowd", [cg.Crowd.continuous(worker_sd=0), cg.Crowd.binary(worker_sd=0), cg.Crowd.ordinal(worker_sd=0)]
-)
+@pytest.mark.parametrize("crowd", [cg.Crowd.continuous(worker_sd=0), cg.Crowd.ordinal(worker_sd=0)])
 def test_gold_is_the_mean_rating_of_an_unbiased_worker(crowd):
     ratings = cg.simulate(cg.Design(30, 5000, 5000), crowd)
     assert np.bincount(ratings.task, ratings.values) / 5000 == pytest.approx(ratings.gold_values, abs=0.04)
+
+
+def test_binary_gold_is_the_likelier_answer():
+    ratings = cg.simulate(cg.Design(60, 5000, 5000), cg.Crowd.binary(worker_sd=0))
+    share = np.bincount(ratings.task, ratings.values) / 5000
+    assert ((share > 0.5) == ratings.gold_codes)[abs(share - 0.5) > 0.03].all()
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,13 @@ from cyclopts import App, CycloptsError, Parameter
 from .. import __version__
 from ..errors import CrowdgaugeError
 from .analyze import analyze
+from .assign import assign
 from .compare import compare
 from .next import next_batch
 from .output import tell
 from .plan import plan
 from .reproduce import reproduce
+from .simulate import simulate
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
@@ -31,9 +33,11 @@ app = App(
 )
 # The commands, in the order of a study.
 app.command(plan, sort_key=1)
+app.command(assign, sort_key=2)
 app.command(analyze, sort_key=3)
 app.command(compare, sort_key=4)
 app.command(next_batch, name="next", sort_key=5)
+app.command(simulate, sort_key=6)
 app.command(reproduce, sort_key=7)
 
 

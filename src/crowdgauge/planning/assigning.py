@@ -1,7 +1,6 @@
 """Makes the assignment sheet: equal loads, linked workers, shuffled order, and gold spread through it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from ..numerics.arrays import Floats, Ints
 from ..results import count
 from .assignment import assign_workers, link_islands, workers_needed
 from .id_lists import IdList, id_list
+from .settings import DesignSettings
 from .sheet import Sheet
 from .simulate import generator
 
@@ -22,7 +22,7 @@ _OWN_COLUMNS = ("worker", "position", "task", "catch")
 
 
 def assign(
-    design: Design | None = None,
+    design: Design | DesignSettings | None = None,
     *,
     tasks: Any = None,
     workers: Any = None,
@@ -41,18 +41,18 @@ def assign(
     has a sheet for each `stage`: the first has the first tasks of the list, and the second needs those who
     passed.
     """
-    if tasks is None and design is None:
+    design = design or DesignSettings()
+    if tasks is None and design.tasks is None:
         raise DesignError("Give the tasks: their number, or a list of their ids.", "tasks")
-    task_list = id_list(design.tasks if tasks is None and design else tasks, "task", MOST_TRIALS)
+    task_list = id_list(design.tasks if tasks is None else tasks, "task", MOST_TRIALS)
     gold_list = _gold_list(gold, gold_per_worker).described_by(task_list)
-    task_list = task_list.without(gold_list)
-    task_list, planned = _stage(design, task_list, stage, workers)
+    task_list, planned = _stage(design, task_list.without(gold_list), stage, workers)
     per_task = planned if workers_per_task is None else workers_per_task
     if per_task is None:
         raise DesignError("Say how many workers each task needs, with workers_per_task.", "workers_per_task")
-    cap = design.max_tasks_per_worker if max_tasks_per_worker is None and design else max_tasks_per_worker
+    cap = design.max_tasks_per_worker if max_tasks_per_worker is None else max_tasks_per_worker
     if workers is None:
-        workers = design.workers if design else _fewest_workers(len(task_list), per_task, cap)
+        workers = _fewest_workers(len(task_list), per_task, cap) if design.workers is None else design.workers
     worker_list = id_list(workers, "worker", MOST_TRIALS)
     shape = Design(len(task_list), len(worker_list), per_task, max_tasks_per_worker=cap)
     lists = (task_list.sorted(), worker_list.sorted(), gold_list.sorted())
@@ -72,29 +72,26 @@ def _fewest_workers(tasks: int, per_task: int, cap: int | None) -> int:
     return workers_needed(tasks, whole(per_task, "workers_per_task"), whole(cap, "max_tasks_per_worker"))
 
 
-def _stage(design: Design | None, tasks: IdList, stage: int, workers: Any) -> tuple[IdList, int | None]:
+def _stage(
+    design: Design | DesignSettings, tasks: IdList, stage: int, workers: Any
+) -> tuple[IdList, int | None]:
     """The tasks of this stage, and the design's workers per task for it."""
     stage = whole(stage, "stage", most=2)
-    if stage == 2 and not (design and design.screen_share):
-        raise DesignError("Only a design with a screen_share has a stage 2.", "stage")
-    if design is None:
-        return tasks, None
-    if len(tasks) != design.tasks:
-        tasks = tasks.noting(
-            f"The design is for {count(design.tasks, 'task')}, but {len(tasks):,} were given."
-        )
+    if design.tasks not in (None, len(tasks)):
+        tasks = tasks.noting(f"The design is for {design.tasks:,} tasks, but {len(tasks):,} are to be rated.")
     if design.top_up:
-        tasks = tasks.noting(
-            "This is the first round. `crowdgauge next` says which tasks to top up after it."
-        )
-    if not design.screen_share:
+        tasks = tasks.noting("This is the first round. `crowdgauge next` says which tasks to top up.")
+    first = Design(len(tasks), 1, 1, design.screen_share or 0.0).screen_tasks
+    if stage == 2 and not 0 < first < len(tasks):
+        raise DesignError("Only a design with a screen_share between 0 and 1 has a stage 2.", "stage")
+    if not first:
         return tasks, design.workers_per_task
-    # Only the split is wanted here; the cap is checked against the workers who were really given.
-    first = replace(design, tasks=len(tasks), max_tasks_per_worker=None).screen_tasks
     if stage == 1:
-        known = " Their right answers must be known." if design.screen_on == "gold" else ""
+        known = "" if design.screen_on == "consensus" else " Their right answers must be known."
         note = f"This is stage 1, with the first {count(first, 'task')} of the list.{known}"
-        return tasks.part(slice(first)).noting(note), design.screen_overlap
+        return tasks.part(slice(first)).noting(
+            note
+        ), design.screen_workers_per_task or design.workers_per_task
     if workers is None:
         raise DesignError(
             "For stage 2, give the workers who passed stage 1: a list, or their number.", "workers"

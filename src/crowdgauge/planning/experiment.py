@@ -85,7 +85,7 @@ class Experiment(Result):
 
 def experiment(design: Design, crowd: Crowd, seed: int = 0, price: float = 0.05) -> Experiment:
     """Run `design` once on choice tasks, at `price` an answer. Its ratings are those of `simulate`."""
-    belief, price = choice_belief(crowd), Pricing(price).pay_per_answer
+    belief, price = choice_beliefs(crowd)[0], Pricing(price).pay_per_answer
     trial = run_trial(design, belief, generator(seed))
     ratings = trial_ratings(trial, belief)
     groups = {str(number): (stage,) for number, stage in enumerate(trial.stages, 1) if trial.screening}
@@ -113,11 +113,11 @@ def experiment(design: Design, crowd: Crowd, seed: int = 0, price: float = 0.05)
     )
 
 
-def choice_belief(crowd: Crowd) -> ChoiceBelief:
-    """The crowd's belief, if it is about choice tasks."""
-    if not isinstance(crowd.belief, ChoiceBelief):
+def choice_beliefs(crowd: Crowd) -> tuple[ChoiceBelief, ...]:
+    """The crowd's belief about choice tasks, and then the others that its pilot finds plausible."""
+    if (view := crowd.view(ChoiceBelief)) is None:  # type: ignore[type-abstract]
         raise DesignError(f"This needs a crowd for choice tasks, not for {crowd.scale} ratings.", "crowd")
-    return crowd.belief
+    return tuple(belief for belief in (view.belief, *view.draws) if isinstance(belief, ChoiceBelief))
 
 
 def _workers(trial: Trial) -> pd.DataFrame:

@@ -107,6 +107,7 @@ def _assumed_slopes(names: list[str]) -> tuple[str, ...]:
 
 
 def _from_crowd(crowd: Crowd) -> Assumptions:
+    crowd = crowd.view(RatingBelief) or crowd
     beliefs = [belief for belief in (crowd.belief, *crowd.draws[:_DRAWS]) if isinstance(belief, RatingBelief)]
     if not beliefs:
         raise DesignError("Power is for ratings on a scale, but this crowd answers choice tasks.", "crowd")

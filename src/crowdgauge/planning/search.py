@@ -19,7 +19,7 @@ from ..errors import DesignError, LimitError
 from ..numerics.arrays import Floats
 from .costs import Pricing
 from .crowd import Crowd
-from .experiment import choice_belief
+from .experiment import choice_beliefs
 from .runner import Batch, Execution, Progress, run
 from .search_result import Search
 from .search_rounds import Round
@@ -108,7 +108,7 @@ def search(
     costs = {design: pricing.cost(design) for design in designs}
     if budget is not None and (least := min(costs.values())) > budget:
         raise DesignError(f"The cheapest design costs {pricing.money(least)}, over the budget.", "budget")
-    beliefs = tuple(draw for draw in crowd.draws if isinstance(draw, ChoiceBelief)) or (choice_belief(crowd),)
+    beliefs = choice_beliefs(crowd)
 
     def play(number: int, entrants: Iterable[Design], times: int) -> Round:
         playing = list(entrants)

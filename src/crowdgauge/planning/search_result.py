@@ -71,6 +71,9 @@ class Search(Result):
                 f"{verdict}: at equal cost it changes accuracy by {100 * self.gain.estimate:+.2f} points "
                 f"(95% Monte Carlo interval {100 * self.gain.low:+.2f} to {100 * self.gain.high:+.2f})."
             )
+        if best.design.screen_share and best.design.screen_on == "gold":
+            known = count(best.design.screen_tasks, "task")
+            lines.append(f"This needs the right answers of {known} beforehand. Their cost is not included.")
         return "\n".join(lines)
 
     def to_dict(self) -> dict[str, Any]:

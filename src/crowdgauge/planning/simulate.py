@@ -22,9 +22,11 @@ def simulate(design: Design, crowd: Crowd, seed: int = 0) -> Ratings:
     """One run of `design` with `crowd`.
 
     The gold of a choice task is its right answer. That of a rated task is the mean rating of a worker with no
-    bias: a probability, for binary ratings. A two-stage design adds the covariate `stage`.
+    bias; for binary ratings, that worker's likelier answer. A two-stage design adds the covariate `stage`.
     """
     rng = generator(seed)
+    if design.strategy != "fixed":
+        crowd = crowd.view(ChoiceBelief) or crowd  # type: ignore[type-abstract]
     if isinstance(crowd.belief, RatingBelief):
         return _simulate_ratings(design, crowd.belief, rng)
     return trial_ratings(run_trial(design, crowd.belief, rng), crowd.belief)
@@ -37,8 +39,8 @@ def generator(seed: int, purpose: int = 0) -> np.random.Generator:
 
 def numbered(prefix: str, n: int) -> Texts:
     """Ids whose order as text is their order as numbers."""
-    width = len(str(n))
-    return np.array([f"{prefix}{number:0{width}}" for number in range(1, n + 1)], dtype=object)
+    pattern = f"{prefix}%0{len(str(n))}d"
+    return np.array([pattern % number for number in range(1, n + 1)], dtype=object)
 
 
 def answer_texts(answer: NDArray[Any], labels: tuple[str, ...]) -> Texts:
@@ -83,12 +85,13 @@ def _simulate_ratings(design: Design, belief: RatingBelief, rng: np.random.Gener
     return _ratings(task, worker, design.workers, response, gold, scale=belief.scale, labels=labels)
 
 
-def _true_scores(belief: RatingBelief, task_effects: Floats) -> Floats:
+def _true_scores(belief: RatingBelief, task_effects: Floats) -> NDArray[Any]:
     latent = belief.mean + task_effects
     if belief.scale == "continuous":
         return latent
-    lowest, thresholds = (0, (0.0,)) if belief.scale == "binary" else (1, belief.thresholds)
-    return lowest + (0.5 + 0.5 * np.tanh((latent[:, None] - thresholds) / 2)).sum(axis=1)
+    if belief.scale == "binary":
+        return (latent > 0).astype(int)
+    return 1 + (0.5 + 0.5 * np.tanh((latent[:, None] - belief.thresholds) / 2)).sum(axis=1)
 
 
 def _ratings(
@@ -104,5 +107,7 @@ def _ratings(
         account=Account(format="simulated", notes=("These ratings are simulated.",)),
         **rest,
     )
+    if everyone.worker_counts.all():
+        return everyone
     # Selecting every row drops the ids of workers who were given no task.
     return everyone.select(np.ones(len(task), dtype=bool))

@@ -1,0 +1,99 @@
+"""`crowdgauge simulate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import crowdgauge as cg
+
+from ..planning.settings import CrowdSettings, DesignSettings, Settings
+from .output import JsonFlag, show, tell
+from .study_flags import CrowdFlags, DesignFlags, StudyFlag, gather, read_pilot
+
+if TYPE_CHECKING:
+    from ..ratings import Ratings
+
+_TASKS, _WORKERS, _WORKERS_PER_TASK = 500, 40, 5
+
+
+def simulate(
+    study: StudyFlag = None,
+    *,
+    scale: Literal["choice", "multi", "continuous", "binary", "ordinal"] | None = None,
+    out: Path | None = None,
+    price: float | None = None,
+    seed: int | None = None,
+    json: JsonFlag = False,
+    design: DesignFlags = None,
+    crowd: CrowdFlags = None,
+) -> None:
+    """Simulate a study, and write its ratings as a platform would.
+
+    For example: crowdgauge simulate --tasks 1643 --workers 120 --screen-share 0.3 --out run
+
+    Unless a study, a preset or the flags say otherwise, 40 workers give 500 tasks 5 answers each.
+
+    Parameters
+    ----------
+    scale
+        The same as --kind.
+    out
+        Folder for ratings.csv, gold.csv and the other tables, or a .csv file for the ratings alone.
+    price
+        Pay for one answer. Default: 0.05.
+    seed
+        Default: 0.
+    """
+    from ..io.writing import write_file, write_files
+    from ..planning.from_settings import make_crowd, make_design, make_pricing
+
+    found = gather(study, CrowdSettings(kind=scale), design, crowd, Settings(seed=seed))
+    settings = found.settings
+    simulated = make_crowd(settings, read_pilot(found))
+    chosen, seed = make_design(_with_usual_sizes(settings)), settings.seed or 0
+    result: cg.Ratings | cg.Experiment
+    if simulated.scale in ("choice", "multi"):
+        result = cg.experiment(
+            chosen, simulated, seed, make_pricing(settings).pay_per_answer if price is None else price
+        )
+        ratings, tables = result.ratings, result.tables() if out else {}
+    else:
+        result = ratings = cg.simulate(chosen, simulated, seed)
+        tables = {}
+    inputs = [study, *found.pilot, found.reading.get("gold")]
+    if out and out.suffix.lower() == ".csv":
+        write_file(out, _files(ratings, {})["ratings.csv"], inputs)
+    elif out:
+        write_files(out, {**_files(ratings, tables), "summary.json": result.to_dict()}, inputs)
+    show(result, json)
+    if out:
+        tell(f"\nWrote the simulated ratings to {out}.")
+    elif not json:
+        tell("\nAdd --out FOLDER for the ratings and their truth.")
+
+
+def _with_usual_sizes(settings: Settings) -> Settings:
+    from ..checks import one_of
+    from ..choice_beliefs import PRESETS
+
+    past = PRESETS[one_of(settings.preset, "preset", PRESETS)] if settings.preset else None
+    per_task = past.workers_per_task if past else _WORKERS_PER_TASK
+    usual = DesignSettings(
+        tasks=past.tasks if past else _TASKS,
+        workers=max((past and past.workers) or _WORKERS, settings.workers_per_task or 0),
+        workers_per_task=min(per_task, settings.workers or per_task),
+    )
+    return Settings().updated(usual, settings)
+
+
+def _files(ratings: "Ratings", tables: dict[str, Any]) -> dict[str, Any]:
+    import pandas as pd
+
+    from ..ratings import TICK_SEPARATOR
+
+    gold = pd.DataFrame({"task": ratings.task_ids, "truth": ratings.gold})
+    rows = ratings.to_frame()
+    if ratings.scale == "multi":
+        # A blank cell would read back as a missing answer, and not as one with no tick.
+        rows["response"] = rows["response"].replace("", TICK_SEPARATOR)
+    named = {"ratings": rows, "gold": gold, **tables}
+    return {f"{name.replace('_', '-')}.csv": table for name, table in named.items()}
