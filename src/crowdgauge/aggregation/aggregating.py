@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from ..errors import InputError
+from ..checks import one_of
 from ..numerics.labels.methods import Method, infer
 from ..numerics.labels.posterior import Posterior
 from ..numerics.labels.quality import assess
@@ -32,17 +32,9 @@ def aggregate(
         count_repeats: Count each of a worker's answers to one task as a vote. By default they share one.
         use_gold: Fix the labels of the gold tasks, and learn about the workers from them.
     """
-    if method not in get_args(Method):
-        raise InputError(f"No method {method!r}. Choose from: {', '.join(get_args(Method))}.", "method")
+    method = one_of(method, "method", get_args(Method))
     cast = ballots(ratings, count_repeats, use_gold)
     posterior = infer(cast.votes, method)
-    return conclude(ratings, cast, posterior, method, count_repeats)
-
-
-def conclude(
-    ratings: Ratings, cast: Ballots, posterior: Posterior, method: Method, count_repeats: bool = False
-) -> Consensus:
-    """The tables and notes that follow from a posterior."""
     quality = assess(posterior, Z)
     if ratings.scale == "multi":
         labels = ratings.labels

@@ -27,9 +27,10 @@ class Consensus(Result):
     `tasks` has the columns label, probability, tie, n (workers), share (of the votes, for the label),
     runner_up, runner_up_probability, gold (the label was given, not inferred) and ambiguous.
 
-    `workers` has accuracy with its 95% interval low and high, n (tasks), chance (the accuracy of the same
-    answers dealt at random), bias and noise (the steady and the erratic share of wrong answers; with accuracy
-    they sum to 1), spammer and reason. The figures are NaN for a worker with nobody to be compared with.
+    `workers` has accuracy with its 95% interval low and high, n (tasks), checked (those with gold or another
+    worker, on which the figures rest), chance (the accuracy of the same answers dealt at random), bias and
+    noise (the steady and the erratic share of wrong answers; with accuracy they sum to 1), spammer and
+    reason. The figures are NaN for a worker with no checked task.
 
     For multi-answer ratings a label is the ticked options joined by `|`, its probability is that of the whole
     set, and workers are judged option by option.

@@ -15,6 +15,7 @@ ROUNDING = 1e-6
 def worker_table(ratings: Ratings, cast: Ballots, quality: Quality) -> pd.DataFrame:
     """The `workers` table of a `Consensus`."""
     votes = cast.votes
+    boxes = votes.n_tasks // ratings.n_tasks
     spammer = _spammers(quality)
     reason = np.full(ratings.n_workers, "", dtype=object)
     reason[spammer] = [_reason(quality, worker, cast.labels) for worker in np.flatnonzero(spammer)]
@@ -22,7 +23,8 @@ def worker_table(ratings: Ratings, cast: Ballots, quality: Quality) -> pd.DataFr
         "accuracy": quality.accuracy,
         "low": quality.low,
         "high": quality.high,
-        "n": np.bincount(votes.worker[votes.first_of_pair]) * ratings.n_tasks // votes.n_tasks,
+        "n": np.bincount(votes.worker[votes.first_of_pair]) // boxes,
+        "checked": np.nan_to_num(quality.checked / boxes).round().astype(int),
         "chance": quality.chance,
         "bias": quality.bias,
         "noise": np.maximum(1 - quality.accuracy - quality.bias, 0),

@@ -18,6 +18,7 @@ from .next import next_batch
 from .output import tell
 from .plan import plan
 from .reproduce import reproduce
+from .serve import serve
 from .simulate import simulate
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -39,6 +40,7 @@ app.command(compare, sort_key=4)
 app.command(next_batch, name="next", sort_key=5)
 app.command(simulate, sort_key=6)
 app.command(reproduce, sort_key=7)
+app.command(serve, sort_key=8)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

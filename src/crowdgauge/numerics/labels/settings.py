@@ -7,8 +7,8 @@ from dataclasses import dataclass
 class Settings:
     """`benchmarks/label_selection.py` checks these leave-one-set-out."""
 
-    anchor: float = 0.2
-    """The weight that plain vote shares keep when confusions are counted. Class shares get half of it."""
+    anchor: float = 0.3
+    """The weight that plain vote shares keep whenever confusions and classes are counted."""
     row_prior: float = 5.0
     """What a row of a worker's confusion matrix borrows from their overall accuracy, in answers."""
     blend: float = 0.5

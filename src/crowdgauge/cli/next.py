@@ -1,0 +1,86 @@
+"""`crowdgauge next`."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+import crowdgauge as cg
+
+from ..errors import InputError
+from .output import JsonFlag, show, tell
+from .reading import ReadOptions
+
+MOST_SKIPPED = 10_000_000
+
+
+def next_batch(
+    *files: Path,
+    size: int | None = None,
+    budget: float | None = None,
+    skip: tuple[str, ...] = (),
+    goal: Literal["labels", "scores"] | None = None,
+    target: float | None = None,
+    least_gain: float = 0.01,
+    price: float | None = None,
+    out: Path | None = None,
+    json: JsonFlag = False,
+    reading: ReadOptions | None = None,
+) -> None:
+    """Say which tasks to buy one more rating for, which workers to keep, and when to stop.
+
+    Parameters
+    ----------
+    files
+        All the ratings so far: files or folders, or - for standard input.
+    size
+        The most tasks in the batch. Default: 100, or what the budget buys.
+    budget
+        The most that the batch may cost.
+    skip
+        Tasks to leave out, such as t1,t2, or a file that lists them. May be repeated.
+    goal
+        Right labels or reliable scores. Default: scores for continuous and ordinal ratings, else labels.
+    target
+        The accuracy or reliability at which to stop, such as 0.9.
+    least_gain
+        Stop when a rating adds less than this to the accuracy or reliability of its task.
+    out
+        Folder for batch.csv, allowlist.txt, blocklist.txt and the other tables.
+    """
+    from ..io.writing import write_files
+
+    if not files:
+        raise InputError("Name a ratings file.", "source")
+    reading = reading or ReadOptions()
+    ratings = reading.read(list(files))
+    lists = [Path(entry) for entry in skip if entry not in ratings.task_index and os.path.isfile(entry)]
+    batch = cg.next_batch(
+        ratings,
+        size if size is not None else 100 if budget is None else ratings.n_tasks,
+        _skipped(skip, lists, ratings),
+        goal=goal,
+        price=price,
+        budget=budget,
+        target=target,
+        least_gain=least_gain,
+    )
+    if out:
+        written = write_files(out, batch.files(), [*reading.inputs(files), *lists])
+    show(batch, json)
+    if out:
+        tell(f"\nWrote {len(written)} files to {out}. Start with batch.csv and allowlist.txt.")
+
+
+def _skipped(entries: tuple[str, ...], lists: list[Path], ratings: "cg.Ratings") -> list[str]:
+    """An entry is a task's id, or else one of the files in `lists`, or else ids between commas."""
+    from ..planning.id_lists import id_list
+
+    ids: list[str] = []
+    for entry in entries:
+        if entry in ratings.task_index:
+            ids.append(entry)
+        elif Path(entry) in lists:
+            ids.extend(id_list(Path(entry), "task", MOST_SKIPPED).ids)
+        else:
+            ids.extend(part.strip() for part in entry.split(",") if part.strip())
+    return ids
