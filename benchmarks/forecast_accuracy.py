@@ -1,6 +1,6 @@
 """Do forecasts of accuracy come true? `python benchmarks/forecast_accuracy.py [CASE ...] [--pilots N]`
 
-From a random pilot of 150 tasks × 3 answers, forecast the remaining tasks, then draw that study once from
+From a random pilot of 150 tasks × 3 answers, forecast the remaining tasks, then draw that study from
 their recorded answers. The priors were set on the development sets, and never on the held-out ones.
 """
 
@@ -10,17 +10,22 @@ from dataclasses import replace
 from timing import print_table  # isort: skip
 
 import numpy as np
-from forecast_data import generator, load, places, split
+from forecast_data import generator, load, places, split, split_workers
+from scipy.special import betaincinv
 
 import crowdgauge as cg
+from crowdgauge.numerics.forecasting.plurality import plurality_accuracy
 from crowdgauge.numerics.labels.methods import infer
 from crowdgauge.numerics.labels.votes import Votes
 from crowdgauge.numerics.selection import above_median
+from crowdgauge.results import Range
 
 SETS = {
     "development": ("cf_amt", "zc_all", "dog", "web", "senti_1k", "adult"),
     "held out": ("cf", "zc_in", "zc_us", "bird", "fact", "mill"),
 }
+DEEP = ("cf_amt", "zc_all", "dog", "senti_1k", "adult", "bird", "mill")
+"""The sets in which many tasks have nine answers or more."""
 SCREEN_SHARE = 0.3
 
 
@@ -31,46 +36,88 @@ def accuracy(ratings, bought, method):
     return infer(votes, method).credit(ratings.gold_codes).mean()
 
 
-def one_stage(crowd, rest, rng, method="majority"):
-    """Forecast and outcome at 3 and at 5 answers per task."""
-    for answers in (3, 5):
-        bought = places(rest, rng) < answers
-        design = cg.Design(rest.n_tasks, len(np.unique(rest.worker[bought])), answers)
-        yield cg.forecast(design, crowd, method).accuracy, accuracy(rest, bought, method)
+def one_stage(crowd, rest, method="majority", depths=(3, 5)):
+    """For each depth: the forecast, and a function that runs the study on the recorded answers."""
+    for answers in depths:
+        deep = rest.select(rest.task_counts[rest.task] >= answers)
+
+        def study(rng, deep=deep, answers=answers):
+            return accuracy(deep, places(deep, rng) < answers, method)
+
+        yield cg.forecast(cg.Design(deep.n_tasks, deep.n_workers, answers), crowd, method).accuracy, study
 
 
-def two_stages(crowd, rest, rng):
+def two_stages(crowd, rest):
     """Workers are marked on gold. A second-stage task takes others' answers only where it must."""
-    first = rng.permutation(rest.n_tasks)[rest.task] < SCREEN_SHARE * rest.n_tasks
-    marked = first & (places(rest, rng) < 3)
-    right = rest.response == rest.gold_codes[rest.task]
-    done = np.bincount(rest.worker[marked], minlength=rest.n_workers)
-    passed = above_median(np.bincount(rest.worker[marked], right[marked], rest.n_workers), done)
-    bought = marked | (~first & (places(rest, rng, last=~passed[rest.worker]) < 3))
-    design = cg.Design(rest.n_tasks, rest.n_workers, 3, SCREEN_SHARE)
-    yield cg.forecast(design, crowd).accuracy, accuracy(rest, bought, "majority")
+
+    def study(rng):
+        first = rng.permutation(rest.n_tasks)[rest.task] < SCREEN_SHARE * rest.n_tasks
+        marked = first & (places(rest, rng) < 3)
+        right = rest.response == rest.gold_codes[rest.task]
+        done = np.bincount(rest.worker[marked], minlength=rest.n_workers)
+        passed = above_median(np.bincount(rest.worker[marked], right[marked], rest.n_workers), done)
+        return accuracy(rest, marked | (~first & (places(rest, rng, ~passed[rest.worker]) < 3)), "majority")
+
+    yield cg.forecast(cg.Design(rest.n_tasks, rest.n_workers, 3, SCREEN_SHARE), crowd).accuracy, study
+
+
+def topped_up(crowd, rest):
+    """Two answers for each task, then four rounds bought as `next_batch` says, and a majority vote."""
+
+    def study(rng):
+        place, bought = places(rest, rng), np.full(rest.n_tasks, 2)
+        for _ in range(4):
+            so_far = replace(rest.select(place < bought[rest.task]), gold=None)
+            batch = cg.next_batch(so_far, rest.n_tasks // 4, skip=rest.task_ids[bought == rest.task_counts])
+            bought[rest.task_index.get_indexer(batch.tasks.index)] += 1
+        return accuracy(rest, place < bought[rest.task], "majority")
+
+    yield cg.forecast(cg.Design(rest.n_tasks, rest.n_workers, 2, top_up=1), crowd).accuracy, study
+
+
+def beta_binomial(pilot, rest):
+    """The baseline: tasks' chances follow a beta distribution, and wrong answers are spread evenly."""
+    right = np.bincount(pilot.task, pilot.response == pilot.gold_codes[pilot.task])
+    mean, options = right.mean() / 3, len(pilot.labels)
+    size = 1 / np.clip(((right * (right - 1)).mean() / 6 - mean**2) / (mean * (1 - mean)), 1e-3, 0.99) - 1
+    chances = betaincinv(mean * size, (1 - mean) * size, (np.arange(100) + 0.5) / 100)
+    for answers in (3, 5):
+        value = plurality_accuracy(chances, (1 - chances) / (options - 1), options, answers).mean()
+        yield (
+            Range(value, value, value),
+            lambda rng, k=answers: accuracy(rest, places(rest, rng) < k, "majority"),
+        )
+
+
+def learnt(forecasts, **options):
+    return lambda pilot, rest: forecasts(cg.Crowd.from_pilot(pilot), rest, **options)
 
 
 CASES = {
-    "majority": (True, one_stage),
-    "auto": (True, lambda *study: one_stage(*study, "auto")),
-    "no-gold": (False, one_stage),
-    "two-stage": (True, two_stages),
+    "majority": learnt(one_stage),
+    "beta-binomial": beta_binomial,
+    "nine": learnt(one_stage, depths=(9,)),
+    "auto": learnt(one_stage, method="auto"),
+    "no-gold": lambda pilot, rest: one_stage(cg.Crowd.from_pilot(replace(pilot, gold=None)), rest),
+    "two-stage": learnt(two_stages),
+    "top-up": learnt(topped_up),
+    "new-workers": learnt(one_stage, depths=(3,)),
 }
 
 
 def backtest(name, case, pilots):
-    """Mean error, mean absolute error, width and coverage of the range, in points."""
-    with_gold, study = CASES[case]
-    rows = []
+    """In points: bias, absolute error against one study and against the mean of ten, width, coverage."""
+    rows, ratings = [], load(name, "choice", 5)
     for repeat in range(pilots):
         rng = generator(name, repeat)
-        pilot, rest = split(load(name, "choice", 5), rng)
-        crowd = cg.Crowd.from_pilot(pilot if with_gold else replace(pilot, gold=None))
-        for expected, actual in study(crowd, rest, rng):
-            error = expected.mean - actual
+        pilot, rest = split_workers(ratings, rng) if case == "new-workers" else split(ratings, rng)
+        for expected, study in CASES[case](pilot, rest):
+            outcomes = np.array([study(rng) for _ in range(1 if case in ("auto", "top-up") else 10)])
+            errors = expected.mean - outcomes
+            covered = (expected.low <= outcomes) & (outcomes <= expected.high)
+            averaged = abs(errors.mean()) if len(errors) > 1 else np.nan
             rows.append(
-                (error, abs(error), expected.high - expected.low, expected.low <= actual <= expected.high)
+                (errors.mean(), abs(errors).mean(), averaged, expected.high - expected.low, covered.mean())
             )
     return 100 * np.mean(rows, axis=0)
 
@@ -79,8 +126,9 @@ def rows(case, groups, pilots):
     for group in groups:
         figures = []
         for name in SETS[group]:
-            figures.append(backtest(name, case, pilots))
-            yield name, *(f"{figure:.1f}" for figure in figures[-1])
+            if case not in ("nine", "new-workers") or name in DEEP:
+                figures.append(backtest(name, case, pilots))
+                yield name, *(f"{figure:.1f}" for figure in figures[-1])
         yield f"**{group}**", *(f"{figure:.2f}" for figure in np.mean(figures, axis=0))
 
 
@@ -92,5 +140,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     for case in options.cases:
         print(f"\n{case}, {options.pilots} pilots a set\n")
-        header = ["set", "bias", "mean absolute error", "width of range", "coverage"]
+        header = ["set", "bias", "error, one study", "error, mean of ten", "width of range", "coverage"]
         print_table(header, rows(case, [options.sets] if options.sets else SETS, options.pilots))

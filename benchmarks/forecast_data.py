@@ -29,7 +29,7 @@ def generator(name, repeat):
 
 
 def places(ratings, rng, last=None):
-    """Each rating's place in a random order of its task's ratings. Those flagged `last` come after the rest."""
+    """Each rating's place in a random order of its task's ratings. Those flagged `last` come last."""
     order = np.argsort(ratings.task + (rng.random(ratings.n_ratings) + (0 if last is None else last)) / 2)
     place = np.empty(ratings.n_ratings, dtype=int)
     place[order] = (
@@ -43,3 +43,11 @@ def split(ratings, rng, tasks=150, answers=3):
     """A random pilot of at most half of the tasks, and all the ratings of the other tasks."""
     chosen = rng.permutation(ratings.n_tasks)[ratings.task] < min(tasks, ratings.n_tasks // 2)
     return ratings.select(chosen & (places(ratings, rng) < answers)), ratings.select(~chosen)
+
+
+def split_workers(ratings, rng):
+    """Like `split`, but the pilot's half of the workers do none of the other tasks."""
+    piloting = rng.permutation(ratings.n_workers)[ratings.worker] < ratings.n_workers // 2
+    chosen = rng.permutation(ratings.n_tasks)[ratings.task] < min(150, ratings.n_tasks // 2)
+    pilot = ratings.select(chosen & piloting & (places(ratings, rng, ~piloting) < 3))
+    return pilot, ratings.select(~chosen & ~piloting)

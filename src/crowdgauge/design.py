@@ -134,8 +134,8 @@ class Design:
         busiest = max(first * first_each, rest * each + self.top_up_answers)
         if self.max_tasks_per_worker and busiest > self.workers * self.max_tasks_per_worker:
             raise DesignError(
-                f"{count(self.workers, 'worker')} with at most {count(self.max_tasks_per_worker, 'task')} "
-                f"each cannot give {busiest:,} answers. That takes {-(-busiest // self.max_tasks_per_worker):,} "
-                "workers, or a higher max_tasks_per_worker.",
+                f"With at most {count(self.max_tasks_per_worker, 'task')} each, {busiest:,} answers take "
+                f"{-(-busiest // self.max_tasks_per_worker):,} workers, but the pool has {self.workers:,}. "
+                "Raise workers or max_tasks_per_worker.",
                 "max_tasks_per_worker",
             )

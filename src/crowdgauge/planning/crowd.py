@@ -27,7 +27,7 @@ class Crowd(Result):
     notes: tuple[str, ...] = ()
     source: str = "stated"
     other_view: "Crowd | None" = None
-    """Binary and ordinal answers are both labels and ratings. A pilot of them also gives the other reading."""
+    """Binary and ordinal answers are both labels and ratings. A pilot of them gives both readings."""
 
     @classmethod
     def from_pilot(cls, ratings: Ratings, seed: int = 0) -> "Crowd":

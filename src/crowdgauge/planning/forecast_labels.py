@@ -1,4 +1,4 @@
-"""Forecasts of accuracy: a closed form for a plain majority, plus the simulated gain of anything beyond it."""
+"""Forecasts of accuracy: a closed form for a plain majority, plus the simulated gain of all else."""
 
 import math
 from dataclasses import dataclass, replace
@@ -75,10 +75,7 @@ class LabelForecaster:
         small = _miniature(design)
         sample = max(_ANSWERS // small.workers_per_task, 200) if small.screen_share else None
         tasks = small.screen_tasks + min(small.tasks - small.screen_tasks, sample or small.tasks)
-        wanted = effort.tasks / (1 if self.aggregate == "majority" else 4) / tasks / max(self._ticks / 2, 1)
-        # A deep design costs more to simulate, and leaves fewer tasks to chance.
-        wanted /= max(1, design.workers_per_task / 6, design.top_up / 1.5)
-        replicates = int(np.clip(wanted, effort.least_replicates, 12 * effort.least_replicates))
+        replicates = self._replicates(design, effort, tasks)
         step = partial(_paired_trials, self.beliefs, self.aggregate, sample)
         outcome = run(
             step,
@@ -95,6 +92,12 @@ class LabelForecaster:
         else:
             ranges = [self._with_gain(*exact[figure], pairs[:, :, figure], design.tasks) for figure in (0, 1)]
         return LabelOutlook(ranges[0], ranges[1], replicates)
+
+    def _replicates(self, design: Design, effort: Effort, tasks: int) -> int:
+        # A deep design costs more to simulate, and leaves fewer tasks to chance.
+        expense = max(1, design.workers_per_task / 6, design.top_up / 1.5) * max(self._ticks / 2, 1)
+        wanted = np.clip(effort.tasks / expense / tasks, effort.least_replicates, 6 * effort.least_replicates)
+        return int(wanted if self.aggregate == "majority" else max(wanted / 4, effort.least_replicates / 2))
 
     def ceiling(self, tasks: int) -> Range:
         """The accuracy of a majority of unlimited workers."""
@@ -145,7 +148,7 @@ def _plain(design: Design) -> Design:
 
 
 def _miniature(design: Design) -> Design:
-    """A design of bounded size in which as much is learnt about each worker, so that it gains as much."""
+    """A design of bounded size that learns as much about each worker, and so gains as much."""
     deepest = max(design.screen_overlap, design.workers_per_task + math.ceil(4 * design.top_up))
     scale = min(1.0, max(max(_POOL, 3 * deepest) / design.workers, _ANSWERS / design.answers))
     workers = min(math.ceil(design.workers * scale), max(_ANSWERS, deepest))

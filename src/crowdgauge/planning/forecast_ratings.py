@@ -60,8 +60,8 @@ class RatingForecaster:
     def _observed(self, correlation: Floats, tasks: int) -> Floats:
         """A correlation as `tasks` tasks show it.
 
-        Fisher's z has variance 1 / (tasks - 3). The spread of the tasks drawn explains 2r² / (1 + r)² of that,
-        and has been allowed for.
+        Fisher's z has variance 1 / (tasks - 3). The spread of the tasks drawn, which is already allowed
+        for, explains 2r² / (1 + r)² of that.
         """
         left = 1 - 2 * (correlation / (1 + correlation)) ** 2
         z = np.arctanh(np.minimum(correlation, 1 - 1e-15))

@@ -83,7 +83,7 @@ def make_plan(settings: Settings, pilot: Pilot = None, progress: Progress | None
 
 
 def answer(settings: Settings, pilot: Pilot = None, progress: Progress | None = None) -> Result:
-    """A plan; or, where the settings ask for one, a power analysis, a sample size by utility or a grid search."""
+    """A plan, unless the settings ask for power, a sample size by utility, or a grid search."""
     parts = {PowerSettings: _power, UtilitySettings: _by_utility, GridSettings: _grid}
     asked = [(next(iter(stated)), way) for part, way in parts.items() if (stated := given(settings, part))]
     if len(asked) > 1:

@@ -17,11 +17,12 @@ _RIGHT_STEPS, _LURE_STEPS = 200, 12
 
 
 class MajorityModel:
-    """Holds each belief as weights on one grid: the chance of a right answer by the lure's share of errors."""
+    """Holds each belief as weights on a grid: the chance of a right answer by the lure's share of errors."""
 
     def __init__(self, beliefs: tuple[ChoiceBelief, ...]) -> None:
         tables = [TableBelief.of(belief) for belief in beliefs]
-        self.options, self.workload_sd = tables[0].options, tables[0].workload_sd
+        self.options, self._pilot_workers = tables[0].options, tables[0].pilot_workers
+        self._pilot_concentration = float(tables[0].worker_share @ tables[0].worker_share)
         self._even = 1 / (self.options - 1)
         self._right = np.linspace(0, 1, _RIGHT_STEPS + 1)
         self._lure = np.linspace(self._even, 1, _LURE_STEPS + 1 if self.options > 2 else 1)
@@ -48,18 +49,16 @@ class MajorityModel:
             self._weights.mean(axis=0).reshape(slopes.shape) * (self._right * (1 - self._right))[:, None]
         )
         slope = (leverage * slopes).sum() / max(leverage.sum(), 1e-300)
-        return mean * (1 - mean) / design.tasks + slope**2 * self.worker_variance / self._effective_pool(
-            design
-        )
+        return mean * (1 - mean) / design.tasks + slope**2 * self.worker_variance * self._pool_luck(design)
 
-    def _effective_pool(self, design: Design) -> float:
-        """The number of equally busy workers whose average varies as much as this pool's."""
+    def _pool_luck(self, design: Design) -> float:
+        """The variance of a pool's average worker, as a share of one worker's.
+
+        Whoever the pool needs beyond the pilot's workers is like them only as far as those were typical.
+        """
         pool = min(design.workers, design.answers)
-        if design.assignment == "balanced":
-            return pool
-        fewest = design.answers / min(design.tasks, design.max_tasks_per_worker or design.tasks)
-        # A finite pool holds less of the log-normal's tail than its variance counts on.
-        return min(pool, max(fewest, pool / (1 + self.workload_sd**2)))
+        newcomers = max(1 - self._pilot_workers / pool, 0) if self._pilot_workers else 0
+        return 1 / pool + newcomers**2 * self._pilot_concentration
 
     def _compute_surface(self, votes: int) -> Floats:
         right, lure = np.meshgrid(self._right, self._lure, indexing="ij")

@@ -47,6 +47,7 @@ def learn_labels(ratings: Ratings, seed: int) -> tuple[TableBelief, tuple[TableB
             *(column[draw] for column in (sample.skill, sample.spam, sample.habit)),
             workload_sd,
             cast.labels,
+            len(loads),
         )
         beliefs.append(belief.eased(unseen * _UNSEEN_EASE_SD * rng.standard_normal()))
     draws = tuple(beliefs)
@@ -119,16 +120,16 @@ def _notes(ratings: Ratings, votes: Votes, gold: int, used: int) -> list[str]:
         )
     elif 0 < gold < min(_AMPLE_GOLD, used):
         notes.append(
-            f"Only {count(gold, 'task')} of the pilot had gold, so accuracy rests partly on agreement, and the "
-            f"range is wider. {_AMPLE_GOLD} gold tasks, drawn at random from the real ones, would narrow it."
+            f"Only {count(gold, 'task')} of the pilot had gold, so accuracy rests partly on agreement, and "
+            f"the range is wider. {_AMPLE_GOLD} gold tasks, drawn at random from the real ones, narrow it."
         )
     elif gold == used and (votes.gold < 0).any():
         notes.append("Accuracy was learnt from the gold tasks alone. They must be as hard as the others.")
     if not gold:
         notes.append(
-            "The pilot has no gold, so it cannot show how often workers agree on a wrong answer. The forecast "
-            f"assumes what is usual in real crowds, and its range is wide. Gold for {_AMPLE_GOLD} of the "
-            "pilot's tasks would narrow it by about half."
+            "The pilot has no gold, so it cannot show how often workers agree on a wrong answer. The "
+            "forecast assumes what is usual in real crowds, and its range is wide. Gold for "
+            f"{_AMPLE_GOLD} of the pilot's tasks would about halve it."
         )
     if ratings.workers_per_task.max() < 2:
         notes.append("No pilot task had two workers, so what a second one adds is assumed from real crowds.")

@@ -6,6 +6,8 @@ import numpy as np
 
 from ..beliefs import LARGEST_LOGIT, RatingBelief
 from ..models.fitting import fit
+from ..models.result import Fit
+from ..numerics.arrays import Floats
 from ..numerics.forecasting import shuffling
 from ..ratings import Ratings
 
@@ -26,12 +28,25 @@ def learn_ratings(
         model.thresholds,
     )
     sds = np.sqrt(model.variance_draws(DRAWS, seed)[["task", "worker", "residual"]].to_numpy())
-    if not model.linear:
-        sds = np.minimum(sds, LARGEST_LOGIT) * [1, 1, 0]
+    sds = _widened(sds, model) if model.linear else np.minimum(sds, LARGEST_LOGIT) * [1, 1, 0]
     draws = tuple(
         replace(best, task_sd=task, worker_sd=worker, residual_sd=rest) for task, worker, rest in sds
     )
     return best, draws, model.notes
+
+
+def _widened(sds: Floats, model: Fit) -> Floats:
+    """Allows for heavy tails, such as a slider left at 0 on most tasks, which the normal model ignores.
+
+    The variance of a sample variance is proportional to the kurtosis less one.
+    """
+    stretch = []
+    for values in (model.task_effects, np.zeros(1), model.residuals):
+        squares = (values - values.mean()) ** 2
+        kurtosis = np.mean((squares / squares.mean()) ** 2) if squares.mean() else 3.0
+        stretch.append(np.sqrt(np.clip((kurtosis - 1) / 2, 1, 6)))
+    best = np.array([model.task_sd, model.worker_sd, model.residual_sd])
+    return np.abs(best + (sds - best) * stretch)
 
 
 def _without_repeats(ratings: Ratings) -> Ratings:

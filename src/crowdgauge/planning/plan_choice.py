@@ -1,4 +1,4 @@
-"""Picks the recommendation from the best design of each strategy. The simplest wins unless it is clearly beaten."""
+"""Picks the recommendation from each strategy's best design. The simplest wins unless clearly beaten."""
 
 from dataclasses import dataclass, replace
 from itertools import product
@@ -63,7 +63,7 @@ class Contest:
             aim = Goal(goal.metric, dearest, None)
             picks = _picks(climbs, aim)
         best = {option.design.strategy: option for _, option in picks}
-        deepest = max((one.design.answers / one.design.tasks for one in (*best.values(), settled) if one))
+        deepest = max(one.design.answers / one.design.tasks for one in (*best.values(), settled) if one)
         shown = {climb.strategy: climb for climb in reversed(climbs)} | {c.strategy: c for c, _ in picks}
         curves = {}
         for name in dict.fromkeys(climb.strategy for climb in climbs):

@@ -12,7 +12,7 @@ TASKS_PER_WORKER = 200
 """What one worker is taken to do at most: about an hour of short tasks."""
 
 _LEAST_POOL, _LEAST_LOAD = 20, 25
-"""Labels are spread over this many workers, if each then has this many tasks, so that no one worker matters."""
+"""Labels are spread over this many workers, with this many tasks each, so that no one worker matters."""
 _SCREENING_ANSWERS = 20
 """First-stage answers from each worker: enough to tell a careless one from a careful one."""
 _MOST_SCREEN_SHARE = 0.35

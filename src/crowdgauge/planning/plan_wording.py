@@ -62,21 +62,17 @@ def _strategy_finding(contest: Contest, strategy: str) -> str | None:
         return None
     option, lead = found
     name = {"screening": "Screening the workers first", "adaptive": "Topping up doubtful tasks"}[strategy]
-    points = f"{100 * abs(lead):.{1 if abs(lead) >= 0.001 else 2}f} points {'more' if lead > 0 else 'fewer'}"
+    points = f"{100 * abs(lead):.{1 if abs(lead) >= 0.001 else 2}f} points"
+    rival = "fixed overlap at the same cost"
     if not contest.pays(strategy):
-        margin = "about as many" if abs(lead) < max(2 * option.quality.error, 0.0005) else points
-        return f"{name} does not pay here: it gets {margin} tasks right {_than(margin)} fixed overlap at the same cost."
-    sentence = f"{name} pays: it gets {points} tasks right than fixed overlap at the same cost"
-    if option is contest.winner:
+        if abs(lead) < max(2 * option.quality.error, 0.0005):
+            return f"{name} does not pay here: it does no better than {rival}."
+        outcome = f"gains only {points} over" if lead > 0 else f"loses {points} to"
+        return f"{name} does not pay here: it {outcome} {rival}."
+    sentence = f"{name} pays: it gains {points} over {rival}"
+    if option is contest.winner or contest.settled:
         return f"{sentence}."
-    better = contest.winner.design.strategy
-    if better == "fixed" and not contest.settled and contest.best.get(strategy):
-        return f"{sentence}, but for this goal it does not gain enough to be worth the extra steps."
-    return f"{sentence}." if contest.settled else f"{sentence}, but {_NAMES[better]} serves this goal better."
-
-
-def _than(margin: str) -> str:
-    return "as" if margin == "about as many" else "than"
+    return f"{sentence}, but this plan is better served by {_NAMES[contest.winner.design.strategy]}."
 
 
 def _ceiling_finding(contest: Contest, ceiling: Range) -> str | None:
@@ -89,8 +85,8 @@ def _ceiling_finding(contest: Contest, ceiling: Range) -> str | None:
         return "This crowd has no ceiling: with enough workers the majority gets every task right."
     return (
         f"The ceiling is {metric.show(ceiling.mean)} (90% range {metric.show(ceiling.low)} to "
-        f"{metric.show(ceiling.high)}): on the other tasks most workers favour a wrong answer, so more votes do "
-        "not help. Better instructions or other workers might."
+        f"{metric.show(ceiling.high)}): on the other tasks most workers favour a wrong answer, so more votes "
+        "do not help. Better instructions or other workers might."
     )
 
 
@@ -132,7 +128,7 @@ def _single_answers(contest: Contest) -> str | None:
     design = contest.winner.design
     if design.answers > design.tasks:
         return None
-    return "With one answer for each task, the study cannot check its own quality. Mix in gold tasks, or overlap some."
+    return "With one answer for each task the study cannot check its own quality, so mix in gold tasks."
 
 
 def _row(option: Option) -> dict[str, Any]:

@@ -46,10 +46,10 @@ def load_plan(path: str | os.PathLike[str]) -> Plan:
 def parse_plan(text: str, name: str) -> Plan:
     saved = parse_json(text, name, "study")
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
-        raise InputError(f"{name} is not a saved plan. Use the plan.json of crowdgauge plan --out.", "study")
+        raise InputError(f"{name} is not a saved plan. Use the plan.json that plan --out writes.", "study")
     if saved.get("version") != VERSION:
         raise InputError(
-            f"{name} has format version {saved.get('version')!r}, and this crowdgauge reads version {VERSION}. "
+            f"{name} has format version {saved.get('version')!r}, but version {VERSION} is needed. "
             "Upgrade crowdgauge, or make the plan again.",
             "study",
         )
@@ -85,7 +85,7 @@ def _belief(stored: dict[str, Any]) -> Belief:
     kind, values = _BELIEFS[stored["kind"]], stored["values"]
     if kind is not TableBelief:
         return kind(**values)  # type: ignore[no-any-return]
-    scalars = {"options": int, "workload_sd": float, "labels": tuple}
+    scalars = {"options": int, "pilot_workers": int, "workload_sd": float, "labels": tuple}
     table = TableBelief(
         **{f.name: scalars.get(f.name, np.array)(values[f.name]) for f in fields(TableBelief)}
     )  # type: ignore[operator]

@@ -133,7 +133,7 @@ class UtilitySettings:
     utility_exponent: float | None = None
     """The exponent of a power cost. Default: 2."""
     utility_worth: float | None = None
-    """Units of cost for a unit of mean squared error. Default: an error of 1% of a rating's SD is worth one."""
+    """Units of cost for a unit of MSE. Default: an error of 1% of a rating's SD is worth one."""
     utility_of: str | None = None
     """Whose error counts: mean, task_effects or another parameter. Default: their average."""
 

@@ -1,4 +1,4 @@
-"""A belief about choice tasks held as a table of tasks and a table of workers, from which a study is drawn."""
+"""A belief about choice tasks held as a table of tasks and a table of workers, to draw studies from."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -31,6 +31,8 @@ class TableBelief(ChoiceBelief):
     workload_sd: float = 0.0
     """The SD of the logarithm of a worker's appetite for tasks."""
     labels: tuple[str, ...] = ()
+    pilot_workers: int = 0
+    """How many real workers the table was learnt from."""
 
     @classmethod
     def of(cls, belief: ChoiceBelief) -> "TableBelief":

@@ -90,7 +90,7 @@ def index_answers(task: Ints, worker: Ints, label: Ints, gold: Ints) -> Answers:
 
 
 def _start(answers: Answers, options: int) -> State:
-    """Starts from the majority and average workers, so the chain explores the mode where workers are right."""
+    """Starts from the majority and average workers, to explore the mode in which workers are right."""
     tasks, workers = len(answers.gold), len(answers.worker_starts) - 1
     _, cell, votes = np.unique(
         answers.task * options + answers.label, return_inverse=True, return_counts=True
