@@ -1,13 +1,13 @@
 """Which workers to exclude, on any scale, and what excluding them costs and changes."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
-from ..agreement.coefficients import alpha_estimate
+from ..agreement.coefficients import alpha_estimate, pair_means, value_codes
 from ..agreement.reliability import check_inputs
 from ..agreement.validity import spearman, task_means
 from ..checks import one_of
@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..numerics import selection, skill
 from ..numerics.arrays import Flags, Floats
 from ..numerics.distances import midranks
+from ..numerics.labels.methods import Method
 from ..ratings import Ratings
 from ..results import Z, count
 from .aggregating import aggregate
@@ -59,9 +60,9 @@ def screen(ratings: Ratings, rule: Rule = "auto", consensus: Consensus | None = 
         workers = workers.assign(**_apply(rule, ratings, consensus))
     excluded = workers["excluded"].to_numpy()
     kept = _without(ratings, excluded)
-    kept_consensus = (
-        consensus and kept and (consensus if kept is ratings else aggregate(kept, consensus.method))
-    )
+    kept_consensus = None
+    if consensus and kept:
+        kept_consensus = consensus if kept is ratings else _again(consensus, kept)
     comparison, tasks = _compare(ratings, consensus, kept, kept_consensus)
     risk = _wrongly_excluded(workers["poor_probability"].to_numpy(), excluded)
     return Screening(
@@ -71,9 +72,8 @@ def screen(ratings: Ratings, rule: Rule = "auto", consensus: Consensus | None = 
 
 def _judge_raters(ratings: Ratings) -> pd.DataFrame:
     """Correlation is blind to leniency and to how much of the scale a worker uses; ranks tame wild values."""
-    task, worker, pair = ratings.pairs
-    codes = ratings.response if ratings.labels else np.unique(ratings.response, return_inverse=True)[1]
-    ranks = np.bincount(pair, midranks(codes)) / np.bincount(pair)
+    task, worker, _ = ratings.pairs
+    ranks = pair_means(ratings, midranks(value_codes(ratings)))
     found = skill.tracking(task, worker, ranks, ratings.n_workers)
     poor = skill.poor_by_correlation(found)
     excluded = (poor >= SURE) & (found.correlation < found.typical / 2)
@@ -138,7 +138,7 @@ def _beats_chance(marks: Marks) -> Flags:
 
 def _verdicts(excluded: Flags, reason: Callable[[int], str]) -> dict[str, Any]:
     reasons = np.full(len(excluded), "", dtype=object)
-    reasons[excluded] = [reason(worker) for worker in np.flatnonzero(excluded)]
+    reasons[excluded] = [reason(worker) for worker in np.flatnonzero(excluded).tolist()]
     return {"excluded": excluded, "reason": reasons}
 
 
@@ -158,6 +158,10 @@ def _without(ratings: Ratings, excluded: Flags) -> Ratings | None:
         if excluded.any()
         else ratings
     )
+
+
+def _again(consensus: Consensus, ratings: Ratings, use_gold: bool = True) -> Consensus:
+    return aggregate(ratings, cast(Method, consensus.method), use_gold=use_gold)
 
 
 def _compare(
@@ -198,8 +202,8 @@ def _outcome(ratings: Ratings, consensus: Consensus | None) -> tuple[dict[str, f
         if (known := np.isfinite(ratings.gold_values)).any():
             measures["gold_spearman"] = spearman(means[known], ratings.gold_values[known])
         return measures, pd.Series(means, ratings.task_index)
-    if consensus.tasks["gold"].any():
-        blind = aggregate(ratings, consensus.method, use_gold=False).tasks["label"].to_numpy(dtype=object)
+    if ratings.gold is not None and consensus.tasks["gold"].any():
+        blind = _again(consensus, ratings, use_gold=False).tasks["label"].to_numpy(dtype=object)
         credit = label_credit(ratings, blind, ratings.gold)
         measures["gold_accuracy"] = float(np.nanmean(credit[consensus.tasks["gold"].to_numpy()]))
     return measures, consensus.tasks["label"]

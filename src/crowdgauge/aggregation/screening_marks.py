@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..agreement.coefficients import pair_means
 from ..agreement.validity import task_means
 from ..errors import InputError
 from ..numerics.arrays import Floats, Ints, Texts
+from ..numerics.distances import sum_by
 from ..ratings import TICK_SEPARATOR, Ratings
 from .consensus import Consensus
 
@@ -39,9 +41,10 @@ def against_crowd(ratings: Ratings, consensus: Consensus | None) -> Marks:
     workers = ratings.workers_per_task
     if consensus is not None:
         settled = (workers > 1) & ~consensus.tasks["tie"].to_numpy()
-        return _marks(ratings, _same_label(ratings, np.where(settled, consensus.tasks["label"], None)))
-    pair = ratings.pairs[2]
-    own = (np.bincount(pair, ratings.values) / np.bincount(pair))[pair]
+        return _marks(
+            ratings, _same_label(ratings, consensus.tasks["label"].astype(object).where(settled).to_numpy())
+        )
+    own = pair_means(ratings, ratings.values)[ratings.pairs[2]]
     others = (task_means(ratings, ratings.values) * workers)[ratings.task] - own
     others /= np.where(workers > 1, workers - 1, np.nan)[ratings.task]
     return _marks(ratings, _same_side(ratings, _side(ratings, others)))
@@ -56,12 +59,11 @@ def label_credit(ratings: Ratings, labels: Texts, truths: Texts) -> Floats:
 
 def _marks(ratings: Ratings, credit: Floats) -> Marks:
     """Total the credit, NaN where there is no mark. A worker's repeats of a task share one mark."""
-    _, worker, pair = ratings.pairs
-    credit = np.bincount(pair, credit) / np.bincount(pair)
+    worker, credit = ratings.pairs[1], pair_means(ratings, credit)
     marked = ~np.isnan(credit)
     options = 2 if ratings.scale in ("continuous", "ordinal") else len(ratings.labels)
     return Marks(
-        np.bincount(worker[marked], credit[marked], ratings.n_workers),
+        sum_by(worker[marked], credit[marked], ratings.n_workers),
         np.bincount(worker[marked], minlength=ratings.n_workers),
         1 / options,
     )
@@ -108,5 +110,5 @@ def _gold_side(ratings: Ratings) -> Floats:
     if np.isnan(gold).all():
         return gold
     crowd = _side(ratings, task_means(ratings, ratings.values))
-    readings = (_side(ratings, gold), _side_within(gold, np.nanmin(gold), np.nanmax(gold)))
+    readings = (_side(ratings, gold), _side_within(gold, float(np.nanmin(gold)), float(np.nanmax(gold))))
     return max(readings, key=lambda side: np.nansum(side * crowd) if np.nansum(np.abs(side)) else -np.inf)

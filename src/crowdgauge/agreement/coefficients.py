@@ -8,7 +8,7 @@ import pandas as pd
 from ..checks import one_of
 from ..errors import InputError
 from ..numerics import distances
-from ..numerics.arrays import Floats
+from ..numerics.arrays import Floats, Ints
 from ..numerics.disagreement import Layout, limits, peer_distance
 from ..numerics.distances import Distance
 from ..ratings import Ratings
@@ -38,6 +38,17 @@ def choose_metric(ratings: Ratings, metric: str | None = None) -> Metric:
 
 def layout_of(ratings: Ratings) -> Layout:
     return Layout(ratings.task, ratings.worker, ratings.pairs[2] if ratings.n_repeats else None)
+
+
+def pair_means(ratings: Ratings, values: Floats) -> Floats:
+    """The mean of a value per rating over each worker's repeats of a task, in the order of `pairs`."""
+    pair = ratings.pairs[2]
+    return np.bincount(pair, values) / np.bincount(pair)
+
+
+def value_codes(ratings: Ratings) -> Ints:
+    """Each response as a position among the distinct ones, from low to high."""
+    return ratings.response if ratings.labels else np.unique(ratings.response, return_inverse=True)[1]
 
 
 def coefficients(ratings: Ratings, metric: Metric) -> dict[str, Interval]:
@@ -70,10 +81,8 @@ def label_table(ratings: Ratings) -> pd.DataFrame:
         return pd.DataFrame({"share": [], "kappa": []}, index=index)
     layout = layout_of(ratings)
     weight = layout.equal_units(fewest=1)
-    if ratings.scale == "multi":
-        share = weight @ ratings.response
-    else:
-        share = np.bincount(ratings.response, weight, len(index))
+    multi = ratings.scale == "multi"
+    share = weight @ ratings.response if multi else np.bincount(ratings.response, weight, len(index))
     spread = share * (1 - share)
     dissent = _label_dissent(ratings, layout) if len(layout.paired) else np.nan
     return pd.DataFrame(
@@ -103,7 +112,7 @@ def _distance(ratings: Ratings, metric: Metric, layout: Layout) -> Distance:
         return distances.Squared(ratings.values, len(ratings.labels))
     if metric == "ratio":
         return distances.Ratio(ratings.values)
-    codes = ratings.response if ratings.labels else np.unique(ratings.response, return_inverse=True)[1]
+    codes = value_codes(ratings)
     if metric == "nominal":
         return distances.Nominal(codes)
     return distances.Squared(distances.midranks(codes, layout.equal_votes), len(ratings.labels))
@@ -121,7 +130,7 @@ def _test_retest(ratings: Ratings, metric: Metric) -> Interval:
     for cluster in (task, worker):
         clusters = len(np.unique(cluster[layout.raters > 1]))
         totals = np.bincount(cluster, coefficient.unit_influence)
-        variance = totals @ totals * clusters / max(clusters - 1, 1)
+        variance = float(totals @ totals) * clusters / max(clusters - 1, 1)
         variances.append((max(variance - coefficient.unit_variance, 0.0), clusters - 1.0))
     return Interval(coefficient.estimate, *limits(coefficient, variances, LEVEL, distance.step))
 
@@ -131,6 +140,6 @@ def _label_dissent(ratings: Ratings, layout: Layout) -> Floats:
     weight = layout.equal_units(fewest=2)
     if ratings.scale != "multi":
         peers = peer_distance(layout, distances.Nominal(ratings.response))
-        return np.bincount(ratings.response, weight * peers, len(ratings.labels))
+        return distances.sum_by(ratings.response, weight * peers, len(ratings.labels))
     options = (distances.Ticks(option[:, None]) for option in ratings.response.T)
     return np.array([weight @ peer_distance(layout, option) / 2 for option in options])

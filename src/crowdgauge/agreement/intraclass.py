@@ -16,7 +16,7 @@ from ..numerics.disagreement import FEWEST_SAMPLED_RATERS, Layout
 from ..numerics.distances import Squared
 from ..ratings import Ratings
 from ..results import LEVEL, Interval
-from .coefficients import layout_of
+from .coefficients import layout_of, pair_means
 from .pairs import Pairs
 
 _DRAWS = 8000
@@ -89,8 +89,7 @@ def _shrout_fleiss(ratings: Ratings, layout: Layout, single: dict[str, Floats]) 
     """The forms for one rating: the textbook's in a complete design, and else the ratios in `single`."""
     if not len(layout.paired) or ratings.n_tasks < 2:
         return {}
-    task, _, pair = ratings.pairs
-    means = np.bincount(pair, ratings.values) / np.bincount(pair)
+    task, means = ratings.pairs[0], pair_means(ratings, ratings.values)
     if np.ptp(means) == 0:
         return {}
     forms = {1: anova.one_way(task, means, LEVEL)}

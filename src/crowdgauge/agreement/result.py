@@ -116,7 +116,8 @@ class Reliability(Result):
                 f"rated them. For a single rating it is {single}."
             )
             lines.append(self._advice())
-        if self.scale in ("continuous", "ordinal"):
+        if self.scale == "ordinal":
+            # Exact agreement and plain kappa would count a near miss as a whole one.
             if self._first("krippendorff_alpha") not in (None, self.lead):
                 alpha = bounded(self["krippendorff_alpha"])
                 lines.append(f"Krippendorff's alpha ({self.metric}) for single ratings is {alpha}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,11 @@ from ..numerics.arrays import Floats
 from ..numerics.ranks import centred_ranks, rank_correlation
 from ..ratings import Ratings
 from ..results import Interval, Result, Z, count, listing, plain
+from .coefficients import pair_means
 from .reliability import RATING_SCALES, check_inputs
 from .wording import bounded
 
-Reference = str | pd.Series | Mapping[Any, float] | None
+Reference: TypeAlias = str | pd.Series | Mapping[Any, float] | None
 """A column of the ratings, numbers by task id, or None for the gold."""
 
 _FEWEST_TASKS = 4
@@ -135,8 +136,7 @@ def correlate(ratings: Ratings, reference: TaskMeasure, fit: Fit | None) -> Vali
 
 def task_means(ratings: Ratings, values: Floats) -> Floats:
     """Each task's mean of a value per rating, in which a worker's repeats count as one."""
-    task, _, pair = ratings.pairs
-    return np.bincount(task, np.bincount(pair, values) / np.bincount(pair)) / ratings.workers_per_task
+    return np.bincount(ratings.pairs[0], pair_means(ratings, values)) / ratings.workers_per_task
 
 
 def spearman(x: Floats, y: Floats) -> float:

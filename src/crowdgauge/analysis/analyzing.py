@@ -58,8 +58,9 @@ def analyze(
         seed, progress: For the bootstrap.
     """
     check_inputs(ratings)
-    if method in METHOD_NAMES and method != "auto":
-        method, aggregate = None, method
+    if method and method != "auto" and method in METHOD_NAMES:
+        aggregate = method
+        method = None
     model = {"method": method, "fixed": fixed, "groups": groups, "worker_noise": worker_noise}
     rule, seed = one_of(screen, "screen", screening.RULES), whole(seed, "seed", 0)
     aggregate, scored = one_of(aggregate, "aggregate", METHOD_NAMES), _ordered(ratings)
@@ -83,6 +84,10 @@ def analyze(
     if measured:
         with steps.attempt("Validity was not measured."):
             validity = correlate(scored, measured, fit)
+    elif ratings.gold is not None and consensus is None:
+        steps.gaps.append(
+            "The gold was not used, because its values are neither numbers nor points of the scale."
+        )
     if bootstrap:
         with steps.attempt("The rater bootstrap was not run."):
             panels = _bootstrap(scored, measured, seed, progress)

@@ -146,7 +146,7 @@ def _leniency(fit: Fit | None) -> Iterator[str]:
         span = f"would give a middling task between {low:.1f} and {high:.1f}"
         if fit.scale != "ordinal":
             span = (
-                f"would answer {fit.categories[1]!r} to {percent(low)} to {percent(high)} of borderline tasks"
+                f"would answer {fit.categories[1]!r} on {percent(low)} to {percent(high)} of borderline tasks"
             )
     yield f"The scores allow for how workers lean: two in three {span}."
 
@@ -170,6 +170,8 @@ def _screening(analysis: "Analysis") -> Iterator[str]:
         fate = "Their answers are still included, and the consensus allows for their errors."
     yield f"{screening.verdict()} {fate}" if len(screening.excluded) else screening.verdict()
     yield from screening.details()
+    if analysis.excludes_workers and screening.rule != "gold":
+        yield "Those kept were picked on these same ratings, so reliability on new tasks may be lower."
 
 
 def _model(fit: Fit) -> Iterator[str]:
@@ -184,5 +186,6 @@ def _model(fit: Fit) -> Iterator[str]:
             yield f"  {term}: {Interval(row['estimate'], row['low'], row['high'])}"
         if len(fit.coefficients) > _MOST_COEFFICIENTS:
             yield f"  and {len(fit.coefficients) - _MOST_COEFFICIENTS:,} more"
+        yield "To test a condition, use compare, which also lets its effect vary over workers and groups."
     if fit.fixed or len(fit.random) > 2:
         yield f"In R: {fit.formula}"

@@ -69,7 +69,8 @@ class Analysis(Result):
     @cached_property
     def tasks(self) -> pd.DataFrame:
         """A row per task: its score or label first, then the evidence."""
-        ratings, columns = self.ratings, {}
+        ratings = self.ratings
+        columns: dict[str, Any] = {}
         if self.fit:
             columns |= dict(self.fit.tasks.drop(columns="n"))
         if self.consensus:
@@ -90,7 +91,8 @@ class Analysis(Result):
     @cached_property
     def workers(self) -> pd.DataFrame:
         """A row per worker, those who were excluded too."""
-        ratings, columns = self.ratings, {}
+        ratings = self.ratings
+        columns: dict[str, Any] = {}
         if self.fit:
             columns |= dict(self.fit.workers.drop(columns="n"))
         if self.consensus:

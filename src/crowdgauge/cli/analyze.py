@@ -46,7 +46,7 @@ def analyze(
     example
         Analyse the simulated example instead. Add --scale binary for its yes/no ratings.
     reference
-        Column with another measure of each task, to correlate the scores with.
+        Column with another measure of each task, to correlate the scores with. Numeric --gold serves too.
     out
         Folder for tasks.csv, workers.csv, reliability.csv, summary.json, report.html and the figures.
     figures

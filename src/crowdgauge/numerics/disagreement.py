@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit, fdtri, logit, stdtrit
 
 from .arrays import Floats, Ints
-from .distances import Distance
+from .distances import Distance, sum_by
 
 FEWEST_SAMPLED_RATERS = 8
 """A smaller panel says too little of how raters vary, so it is taken as given, as in the textbooks."""
@@ -39,7 +39,7 @@ class Layout:
     @cached_property
     def raters(self) -> Floats:
         """The number of raters on each unit."""
-        return np.bincount(self.unit, self.vote).round()
+        return sum_by(self.unit, self.vote).round()
 
     @cached_property
     def paired(self) -> Floats:
@@ -64,7 +64,7 @@ class Layout:
         return Layout(self.rater, self.unit, self.cell)
 
     def by_cell(self, amount: Floats) -> Floats:
-        return amount if self.cell is None else np.bincount(self.cell, amount)
+        return amount if self.cell is None else sum_by(self.cell, amount)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class Coefficient:
     @cached_property
     def unit_influence(self) -> Floats:
         """How far each unit moves the estimate."""
-        return np.bincount(self.layout.unit, self._influence(self.observed.by_unit, self.chance.by_unit))
+        return sum_by(self.layout.unit, self._influence(self.observed.by_unit, self.chance.by_unit))
 
     @property
     def unit_variance(self) -> float:
@@ -112,8 +112,8 @@ class Coefficient:
         """What sampling the raters adds, through each one's covariances, and its degrees of freedom."""
         layout = self.layout
         influence = self._influence(self.observed.by_rater, self.chance.by_rater)
-        covariance = _square(np.bincount(layout.rater, influence)) - _square(layout.by_cell(influence))
-        concentration = _square(np.bincount(layout.rater, layout.equal_votes))
+        covariance = _square(sum_by(layout.rater, influence)) - _square(layout.by_cell(influence))
+        concentration = _square(sum_by(layout.rater, layout.equal_votes))
         # Influences are measured from the estimate, which hides this share of the whole variance.
         hidden = min(4 * (concentration - _square(layout.by_cell(layout.equal_votes))), 0.5)
         added = (covariance + hidden * self.unit_variance) / (1 - hidden)

@@ -111,6 +111,11 @@ class Ticks(Distance):
         return total * self.step
 
 
+def sum_by(group: Ints, amount: Floats, size: int = 0) -> Floats:
+    """The total amount in each of at least `size` groups."""
+    return np.asarray(np.bincount(group, amount, size), dtype=float)
+
+
 def midranks(codes: Ints, weight: Floats | None = None) -> Floats:
     """Each rating's rank, with ties at their middle. `codes` number the distinct values from low to high."""
     counts = np.bincount(codes, weight)
@@ -134,8 +139,8 @@ def _tally(group: Ints, codes: Ints, weight: Floats) -> _Tally:
         keys = np.arange(entry.max() + 1)
     else:
         keys, entry = np.unique(entry, return_inverse=True)
-    return _Tally(keys // width, keys % width, np.bincount(entry, weight), entry)
+    return _Tally(keys // width, keys % width, sum_by(entry, weight), entry)
 
 
 def _totals(group: Ints, amount: Floats) -> Floats:
-    return np.bincount(group, amount)[group]
+    return sum_by(group, amount)[group]

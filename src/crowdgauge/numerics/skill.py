@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Floats, Ints
+from .distances import sum_by
 
 _SKILLS = np.arange(-1.05, 2, 0.1)
 _POOR = _SKILLS < 0.5
@@ -34,7 +35,7 @@ def tracking(task: Ints, worker: Ints, value: Floats, n_workers: int) -> Trackin
     n = np.bincount(worker, minlength=n_workers)
 
     def total(values: Floats) -> Floats:
-        return np.bincount(worker, values, n_workers).astype(float)
+        return sum_by(worker, values, n_workers)
 
     x, y = (v[shared] - (total(v[shared]) / np.maximum(n, 1))[worker] for v in (others, value))
     xx, xy, yy = total(x * x), total(x * y), total(y * y)
