@@ -163,14 +163,21 @@ runner._WORTH_A_POOL_SECONDS, runner.usable_cores = 0, lambda cores: cores
 step = runner.each(lambda case, generator: (generator.normal(), os.getpid()), 2)
 one, two = (runner.run(step, [1, 2], 5000, execution=runner.Execution(cores)) for cores in (1, 2))
 print((one.mean[:, 0] == two.mean[:, 0]).all(), one.mean[1, 1] != two.mean[1, 1])
+
+parent = os.getpid()
+fatal = runner.each(lambda case, generator: os.getpid() == parent or os._exit(1), 1)
+try:
+    runner.run(fatal, [1], 5000, execution=runner.Execution(2))
+except ChildProcessError:
+    print("died")
 """
 
 
-def test_two_cores_from_an_unguarded_script_give_the_same(tmp_path):
+def test_two_cores_from_an_unguarded_script_give_the_same_and_report_a_death(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(UNGUARDED_SCRIPT)
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120, check=True)
-    assert done.stdout.split() == ["started", "True", "True"]
+    assert done.stdout.split() == ["started", "True", "True", "died"]
 
 
 def test_a_cluster_gives_the_same_although_a_worker_is_killed(tmp_path, monkeypatch):

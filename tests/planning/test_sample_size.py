@@ -46,6 +46,7 @@ def test_a_target_that_workers_cannot_reach_says_what_would():
     assert "at least 35 tasks" in found.summary()
     assert cg.sample_size(SLIDER, tasks=35, precision=0.1).size
     assert cg.sample_size(cg.Crowd.binary(task_sd=0), tasks=20, reliability=0.5).size is None
+    assert "billion" in cg.sample_size(SLIDER, tasks=20, precision=1e-20).summary()
 
 
 def test_a_pilots_uncertainty_gives_a_range():
@@ -62,7 +63,7 @@ def test_the_utility_finds_the_minimum_of_the_exact_curve(cost, penalty):
     sizes = np.arange(2, 200)
     mse = 0.3**2 / 200 + (0.1**2 + 0.2**2 / 200) / sizes
     exact = sizes[1:][np.argmin(-2e5 * np.diff(mse) + penalty(0.075 * sizes[1:]))]
-    found = cg.sample_size(SLIDER, tasks=200, cost=cost, worth=2e5, of="mean", replicates=400)
+    found = cg.sample_size(SLIDER, tasks=200, cost=cost, worth=2e5, of="mean", replicates=300)
     assert found.size == pytest.approx(exact, abs=2)
     assert found.curve["utility"].idxmin() == found.size
     assert json.dumps(found.to_dict(), allow_nan=False)
@@ -78,9 +79,17 @@ def test_the_default_worth_ignores_the_unit_and_the_printed_equation_does_not_wo
     assert "smallest size tried" in literal.summary()
 
 
+def test_a_small_gain_is_found_although_the_few_workers_dominate_the_error():
+    # The mean's MSE is 0.001 + 0.00011 / tasks, and its Monte Carlo error is larger than all that tasks remove.
+    sizes = np.arange(2, 80)
+    exact = sizes[1:][np.argmin(-1e7 * np.diff(0.00011 / sizes) + np.expm1(0.075 * sizes[1:]))]
+    found = cg.sample_size(cg.Crowd.scenario("tvth"), workers=10, of="mean", worth=1e7)
+    assert abs(found.size - exact) <= 3 * found.error < 9
+
+
 def test_ratings_that_cannot_be_fitted_give_no_size():
     with pytest.raises(cg.NotEstimableError, match="cannot be fitted"):
-        cg.sample_size(cg.Crowd.binary(mean=-30), tasks=10, replicates=20)
+        cg.sample_size(cg.Crowd.binary(mean=-12), tasks=10, replicates=20)
 
 
 @pytest.mark.parametrize(

@@ -111,6 +111,8 @@ def test_data_sets_that_cannot_be_fitted_are_counted_not_scored():
         {"tasks": 10**7},
         {"workers": range(1, 10**12)},
         {"crowd": cg.Crowd.choice()},
+        {"crowd": cg.Crowd.continuous(task_sd=1e90)},
+        {"crowd": cg.Crowd.binary(mean=90)},
     ],
 )
 def test_bad_studies_are_refused(options):

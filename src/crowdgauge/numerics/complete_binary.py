@@ -61,7 +61,7 @@ def _separated(task_totals: Ints, worker_totals: Ints) -> Flags:
 class _Side(NamedTuple):
     """The rows or the columns: a value for each distinct total."""
 
-    count: Floats
+    members: Floats  # how many rows or columns have this total
     total: Floats
     mode: Floats  # the effect over its variance
     odds: Floats
@@ -94,7 +94,7 @@ def _collapse(totals: Ints, most: int) -> tuple[_Side, Ints]:
     size = 0
     for total in range(most + 1):
         if position[total]:
-            side.count[size], side.total[size], position[total] = position[total], total, size
+            side.members[size], side.total[size], position[total] = position[total], total, size
             size += 1
     return side, position
 
@@ -102,15 +102,15 @@ def _collapse(totals: Ints, most: int) -> tuple[_Side, Ints]:
 @kernel
 def _residuals(rows: _Side, columns: _Side, mean: float, s: float, t: float) -> None:
     """Put in `step` how far each mode is from its equation. Odds multiply, so a cell needs no exponential."""
-    for h in range(len(columns.count)):
+    for h in range(len(columns.members)):
         columns.odds[h] = math.exp(t * columns.mode[h])
         columns.step[h] = columns.total[h] - columns.mode[h]
-    for g in range(len(rows.count)):
+    for g in range(len(rows.members)):
         odds = rows.odds[g] = math.exp(mean + s * rows.mode[g])
-        count, expected = rows.count[g], 0.0
-        for h in range(len(columns.count)):
+        count, expected = rows.members[g], 0.0
+        for h in range(len(columns.members)):
             p = 1.0 - 1.0 / (1.0 + odds * columns.odds[h])
-            expected += columns.count[h] * p
+            expected += columns.members[h] * p
             columns.step[h] -= count * p
         rows.step[g] = rows.total[g] - rows.mode[g] - expected
 
@@ -119,15 +119,15 @@ def _residuals(rows: _Side, columns: _Side, mean: float, s: float, t: float) -> 
 def _factorise(rows: _Side, columns: _Side, factor: _Factor, s: float, t: float) -> None:
     """Invert the Schur complement at the current odds."""
     weight, scaled, inverse = factor.weight, factor.scratch, factor.inverse
-    size = len(columns.count)
+    size = len(columns.members)
     for h in range(size):
         columns.weight[h] = 0.0
-    for g in range(len(rows.count)):
-        odds, count, total = rows.odds[g], rows.count[g], 0.0
+    for g in range(len(rows.members)):
+        odds, count, total = rows.odds[g], rows.members[g], 0.0
         for h in range(size):
             q = 1.0 / (1.0 + odds * columns.odds[h])
             weight[g, h] = w = q * (1.0 - q)
-            total += columns.count[h] * w
+            total += columns.members[h] * w
             columns.weight[h] += count * w
         rows.weight[g], rows.pivot[g] = total, 1.0 + s * total
         scale = -s * t * count / rows.pivot[g]
@@ -136,7 +136,7 @@ def _factorise(rows: _Side, columns: _Side, factor: _Factor, s: float, t: float)
     np.dot(scaled.T, weight, inverse)
     for h in range(size):
         columns.pivot[h] = 1.0 + t * columns.weight[h]
-        inverse[h, h] += columns.pivot[h] / columns.count[h]
+        inverse[h, h] += columns.pivot[h] / columns.members[h]
     factor.at[0], factor.at[1], factor.at[2] = s, t, _invert(inverse)
 
 
@@ -162,9 +162,9 @@ def _invert(matrix: Floats) -> float:
 @kernel
 def _solve(rows: _Side, columns: _Side, factor: _Factor) -> None:
     """Replace the right-hand side in `step` by the solution of the factored equations."""
-    s, t, size = factor.at[0], factor.at[1], len(columns.count)
-    for g in range(len(rows.count)):
-        multiple = s * rows.count[g] * rows.step[g] / rows.pivot[g]
+    s, t, size = factor.at[0], factor.at[1], len(columns.members)
+    for g in range(len(rows.members)):
+        multiple = s * rows.members[g] * rows.step[g] / rows.pivot[g]
         for h in range(size):
             columns.step[h] -= multiple * factor.weight[g, h]
     solution = np.zeros(size)
@@ -173,13 +173,13 @@ def _solve(rows: _Side, columns: _Side, factor: _Factor) -> None:
         for k in range(size):
             total += factor.inverse[h, k] * columns.step[k]
         solution[h] = total
-    for g in range(len(rows.count)):
+    for g in range(len(rows.members)):
         total = 0.0
         for h in range(size):
             total += factor.weight[g, h] * solution[h]
         rows.step[g] = (rows.step[g] - t * total) / rows.pivot[g]
     for h in range(size):
-        columns.step[h] = solution[h] / columns.count[h]
+        columns.step[h] = solution[h] / columns.members[h]
 
 
 @kernel
@@ -204,9 +204,9 @@ def _find_modes(rows: _Side, columns: _Side, factor: _Factor, point: Floats, dri
         move = max(s * row_high + t * high, -s * row_low - t * low)
         # A logistic weight changes by at most exp(move), so a step this short is sure to go downhill.
         share = 1.0 if move <= 1.0 else max(1.0, math.log(1.0 + move)) / move
-        for g in range(len(rows.count)):
+        for g in range(len(rows.members)):
             rows.mode[g] += share * rows.step[g]
-        for h in range(len(columns.count)):
+        for h in range(len(columns.members)):
             columns.mode[h] += share * columns.step[h]
         drift += share * move
         if move < _MODE_TOLERANCE:
@@ -220,16 +220,16 @@ def _find_modes(rows: _Side, columns: _Side, factor: _Factor, point: Floats, dri
 def _deviance(rows: _Side, columns: _Side, factor: _Factor, mean: float) -> float:
     """The Laplace deviance, once the modes are found."""
     s, t, deviance = factor.at[0], factor.at[1], factor.at[2]
-    for h in range(len(columns.count)):
-        count, mode = columns.count[h], columns.mode[h]
+    for h in range(len(columns.members)):
+        count, mode = columns.members[h], columns.mode[h]
         deviance += count * t * mode * (mode - 2.0 * columns.total[h])
         deviance += (count - 1.0) * math.log(columns.pivot[h]) + math.log(count)
-    for g in range(len(rows.count)):
+    for g in range(len(rows.members)):
         mode, normaliser = rows.mode[g], 0.0
-        for h in range(len(columns.count)):
-            normaliser += columns.count[h] * math.log(1.0 + rows.odds[g] * columns.odds[h])
+        for h in range(len(columns.members)):
+            normaliser += columns.members[h] * math.log(1.0 + rows.odds[g] * columns.odds[h])
         misfit = 2.0 * (normaliser - rows.total[g] * (mean + s * mode))
-        deviance += rows.count[g] * (misfit + s * mode * mode + math.log(rows.pivot[g]))
+        deviance += rows.members[g] * (misfit + s * mode * mode + math.log(rows.pivot[g]))
     return deviance
 
 
@@ -237,36 +237,38 @@ def _deviance(rows: _Side, columns: _Side, factor: _Factor, mean: float) -> floa
 def _gradient(rows: _Side, columns: _Side, factor: _Factor, gradient: Floats) -> None:
     """The deviance's derivatives by mean, s and t. One solve carries the modes' effect on the determinant."""
     s, t, weight, product = factor.at[0], factor.at[1], factor.weight, factor.scratch
-    size = len(columns.count)
+    size = len(columns.members)
     np.dot(weight, factor.inverse, product)
     by_pivot = np.zeros(size)
     by_mean = by_s = by_t = 0.0
     for h in range(size):
-        count = columns.count[h]
+        count = columns.members[h]
         by_pivot[h] = (count - 1.0) / columns.pivot[h] + factor.inverse[h, h] / count
         by_t += by_pivot[h] * columns.weight[h]
         columns.step[h] = 0.0
-    for g in range(len(rows.count)):
-        count, pivot, odds, coupling, total = rows.count[g], rows.pivot[g], rows.odds[g], 0.0, 0.0
+    for g in range(len(rows.members)):
+        count, pivot, odds, coupling, total = rows.members[g], rows.pivot[g], rows.odds[g], 0.0, 0.0
         for h in range(size):
             coupling += product[g, h] * weight[g, h]
         by_row_pivot = (1.0 + s * t * coupling / pivot) / pivot
         by_s += count * (by_row_pivot * rows.weight[g] - t * coupling / pivot)
         by_t -= count * s * coupling / pivot
         for h in range(size):
-            spread = s * by_row_pivot * columns.count[h] + t * (by_pivot[h] - 2.0 * s / pivot * product[g, h])
+            spread = s * by_row_pivot * columns.members[h] + t * (
+                by_pivot[h] - 2.0 * s / pivot * product[g, h]
+            )
             by_logit = spread * weight[g, h] * (2.0 / (1.0 + odds * columns.odds[h]) - 1.0)
             total += by_logit
             columns.step[h] += count * by_logit
         rows.step[g] = total
     for h in range(size):
-        columns.step[h] /= columns.count[h]
+        columns.step[h] /= columns.members[h]
     _solve(rows, columns, factor)
-    for g in range(len(rows.count)):
-        by_mean += rows.count[g] * (rows.step[g] - 2.0 * rows.mode[g])
-        by_s += rows.count[g] * rows.mode[g] * (rows.step[g] - rows.mode[g])
+    for g in range(len(rows.members)):
+        by_mean += rows.members[g] * (rows.step[g] - 2.0 * rows.mode[g])
+        by_s += rows.members[g] * rows.mode[g] * (rows.step[g] - rows.mode[g])
     for h in range(size):
-        by_t += columns.count[h] * columns.mode[h] * (columns.step[h] - columns.mode[h])
+        by_t += columns.members[h] * columns.mode[h] * (columns.step[h] - columns.mode[h])
     gradient[0], gradient[1], gradient[2] = by_mean, by_s, by_t
 
 
@@ -274,16 +276,16 @@ def _gradient(rows: _Side, columns: _Side, factor: _Factor, gradient: Floats) ->
 def _start(side: _Side, length: float) -> tuple[float, float, float]:
     """From the empirical logits: their mean, a variance, and the part of their spread that is noise."""
     number = mean = square = noise = 0.0
-    for g in range(len(side.count)):
+    for g in range(len(side.members)):
         ones, zeros = side.total[g] + 0.5, length - side.total[g] + 0.5
         side.step[g] = logit = math.log(ones / zeros)
-        number += side.count[g]
-        mean += side.count[g] * logit
-        square += side.count[g] * logit * logit
-        noise += side.count[g] * ones * zeros / (ones + zeros)
+        number += side.members[g]
+        mean += side.members[g] * logit
+        square += side.members[g] * logit * logit
+        noise += side.members[g] * ones * zeros / (ones + zeros)
     mean, noise = mean / number, number / noise
     spread = square / number - mean * mean
-    for g in range(len(side.count)):
+    for g in range(len(side.members)):
         side.mode[g] = (side.step[g] - mean) / max(spread, noise)
     return mean, max(spread - noise, 0.0), noise
 
@@ -291,7 +293,7 @@ def _start(side: _Side, length: float) -> tuple[float, float, float]:
 @kernel
 def _rescale(side: _Side, variance: float) -> None:
     """Guess the modes at a new variance: each effect keeps its evidence and is shrunk afresh."""
-    for g in range(len(side.count)):
+    for g in range(len(side.members)):
         pivot = 1.0 + variance * side.weight[g]
         side.mode[g] *= side.pivot[g] / pivot
 
@@ -342,7 +344,7 @@ def _minimise(rows: _Side, columns: _Side, n_rows: int, n_columns: int, point: F
 
     The search is over log(1 + variance / noise), in which the deviance is nearly a parabola.
     """
-    shape, size = (len(rows.count), len(columns.count)), len(columns.count)
+    shape, size = (len(rows.members), len(columns.members)), len(columns.members)
     factor = _Factor(np.zeros(shape), np.zeros(shape), np.zeros((size, size)), np.zeros(3))
     noise, place, trial, direction = np.zeros(3), np.zeros(3), np.zeros(3), np.zeros(3)
     gradient, previous, hessian = np.zeros(3), np.zeros(3), np.zeros((3, 3))
@@ -409,7 +411,7 @@ def _fit_tables(
         tasks, task_position = _collapse(task_totals[table], n_workers)
         workers, worker_position = _collapse(worker_totals[table], n_tasks)
         # The cost is cubic in the columns, so they are the side with fewer distinct totals.
-        if len(tasks.count) >= len(workers.count):
+        if len(tasks.members) >= len(workers.members):
             status[table] = _minimise(tasks, workers, n_tasks, n_workers, point)
         else:
             status[table] = _minimise(workers, tasks, n_workers, n_tasks, point)

@@ -90,8 +90,8 @@ class RatingsReproduction(Result):
         table = self.table_1[self.table_1.index.str.startswith("w")]
         gap, binary = (table["reliability"] - table["printed"]).abs(), table["latent_icc"].notna()
         return (
-            f"Table 1: the continuous reliabilities agree to within {gap[~binary].max():.3f}. The binary ones "
-            f"differ by up to {gap[binary].max():.2f} from the kappa that the parameters imply."
+            f"Table 1: the continuous reliabilities agree to within {gap[~binary].max():.3f}. The binary "
+            f"ones differ by up to {gap[binary].max():.2f} from the kappa that the parameters imply."
         )
 
     def _sizes(self) -> str:
@@ -99,8 +99,9 @@ class RatingsReproduction(Result):
         ours, theirs, literal = (table[name] for name in ("required", "printed", "required_at_worth_1"))
         return (
             f"Table 2: equation 6 as printed chooses {literal.min()} to {literal.max()}, not the printed "
-            f"{theirs.min()} to {theirs.max()}; the paper gives no scale for the MSE. With our default scale it "
-            f"chooses {ours.min()} to {ours.max()}, typically {(ours - theirs).abs().median():.0f} from the printed size."
+            f"{theirs.min()} to {theirs.max()}; the paper gives no scale for the MSE. With our default "
+            f"scale it chooses {ours.min()} to {ours.max()}, typically {(ours - theirs).abs().median():.0f} "
+            "from the printed size."
         )
 
     def _errors(self) -> str:
@@ -109,9 +110,9 @@ class RatingsReproduction(Result):
         ratio = exact["mse"] / exact["mse_floor"]
         too_low = int((means["printed_mse"] + _ROUNDING < means["mse_floor"]).sum())
         return (
-            f"Tables A1 to A4: our MSE of a continuous mean is {ratio.min():.2f} to {ratio.max():.2f} times its "
-            f"closed form. Of the {len(means)} printed MSEs of a mean, {too_low} are below the least that an "
-            "unbiased estimate can have."
+            f"Tables A1 to A4: our MSE of a continuous mean is {ratio.min():.2f} to {ratio.max():.2f} times "
+            f"its closed form. Of the {len(means)} printed MSEs of a mean, {too_low} are below the least "
+            "that an unbiased estimate can have."
         )
 
     def _application(self) -> str:
@@ -123,8 +124,8 @@ class RatingsReproduction(Result):
         rho = " and ".join(f"{abs(part.bootstrap.full):.2f}" for part in self.applications.values())
         return (
             f"Section 4, on simulated continuous and binary ratings: task effects correlate {rho} with the "
-            f"reference. The workers needed are {both('matching')} by the paper's bootstrap rule (printed: 34 and "
-            f"36), and {both('sufficient')} by ours, which a wide band cannot pass."
+            f"reference. The workers needed are {both('matching')} by the paper's bootstrap rule (printed: "
+            f"34 and 36), and {both('sufficient')} by ours, which a wide band cannot pass."
         )
 
     def summary(self) -> str:

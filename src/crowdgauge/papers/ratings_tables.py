@@ -115,13 +115,13 @@ def appendix(study: pd.DataFrame) -> pd.DataFrame:
     """
     study = study[~study["parameter"].str.endswith("effects")]
     groups = study.groupby(["scenario", "parameter", "fixed"], sort=False)
-    rows = {key: _pooled(*key, designs) for key, designs in groups}
+    rows = {key: _pooled(designs, *key) for key, designs in groups}
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["scenario", "parameter", "fixed"])
     order = [(name, parameter) for name, by_name in printed()["appendix"].items() for parameter in by_name]
     return table.loc[[(*pair, fixed) for pair in order for fixed in FIXED_SIZES]]
 
 
-def _pooled(name: str, parameter: str, fixed: int, designs: pd.DataFrame) -> dict[str, float]:
+def _pooled(designs: pd.DataFrame, name: str, parameter: str, fixed: int) -> dict[str, float]:
     belief, theirs, column = SCENARIOS[name], printed()["appendix"][name][parameter], FIXED_SIZES.index(fixed)
     share = (designs["fitted"] / designs["fitted"].sum()).to_numpy()
     tasks, workers = designs["tasks"].to_numpy(), designs["workers"].to_numpy()

@@ -86,7 +86,8 @@ class _Target:
         known = np.isfinite(measure.values)
         if known.sum() < _FEWEST_TASKS or not np.ptp(measure.values[known]):
             raise NotEstimableError(
-                f"Ranking against {measure.name} needs at least {_FEWEST_TASKS} tasks with a value, not all equal."
+                f"Ranking against {measure.name} needs at least {_FEWEST_TASKS} tasks with a value, not all "
+                "equal."
             )
         return cls(known, centred_ranks(measure.values[known]))
 

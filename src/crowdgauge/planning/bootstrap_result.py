@@ -79,7 +79,8 @@ class RaterBootstrap(Result):
             )
         if self.against != FULL_PANEL and 2 * (self.sufficient or self.table.index[-1]) > self.n_workers:
             lines.append(
-                "Panels this near the size of the pool repeat many of its workers, so fresh workers would do better."
+                "Panels this near the size of the pool repeat many of its workers, so fresh workers would "
+                "do better."
             )
         if failed := int(self.table["failed"].sum()):
             largest = self.table.index[self.table["failed"] > 0][-1]

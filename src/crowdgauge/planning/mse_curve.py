@@ -95,8 +95,9 @@ def mse_curves(
     for growth, curve in zip(growths, curves, strict=True):
         if curve.usable.sum() < len(_POWERS):
             raise NotEstimableError(
-                f"At almost every number of {growth.varied}, over a tenth of the simulated data sets cannot be "
-                "fitted, so there is no curve of errors. The design is too small or the ratings too one-sided."
+                f"At almost every number of {growth.varied}, over a tenth of the simulated data sets cannot "
+                "be fitted, so there is no curve of errors. The design is too small or the ratings too "
+                "one-sided."
             )
     return curves
 

@@ -8,7 +8,7 @@ import hashlib
 import os
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -118,7 +118,7 @@ class _Chunks:
         self.size = max(1, min(int(_CHUNK_SECONDS / self.seconds_each), 16 * size, _CHUNK_REPLICATES))
 
 
-def _simulate(step: Step, chunks: _Chunks, execution: Execution) -> Iterator[_Finished]:
+def _simulate(step: Step, chunks: _Chunks, execution: Execution) -> Generator[_Finished, None, None]:
     if execution.cluster is not None:
         with cluster_pool(execution.cluster) as pool:
             yield from _in_pool(step, chunks, pool)
@@ -128,7 +128,8 @@ def _simulate(step: Step, chunks: _Chunks, execution: Execution) -> Iterator[_Fi
     while chunks.left:
         long_job = timings > 2 and chunks.left * chunks.seconds_each > _WORTH_A_POOL_SECONDS
         if long_job and (cores := usable_cores(execution.cores)) > 1:
-            yield from _in_pool(step, chunks, local_pool(cores))
+            with local_pool(cores) as pool:
+                yield from _in_pool(step, chunks, pool)
             return
         finished, seconds = _run_chunk(step, chunks.take())
         chunks.learn(finished, seconds)

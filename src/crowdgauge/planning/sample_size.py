@@ -20,6 +20,7 @@ from .utility import LARGEST, SMALLEST, CostShape, Utility
 
 MAX_REPLICATES = 100_000
 
+_BEYOND_REACH = 1e9
 _RATINGS_TO_SIMULATE = 100_000_000
 """Sets the default number of replicates: a large design needs fewer."""
 
@@ -87,7 +88,7 @@ def sample_size(
     if reliability is not None:
         target = _Target("reliability", real(reliability, "reliability", above=0, below=1), varied, fixed)
     elif precision is not None:
-        target = _Target("precision", real(precision, "precision", least=1e-100), varied, fixed)
+        target = _Target("precision", real(precision, "precision", least=1e-40, most=1e40), varied, fixed)
     else:
         return _by_utility(crowd, varied, fixed, utility, replicates, seed, execution, progress)
     return _by_target(crowd, target)
@@ -129,6 +130,8 @@ class _Target:
         kept, divided = self.parts(belief)
         room = kept * (1 / self.value - 1) if self.metric == "reliability" else (self.value / Z) ** 2 - kept
         size = divided / room if room > 0 else math.inf
+        if size > _BEYOND_REACH:
+            return math.inf
         # Rounding must not turn an exact 9 into 10.
         return max(1.0, float(np.ceil(size * (1 - 1e-12))))
 
@@ -140,9 +143,11 @@ class _Target:
     def obstacle(self, belief: RatingBelief) -> str:
         other = _other(self.varied)
         if self.metric == "reliability":
-            return f"The {other} do not differ, so there is nothing for more {self.varied} to measure."
+            return f"The {other} differ too little for any number of {self.varied} to tell them apart."
         floor = Z * math.sqrt(self.parts(belief)[0])
         enough = math.floor(self.fixed * (floor / self.value) ** 2) + 1
+        if floor < self.value or enough > _BEYOND_REACH:
+            return "It would take over a billion ratings."
         return (
             f"The choice of {_counted(self.fixed, other)} alone leaves ±{number(floor)}. "
             f"It takes at least {_counted(enough, other)}."

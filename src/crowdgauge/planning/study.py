@@ -25,6 +25,7 @@ PARAMETERS = ("mean", "task_sd", "worker_sd", "residual_sd", "task_effects", "wo
 MAX_RATINGS = 10_000_000
 """In one simulated data set."""
 MAX_DESIGNS = 100_000
+MAX_SD = 1e30
 
 ORDINAL_NOTE = (
     "The ordinal ratings are treated as scores, one point to a category, as in a mean opinion score."
@@ -112,8 +113,18 @@ def rating_belief(crowd: Crowd | RatingBelief) -> RatingBelief:
     belief = crowd.belief if isinstance(crowd, Crowd) else crowd
     if not isinstance(belief, RatingBelief):
         raise DesignError(
-            "This needs a crowd that gives continuous, binary or ordinal ratings, such as Crowd.continuous().",
+            "This needs a crowd that gives continuous, binary or ordinal ratings, such as "
+            "Crowd.continuous().",
             "crowd",
+        )
+    scores = as_scores(belief)
+    spread = max(scores.task_sd, scores.worker_sd, scores.residual_sd)
+    if belief.scale != "continuous" and spread < 1e-4:
+        raise DesignError("With this mean, practically all ratings are the same. Bring it nearer 0.", "mean")
+    # The Monte Carlo error of an MSE takes fourth powers.
+    if not 1 / MAX_SD <= spread <= MAX_SD:
+        raise LimitError(
+            f"The largest SD must be between {1 / MAX_SD:g} and {MAX_SD:g}. Change the unit.", "task_sd"
         )
     return belief
 

@@ -36,8 +36,9 @@ def ratings_paper_report(found: RatingsReproduction) -> Page:
     return Page(
         title="Crowdsourced perceptual ratings, reproduced",
         subtitle=(
-            "Fernández, Harel, Ipeirotis and McAllister (2019), “Statistical considerations for crowdsourced "
-            f"perceptual ratings of human speech productions”. {found.replicates:,} replicates, seed {found.seed}."
+            "Fernández, Harel, Ipeirotis and McAllister (2019), “Statistical considerations for "
+            f"crowdsourced perceptual ratings of human speech productions”. {found.replicates:,} "
+            f"replicates, seed {found.seed}."
         ),
         answer=[
             f"The paper's methods, rerun on {found.data_sets:,} simulated data sets.",
@@ -62,9 +63,10 @@ def _scenarios(found: RatingsReproduction) -> list[Block]:
     }
     table = found.table_1.rename(columns=headings)
     return [
-        "A name's letters give what is varied (workers or tasks), the response (visual analogue or binary), whose "
-        "reliability is set (a single task's or worker's) and its level. For binary ratings the reliability is "
-        "the population's kappa, by quadrature; the ICC on the logit scale stands beside it.",
+        "A name's letters give what is varied (workers or tasks), the response (visual analogue or "
+        "binary), whose reliability is set (a single task's or worker's) and its level. For binary ratings "
+        "the reliability is the population's kappa, by quadrature; the ICC on the logit scale stands "
+        "beside it.",
         Table(table, "Table 1. Parameters and reliabilities.", formats=dict.fromkeys(table, _decimals)),
     ]
 
@@ -74,9 +76,10 @@ def _errors(found: RatingsReproduction) -> list[Block]:
         Chart(
             f"{number}-{varied}-effects",
             plots.mse_figure(found.study, varied),
-            f"Figure {number}. MSE of the {varied} effects by the number of {varied}s, each point from up to "
-            f"{found.replicates:,} data sets. In the binary scenarios a more reliable {other} means larger "
-            f"{varied} effects, and so a larger MSE. At the smallest sizes, only the easier binary data sets can be fitted.",
+            f"Figure {number}. MSE of the {varied} effects by the number of {varied}s, each point from up "
+            f"to {found.replicates:,} data sets. In the binary scenarios a more reliable {other} means "
+            f"larger {varied} effects, and so a larger MSE. At the smallest sizes, only the easier binary "
+            "data sets can be fitted.",
         )
         for number, varied, other in ((1, "worker", "task"), (2, "task", "worker"))
     ]
@@ -87,10 +90,11 @@ def _sizes(found: RatingsReproduction) -> list[Block]:
     cells = table["required"].astype(str) + " (" + table["printed"].astype(str) + ")"
     wide = cells.unstack("fixed").loc[found.table_1.index]
     blocks: list[Block] = [
-        "Equation 6 adds the fall in MSE from one more worker or task to a cost of exp(0.075 r) − 1. The two have "
-        "no common unit, and the paper gives none. We count an error of 1% of one rating's SD as one unit of cost, "
-        "and average the MSE over the mean, the SDs and both kinds of effect. Another unit gives other "
-        f"sizes. The largest Monte Carlo error of a size below is {table['error'].max():.1f}."
+        "Equation 6 adds the fall in MSE from one more worker or task to a cost of exp(0.075 r) − 1. The "
+        "two have no common unit, and the paper gives none. We count an error of 1% of one rating's SD as "
+        "one unit of cost, and average the MSE over the mean, the SDs and both kinds of effect. Another "
+        "unit gives other sizes. The largest Monte Carlo error of a size below is "
+        f"{table['error'].max():.1f}."
     ]
     for varied, fixed in (("workers", "tasks"), ("tasks", "workers")):
         half = wide[wide.index.str.startswith(varied[0])].add_suffix(f" {fixed}")
@@ -104,14 +108,15 @@ def _sizes(found: RatingsReproduction) -> list[Block]:
 def _application(found: RatingsReproduction) -> list[Block]:
     table = found.tables()["application"].rename(index=_FIGURE_NAMES)
     return [
-        "The paper's ratings of 40 speech tokens by 291 workers are not public. These ratings and their F3−F2 "
-        "distances are simulated from its estimates, so agreement shows that the methods recover what was put "
-        "in. It is no evidence about speech.",
+        "The paper's ratings of 40 speech tokens by 291 workers are not public. These ratings and their "
+        "F3−F2 distances are simulated from its estimates, so agreement shows that the methods recover "
+        "what was put in. It is no evidence about speech.",
         Table(table, "Section 4, on simulated ratings.", formats=dict.fromkeys(table, "{:.4g}".format)),
         Chart(
             "4-validity",
             plots.validity_figure(found),
-            "Figure 4. Task effects against F3−F2 and each other. Printed: 0.81, 0.80 and 0.98, without signs.",
+            "Figure 4. Task effects against F3−F2 and each other. Printed: 0.81, 0.80 and 0.98, without "
+            "signs.",
         ),
         *(
             f"{scale.capitalize()} ratings. {part.bootstrap.summary()}"
@@ -127,10 +132,10 @@ def _application(found: RatingsReproduction) -> list[Block]:
 
 def _appendix(found: RatingsReproduction) -> list[Block]:
     blocks: list[Block] = [
-        "The mean is μ; the task, worker and residual SDs are σα, σβ and σy. "
-        "Each row pools the fitted data sets of all sizes from 2 to 80; ± gives the Monte Carlo error. The floor is "
-        "the least MSE that an unbiased estimate of the mean can have, and for continuous ratings its exact MSE. "
-        "Binary MSEs are driven by small, nearly separated data sets, where Laplace's estimates run large."
+        "The mean is μ; the task, worker and residual SDs are σα, σβ and σy. Each row pools the fitted "
+        "data sets of all sizes from 2 to 80; ± gives the Monte Carlo error. The floor is the least MSE "
+        "that an unbiased estimate of the mean can have, and for continuous ratings its exact MSE. Binary "
+        "MSEs are driven by small, nearly separated data sets, where Laplace's estimates run large."
     ]
     tables = found.tables()
     for name, title in _APPENDIX_TITLES.items():
