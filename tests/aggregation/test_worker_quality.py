@@ -70,3 +70,8 @@ def test_a_few_answers_convict_nobody(with_gold):
     frame, truth = crowd([0.8] * 900, tasks=300)
     gold = truth.rename_axis("task").reset_index(name="truth") if with_gold else None
     assert cg.aggregate(read(frame, gold=gold)).workers["spammer"].mean() < 0.005
+
+
+def test_a_worker_who_is_always_right_gets_a_narrow_interval():
+    workers = cg.aggregate(read(crowd([1.0] * 3 + [0.7] * 9, tasks=30, labels=5, per_task=8)[0])).workers
+    assert (workers["low"][:3] > 0.6).all()

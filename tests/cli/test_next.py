@@ -41,3 +41,10 @@ def test_skip_takes_ids_or_an_earlier_batch(answers, tmp_path, capsys):
 def test_a_bad_option_exits_with_a_message(answers, capsys):
     assert main(["next", answers, "--size", "0"]) == 2
     assert "size must be" in capsys.readouterr().err
+
+
+def test_the_platforms_fee_is_in_the_cost(answers, capsys):
+    found = run(
+        capsys, answers, "--hourly-pay", "12", "--seconds-per-task", "30", "--platform", "prolific_academic"
+    )
+    assert found["cost"]["total"] == pytest.approx(100 * 0.1 * 1.333)

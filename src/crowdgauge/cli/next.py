@@ -7,8 +7,10 @@ from typing import Literal
 import crowdgauge as cg
 
 from ..errors import InputError
+from ..planning.settings import PriceSettings, given
 from .output import JsonFlag, show, tell
 from .reading import ReadOptions
+from .study_flags import PriceFlags, gather, with_study
 
 MOST_SKIPPED = 10_000_000
 
@@ -21,9 +23,10 @@ def next_batch(
     goal: Literal["labels", "scores"] | None = None,
     target: float | None = None,
     least_gain: float = 0.01,
-    price: float | None = None,
+    study: Path | None = None,
     out: Path | None = None,
     json: JsonFlag = False,
+    price: PriceFlags = None,
     reading: ReadOptions | None = None,
 ) -> None:
     """Say which tasks to buy one more rating for, which workers to keep, and when to stop.
@@ -44,14 +47,18 @@ def next_batch(
         The accuracy or reliability at which to stop, such as 0.9.
     least_gain
         Stop when a rating adds less than this to the accuracy or reliability of its task.
+    study
+        A study's TOML file or a saved plan.json, for its prices and reading options.
     out
         Folder for batch.csv, allowlist.txt, blocklist.txt and the other tables.
     """
     from ..io.writing import write_files
+    from ..planning.from_settings import make_pricing
 
     if not files:
         raise InputError("Name a ratings file.", "source")
-    reading = reading or ReadOptions()
+    found = gather(study, price)
+    reading = with_study(reading or ReadOptions(), found)
     ratings = reading.read(list(files))
     lists = [Path(entry) for entry in skip if entry not in ratings.task_index and os.path.isfile(entry)]
     batch = cg.next_batch(
@@ -59,13 +66,13 @@ def next_batch(
         size if size is not None else 100 if budget is None else ratings.n_tasks,
         _skipped(skip, lists, ratings),
         goal=goal,
-        price=price,
+        price=make_pricing(found.settings) if given(found.settings, PriceSettings) else None,
         budget=budget,
         target=target,
         least_gain=least_gain,
     )
     if out:
-        written = write_files(out, batch.files(), [*reading.inputs(files), *lists])
+        written = write_files(out, batch.files(), [study, *reading.inputs(files), *lists])
     show(batch, json)
     if out:
         tell(f"\nWrote {len(written)} files to {out}. Start with batch.csv and allowlist.txt.")

@@ -1,6 +1,7 @@
 """Which ratings to buy next, from whom, and when to stop."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -94,17 +95,18 @@ def _goal(goal: Goal | None, ratings: Ratings) -> Goal:
 
 
 def _cost(answers: int, pricing: Pricing) -> Cost:
-    return pricing.cost(Design(tasks=answers, workers=1, workers_per_task=1))
+    """The workers are known already, so none is paid for gold tasks or instructions again."""
+    returning = replace(pricing, gold_tasks=0, instruction_seconds=0)
+    return returning.cost(Design(tasks=answers, workers=1, workers_per_task=1))
 
 
 def _affordable(budget: float, pricing: Pricing | None) -> int:
     if pricing is None:
         raise DesignError("With a budget, also give the price of a rating.", "price")
-    first = _cost(1, pricing)
-    if first > budget:
-        raise DesignError(f"The budget is under the cost of one rating, {pricing.money(first)}.", "budget")
-    further = max((_cost(1001, pricing) - first) / 1000, 1e-12)
-    return 1 + int(min((budget - first) / further + 1e-6, 1e18))
+    each = _cost(1000, pricing) / 1000
+    if each > budget:
+        raise DesignError(f"The budget is under the cost of one rating, {pricing.money(each)}.", "budget")
+    return int(min(budget / max(each, 1e-12) + 1e-6, 1e18))
 
 
 def _verdict(

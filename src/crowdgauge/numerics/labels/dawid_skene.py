@@ -21,9 +21,11 @@ def classic(candidates: Candidates) -> tuple[Floats, bool]:
     # Small tables get compared with published figures digit by digit, and cost nothing to polish.
     tolerance = TOLERANCE * min(1, len(votes.task) / 30_000)
     for _ in range(MOST_ITERATIONS):
-        counts = cells.count(chances, votes.weight)[:, 0] + TINY
+        counts = cells.count(chances, votes.weight)[:, 0]
+        # For a truth that a worker never met, this makes every answer equally likely.
+        confusion = (counts + TINY) / (cells.row_sums(counts) + TINY * votes.n_labels)
         sizes = candidates.by_label(chances[0]) + TINY
-        if cells.weigh(chances, (counts / cells.row_sums(counts))[:, None], sizes[:, None]) < tolerance:
+        if cells.weigh(chances, confusion[:, None], sizes[:, None]) < tolerance:
             return chances[0], True
     return chances[0], False
 

@@ -73,7 +73,8 @@ def _interval(posterior: Posterior, accuracy: Floats, checked: Floats, z: float)
 
     # Louis's identity: how many gold tasks would tell as much as these tasks with their uncertain labels.
     doubt = by_worker(posterior.model * (1 - posterior.model))
-    evidence = np.maximum(checked - doubt / np.maximum(accuracy * (1 - accuracy), 1e-9), 1e-9)
+    inner = (accuracy * checked + 1) / (checked + 2)  # At 0 or 1 the ratio would be one of rounding errors.
+    evidence = np.maximum(checked - doubt / (inner * (1 - inner)), 1e-9)
     if posterior.belief is posterior.model:
         return wilson(accuracy, evidence, z)
     cautious = np.clip(by_worker(posterior.belief) / checked, 0, 1)
