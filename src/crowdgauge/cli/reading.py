@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..ratings import Ratings
 
 
-@Parameter(name="*", group="Reading the ratings", negative=())
+@Parameter(name="*", group="Reading the ratings", negative=(), show_default=False)
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """How to read a ratings file."""
@@ -38,8 +38,8 @@ class ReadOptions:
     """Read only rows with this value, such as phase=test. May be repeated."""
     sheet: str | None = None
     """Sheet of a workbook."""
-    decimal: Literal[".", ","] | None = None
-    """Decimal mark, where numbers such as 1,234 leave it open."""
+    decimal: str | None = None
+    """Decimal mark (a point or a comma), where numbers such as 1,234 leave it open."""
     encoding: str | None = None
     """Text encoding, such as shift_jis, if it is not Unicode or Western European."""
     keep: str | None = None

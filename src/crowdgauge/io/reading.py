@@ -126,9 +126,7 @@ def _drop_nameless(table: Table, role: str) -> Table:
     table = table.drop(table.columns["response"].blank(), "blank")
     nameless = table.columns[role].blank()
     if nameless.any():
-        table = table.noting(
-            f"No {role} is named in {table.place(nameless)}. If cells are merged, fill them in."
-        )
+        table = table.noting(f"No {role} is named in {table.place(nameless)}.")
     return table.drop(nameless, f"without a {role}")
 
 

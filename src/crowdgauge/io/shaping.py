@@ -42,7 +42,7 @@ def _plain_to_long(table: Table, options: Options, file: str | None) -> Table:
         from . import wide
 
         if (layout := wide.layout_of(table, options, found)) != "long":
-            table = wide.from_wide(table, options, found, layout)
+            table = wide.from_wide(table, options, found, layout, file)
             found = {role: [table.roles[role]] for role in ROLES}
     return as_long(table, options, found, file)
 

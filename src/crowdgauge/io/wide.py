@@ -51,14 +51,21 @@ def layout_of(table: Table, options: Options, found: dict[str, list[str]]) -> La
     return "long"
 
 
-def from_wide(table: Table, options: Options, found: dict[str, list[str]], layout: Layout) -> Table:
-    """The table with a row per filled cell."""
+def from_wide(
+    table: Table, options: Options, found: dict[str, list[str]], layout: Layout, file: str | None
+) -> Table:
+    """The table with a row per filled cell. `file` names the table if it is one of several."""
     down, across = ("task", "worker") if layout == "task-rows" else ("worker", "task")
     if getattr(options, across):
         raise InputError(f"With {layout}, the columns are the {across}s: leave out {flag(across)}.", across)
     ids = _id_column(table, found, down, across)
+    if ids is None and file and down == "task":
+        raise InputError(
+            f"{table.name} has no column of task ids to match it with the other files. Add one.", "task"
+        )
     if ids is None:
-        table, ids = table.adding({_ROW: from_values(range(1, len(table) + 1))}), _ROW
+        numbers = (f"{file} {row}" if file else row for row in range(1, len(table) + 1))
+        table, ids = table.adding({_ROW: from_values(numbers)}), _ROW
     cells, parts = named_cells(table, ids, down)
     below = np.logical_and.accumulate(cells.flags(lambda text: text.casefold().rstrip(":") in _TOTALS)[::-1])[
         ::-1
@@ -189,8 +196,8 @@ def _id_column(table: Table, found: dict[str, list[str]], down: str, across: str
         return next(
             (name for name in named if name not in table.columns or _once_each(table.columns[name])), named[0]
         )
-    first, *others = table.shown() or [None]
-    if first is None or not _once_each(table.columns[first]) or names.is_context(first):
+    first, *others = table.shown() or [""]
+    if not first or not _once_each(table.columns[first]) or names.is_context(first):
         return None
     if re.fullmatch(r"column 1|Unnamed: 0", first):
         return first

@@ -6,7 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..results import plain
 
 PathLike = str | os.PathLike[str]
-Content = str | bytes | pd.DataFrame | Mapping[str, Any] | list[Any]
+Content: TypeAlias = str | bytes | pd.DataFrame | Mapping[str, Any] | list[Any]
 """Text or bytes are written as they are, a frame as CSV, and a mapping or list as JSON."""
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")

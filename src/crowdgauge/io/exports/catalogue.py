@@ -75,7 +75,7 @@ _EXPORTS = (
     ),
     Export(
         "Appen",
-        signature=("_unit_id",),
+        signature=("_unit_id*",),  # As a pattern, this needs the leading underscore.
         task=("_unit_id",),
         worker=("_worker_id",),
         system=("_*", "*_gold_reason", "*_gold"),

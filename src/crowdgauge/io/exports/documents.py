@@ -28,14 +28,14 @@ def objects(value: Any) -> list[Record]:
 def control_values(kind: Any, value: Record) -> list[Any]:
     """What one Label Studio result says: a rating, a number or its choices."""
     keys = (str(kind), "rating", "choices", "number", "taxonomy", "selected")
-    found = next((value[key] for key in keys if key in value), [])
+    found: Any = next((value[key] for key in keys if key in value), [])
     items = found if isinstance(found, list) else [found]
     return [" > ".join(map(str, item)) if isinstance(item, list) else item for item in items]
 
 
 def _label_studio(task: Record) -> Iterator[Record]:
     for annotation in objects(task.get("annotations") or task.get("completions")):
-        answers = defaultdict(list)
+        answers: dict[str, list[Any]] = defaultdict(list)
         for result in objects(annotation.get("result")):
             value = result.get("value")
             if isinstance(value, dict) and result.get("type") != "textarea" and not _REGION & value.keys():

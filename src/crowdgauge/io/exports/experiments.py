@@ -60,7 +60,7 @@ def arrange_gorilla(table: Table, context: Context) -> Table:
         )
         table = table.drop(~answered, _NO_RATING)
         # Each button is a zone of its own, but each slider or scale is a question.
-        buttons = table["Zone Type"].flags(lambda text: "button" in text or "keyboard" in text).any()
+        buttons = any("button" in text or "keyboard" in text for text in table["Zone Type"].texts)
         kinds = ["display", "Screen Name", "Zone Type", *([] if buttons else ["Zone Name"])]
     else:
         table = table.drop(~has_value(table, "Response Type", ["response"]), _NO_RATING)
@@ -92,7 +92,8 @@ def arrange_webmushra(table: Table, context: Context) -> Table:
     table = table.drop(table["trial_id"].blank(), "without a task")
     tasks = named_cells(table, table.roles.get("task", "trial_id"), "task")[0]
     people = joined(constant("", len(table)), *(table.columns[name] for name in questionnaire))
-    listeners, seen, previous, session = [], set(), None, 0
+    seen: set[int] = set()
+    listeners, previous, session = [], None, 0
     for person, task in zip(people.codes.tolist(), tasks.codes.tolist(), strict=True):
         if person != previous or task in seen:
             session, seen, previous = session + 1, set(), person

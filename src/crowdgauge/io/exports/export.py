@@ -58,9 +58,9 @@ class Export:
     """Settles the roles that take more than a name."""
 
     def fits(self, table: Table) -> bool:
-        columns = set(map(str.casefold, table.columns))
+        keys = set(map(names.key, table.columns))
         return all(
-            matching(table, [wanted]) if "*" in wanted else wanted.casefold() in columns
+            matching(table, [wanted]) if "*" in wanted else names.key(wanted) in keys
             for wanted in self.signature
         )
 
@@ -137,7 +137,8 @@ def closed_questions(table: Table, columns: Iterable[str], or_open: bool = True)
     """Those of `columns` that hold something other than free text; with `or_open`, any if there is none."""
     filled = [name for name in columns if table.columns[name].filled]
     closed = [name for name in filled if not names.is_comment(name) and not is_free_text(table.columns[name])]
-    return closed or (filled if or_open else [])
+    varied = [name for name in closed if len(table.columns[name].filled) > 1]  # Not a submit button.
+    return varied or closed or (filled if or_open else [])
 
 
 def _question(export: Export, table: Table, wanted: str | None) -> str:

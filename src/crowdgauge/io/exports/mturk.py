@@ -72,12 +72,25 @@ def _question(table: Table, wanted: str | None) -> list[str]:
     plain = [
         name for name in answers if not _echoes_input(name) and not _holds_structures(table.columns[name])
     ]
-    questions = wide.series(closed_questions(table, plain), lambda name: re.sub(r"\d+", "*", name))
-    if len(questions) > 1:
-        raise ask_question(table, [wide.describe(question, answers) for question in questions])
+    questions = wide.series(closed_questions(table, plain), _unnumbered)
+    # Q1 and Q2 may as well be two questions about one item.
+    unclear = [question for question in questions if len(question) > 1 and not _one_per_item(table, question)]
+    if len(questions) > 1 or unclear:
+        choices = [wide.describe(question, answers) for question in questions]
+        raise ask_question(table, list(dict.fromkeys([*choices, *(name for run in unclear for name in run)])))
     if not questions:
         raise InputError(f"{table.name} is a Mechanical Turk batch with no answers in it.", "source")
     return questions[0]
+
+
+def _one_per_item(table: Table, columns: list[str]) -> bool:
+    """Whether the HIT shows as many numbered inputs as it has numbered answers."""
+    inputs = wide.series(matching(table, ["Input.*"]), _unnumbered)
+    return len(columns) in map(len, inputs) or all(table.find(f"{name}_url") for name in columns)
+
+
+def _unnumbered(name: str) -> str:
+    return re.sub(r"\d+", "*", name)
 
 
 def _echoes_input(name: str) -> bool:
@@ -124,7 +137,7 @@ def _slot(name: str, columns: list[str]) -> str:
 def _slot_inputs(table: Table, slots: list[str]) -> dict[str, list[str]]:
     """The inputs that are numbered just as the answers are, each with its column for every slot."""
     found = {}
-    for group in wide.series(matching(table, ["Input.*"]), lambda name: re.sub(r"\d+", "*", name)):
+    for group in wide.series(matching(table, ["Input.*"]), _unnumbered):
         by_slot = {_slot(name, group): name for name in group}
         if set(by_slot) == set(slots):
             found[re.sub(r"_?\d+", "", group[0])] = [by_slot[slot] for slot in slots]

@@ -5,6 +5,7 @@ import io
 import re
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
@@ -77,7 +78,7 @@ def _has_row_names(rows: list[list[str]]) -> bool:
     return bool(below) and all(numbered)
 
 
-def _rows(text: str, separator: str, strict: bool = False) -> "csv.Reader":
+def _rows(text: str, separator: str, strict: bool = False) -> Any:
     # Lines are cut out one by one, since a StringIO would take four bytes for each character.
     lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -1,0 +1,173 @@
+"""However a table is saved, it gives the same ratings or a message that names the cause."""
+
+import gzip
+import io
+import json
+import sys
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars
+import pytest
+from reading_samples import as_csv, read, refused, triples, upload
+
+import crowdgauge as cg
+from crowdgauge.io.sources import read_table
+
+HEADER = ("task", "worker", "response")
+ROWS = [("a, b", "007", 12.5), ("a, b", "Zoë", 40.0), ("c", "007", -3.25), ("c", "Zoë", 99.0)]
+CLEAN = as_csv([HEADER, *ROWS], lineterminator="\n")
+FRAME = pd.DataFrame(ROWS, columns=HEADER)
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    return book
+
+
+def saved(book):
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+SAVED = {
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "UTF-16 with tabs": as_csv([HEADER, *ROWS], delimiter="\t").encode("utf-16"),
+    "semicolons and decimal commas": as_csv([HEADER, *ROWS], delimiter=";").replace(".", ","),
+    "Excel's separator line": "sep=;\n" + as_csv([HEADER, *ROWS], delimiter=";"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "doubled carriage returns": CLEAN.replace("\n", "\r\r\n"),
+    "title": "Voices, wave 2\nSaved:,today,\n\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "short rows": CLEAN.replace("response", "response,note"),
+    "spaces": 'task, worker , response\n"a, b", "007", 12.5\n"a, b",Zoë ,40\nc,007,−3.25\n c,Zoë,99',
+    "other names": CLEAN.replace("task,worker,response", "Stimulus ID,LISTENER,clarity_rating"),
+    "decomposed accents": CLEAN.replace("ë", "e\u0308", 1),
+    "repeated header": as_csv([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+    "R's row names": as_csv([HEADER, *((at, *row) for at, row in enumerate(ROWS, 1))], quoting=1),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "Parquet": FRAME.to_parquet(),
+    "workbook": saved(workbook(Notes=[["Read me"]], Data=[["Title"], [], HEADER, *ROWS])),
+    "JSON Lines": FRAME.to_json(orient="records", lines=True),
+    **{f"JSON {how}": FRAME.to_json(orient=how) for how in ("records", "columns", "index", "split", "table")},
+    "nested JSON": json.dumps(
+        [
+            {"item": task, "ratings": [{"rater": w, "score": r} for t, w, r in ROWS if t == task]}
+            for task in ("a, b", "c")
+        ]
+    ),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_every_way_of_saving_gives_the_same_ratings(way):
+    assert triples(read(SAVED[way], "ratings")) == ROWS
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        FRAME,
+        FRAME.astype(object),
+        FRAME.astype("category"),
+        FRAME.convert_dtypes(dtype_backend="pyarrow"),
+        FRAME.set_index(["task", "worker"]),
+        polars.from_pandas(FRAME),
+        polars.from_pandas(FRAME).lazy(),
+        FRAME.to_dict("records"),
+    ],
+)
+def test_frames_of_every_kind(frame):
+    assert triples(cg.read_ratings(frame)) == ROWS
+
+
+def test_ratings_do_not_change_with_the_frame_they_came_from():
+    frame = pd.DataFrame({"task": range(40), "worker": 1, "response": np.arange(40) / 7, "vot": range(40)})
+    ratings = cg.read_ratings(frame)
+    frame.iloc[0, 2:] = 500
+    assert ratings.response[0] == ratings.covariates["vot"][0] == 0
+
+
+def test_symbols_in_utf8_are_never_taken_for_another_encoding():
+    assert read("task,worker,response\n★☆£→,w,1\n").task_ids.tolist() == ["★☆£→"]
+
+
+def test_another_encoding_can_be_named():
+    content = "task,worker,response\n良い,w,1\n".encode("shift_jis")
+    assert read(content, encoding="shift_jis").task_ids.tolist() == ["良い"]
+    refused("encoding", "no text encoding", read, content, encoding="klingon")
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert triples(cg.read_ratings("-")) == ROWS
+
+
+def test_a_folder_with_its_gold(tmp_path):
+    (tmp_path / "one.csv").write_bytes(as_csv([HEADER, *ROWS[:2]]).encode())
+    (tmp_path / "two.csv").write_bytes(as_csv([("Item", "Rater", "Score"), *ROWS[2:]]).encode())
+    (tmp_path / "truth.csv").write_text("task,truth\nc,50\n")
+    (tmp_path / "README.md").write_text("Not a table.")
+    ratings = cg.read_ratings(tmp_path)
+    assert triples(ratings) == ROWS
+    assert ratings.gold.tolist() == [None, "50"]
+    refused("source", "given twice", cg.read_ratings, [tmp_path, tmp_path / "one.csv"])
+
+
+def test_a_file_for_each_worker():
+    files = [upload("item,rating\na,1\nb,5\n", "data/ann.csv"), upload("item,rating\na,2\n", "data/bo.csv")]
+    assert triples(cg.read_ratings(files)) == [("a", "ann", "1"), ("a", "bo", "2"), ("b", "ann", "5")]
+
+
+def test_files_with_different_questions_are_not_pooled():
+    files = [upload(f"item,rater,{question}\na,x,1\n") for question in ("fluency", "adequacy")]
+    refused("response", "different questions", cg.read_ratings, files)
+
+
+def test_a_workbook_with_two_tables_asks_which():
+    content = saved(workbook(Pilot=[HEADER, ROWS[0]], Main=[HEADER, *ROWS]))
+    refused("sheet", "Pilot, Main", read, content)
+    assert triples(read(content, sheet="main")) == ROWS
+
+
+def test_a_task_merged_over_its_rows():
+    book = workbook(Data=[HEADER, *ROWS])
+    book["Data"].merge_cells("A2:A3")
+    assert triples(read(saved(book))) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "field", "cause"),
+    [
+        ("", "source", "is empty"),
+        ("task,worker,response\n", "source", "no rows below"),
+        ("Dear colleague\nhere it is\n", "source", "not a table"),
+        ("task,worker,response\na,w,1,5\nb,w,2\n", "source", "row 2 has 4 cells"),
+        ('task,worker,response,note\na,w,1,"oops\nb,w,2,fine\n', "source", "quotation mark on line 2"),
+        ('[{"task": "a",}]', "source", "not valid JSON"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "encoding", "not text"),
+        (b"PK\x03\x04 torn", "source", "cannot be opened"),
+        (b"PAR1 torn", "source", "damaged Parquet"),
+        (b"\x1f\x8b torn", "source", "damaged gzip"),
+    ],
+)
+def test_a_broken_file_is_refused_with_the_cause(content, field, cause):
+    refused(field, cause, read, content, "file")
+
+
+def test_a_missing_file(tmp_path):
+    refused("source", "There is no file", cg.read_ratings, tmp_path / "absent.csv")
+    refused("gold", "There is no file", cg.read_ratings, FRAME, gold=tmp_path / "absent.csv")
+
+
+def test_a_list_of_one_column_keeps_its_spaces_and_zeros():
+    assert read_table(upload("task\n007\nbig bird\n")).to_dict("list") == {"task": ["007", "big bird"]}
