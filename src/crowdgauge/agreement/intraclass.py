@@ -35,14 +35,13 @@ def intraclass(ratings: Ratings, fit: Fit | None) -> dict[str, Interval]:
     if ratings.n_workers < FEWEST_SAMPLED_RATERS and "worker" in single and 2 in forms:
         # With so few workers, the interval is at least as wide as the textbook's.
         estimate, low, high = single["worker"]
-        single["worker"] = np.array([estimate, np.fmin(low, forms[2][1]), np.fmax(high, forms[2][2])])
+        single["worker"] = np.clip([estimate, np.fmin(low, forms[2][1]), np.fmax(high, forms[2][2])], 0, 1)
     rows = {}
     for prefix, source in (("icc", single), ("latent_icc", {} if continuous else modelled)):
         for name, size in (("worker", workers), ("task", tasks)):
             if name in source:
-                one = np.clip(source[name], 0, 1)
-                rows[f"{prefix}_{name}_single"] = _interval(one)
-                rows[f"{prefix}_{name}_mean"] = _interval(anova.step_up(one, size))
+                rows[f"{prefix}_{name}_single"] = _interval(source[name])
+                rows[f"{prefix}_{name}_mean"] = _interval(anova.step_up(source[name], size))
     if ratings.scale == "binary":
         return rows  # F intervals fall far short on two values.
     rows |= {f"icc_{form}_1": _interval(one) for form, one in forms.items()}
@@ -82,7 +81,8 @@ def _from_moments(ratings: Ratings, layout: Layout) -> dict[str, Floats]:
             rows[name] = Pairs(view, distance).intraclass()
     if len(rows) == 2 and ratings.scale != "binary":
         rows["consistency"] = Pairs(layout, distance).consistency()
-    return {name: np.array(astuple(row)) for name, row in rows.items() if not np.isnan(row.estimate)}
+    # Moments of a sparse design can stray past the ends that a ratio of variances has.
+    return {name: np.clip(astuple(row), 0, 1) for name, row in rows.items() if not np.isnan(row.estimate)}
 
 
 def _shrout_fleiss(ratings: Ratings, layout: Layout, single: dict[str, Floats]) -> dict[int, Floats]:
