@@ -114,13 +114,13 @@ class Design:
 
     def _check_possible(self) -> None:
         if self.screen_share and self.top_up:
-            raise DesignError("A design can screen or top up, but not both. Set one of them to 0.", "top_up")
+            raise DesignError("A design can have a screen_share or a top_up, but not both.", "top_up")
         needs = {"workers_per_task": self.workers_per_task, "top_up": self.workers_per_task + self.top_up}
         if self.screen_share:
             needs["screen_workers_per_task"] = self.screen_overlap
             if self.screen_on == "consensus" and self.screen_overlap < 2:
                 raise DesignError(
-                    "Screening on consensus needs at least 2 workers on each first-stage task.",
+                    "Screening on consensus needs screen_workers_per_task of at least 2.",
                     "screen_workers_per_task",
                 )
         for field, per_task in needs.items():

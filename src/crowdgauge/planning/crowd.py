@@ -118,10 +118,10 @@ class Crowd(Result):
         return self.belief.scale
 
     def view(self, kind: type[Belief]) -> "Crowd | None":
-        """This crowd with a belief of that class, if it can be read that way."""
-        return next(
-            (view for view in (self, self.other_view) if view and isinstance(view.belief, kind)), None
-        )
+        """This crowd, led by a belief of that class; None if it cannot be read that way."""
+        if isinstance(self.belief, kind):
+            return self
+        return self.other_view and replace(self.other_view, other_view=replace(self, other_view=None))
 
     def describe(self) -> str:
         """The crowd in one line."""

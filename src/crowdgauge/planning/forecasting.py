@@ -72,8 +72,10 @@ class Forecaster:
             figures |= vars(self.labels.outlook(design, FINE, progress))
         if self.ratings:
             figures |= vars(self.ratings.outlook(design))
-        other = self.crowd.other_view
-        notes = [*self.crowd.notes, *(other.notes if other else ())]
+        notes = list(self.crowd.notes)
+        if other := self.crowd.other_view:
+            figure = "accuracy" if other.scale == "choice" else "reliability"
+            notes += [f"On {figure}: {note}" for note in other.notes]
         if self.ratings and design.strategy != "fixed":
             notes.append("Reliability and precision count the extra ratings, but no gain from choosing them.")
         return Forecast(design, self.crowd, self.aggregate, self.seed, **figures, notes=tuple(notes))

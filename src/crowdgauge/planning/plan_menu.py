@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..design import Design
-from ..errors import DesignError
+from ..errors import DesignError, LimitError
 
 TASKS_PER_WORKER = 200
 """What one worker is taken to do at most: about an hour of short tasks."""
@@ -110,7 +110,7 @@ def _ladder(build: Callable[[Any], Design], steps: Iterable[float], landmarks: t
     for step in steps:
         try:
             designs.append(build(step))
-        except DesignError:
+        except (DesignError, LimitError):
             break
         if step in landmarks:
             marks.add(len(designs) - 1)

@@ -45,7 +45,9 @@ def _reason(contest: Contest, pricing: Pricing) -> str | None:
         worst = winner.quality.low if goal.metric.sign > 0 else winner.quality.high
         if goal.metric.sign * (worst - goal.target) >= 0:
             return f"That reaches the target of {target}, even at the worse end of the range."
-        return f"That reaches the target of {target} on average. To be 95% sure of it, plan with `assured`."
+        return (
+            f"That reaches the target of {target} on average. To be 95% sure of it, ask for an assured plan."
+        )
     if goal.budget is None:
         return (
             "No budget or target was given, so this aims for the quality at which more answers stop paying."
@@ -84,21 +86,22 @@ def _ceiling_finding(contest: Contest, ceiling: Range) -> str | None:
     if ceiling.mean >= 0.9995:
         return "This crowd has no ceiling: with enough workers the majority gets every task right."
     return (
-        f"The ceiling is {metric.show(ceiling.mean)} (90% range {metric.show(ceiling.low)} to "
-        f"{metric.show(ceiling.high)}): on the other tasks most workers favour a wrong answer, so more votes "
-        "do not help. Better instructions or other workers might."
+        f"The ceiling of a majority vote is {metric.show(ceiling.mean)} (90% range "
+        f"{metric.show(ceiling.low)} to {metric.show(ceiling.high)}): on the other tasks most workers favour "
+        "a wrong answer, so more votes do not help. Better instructions or other workers might."
     )
 
 
 def _other_reading(contest: Contest, forecast: Forecast) -> str | None:
-    """Binary and ordinal pilots can be planned either way."""
-    if not (forecast.accuracy and forecast.reliability):
+    """Two-valued answers are as often labels as ratings, so a plan for the one mentions the other."""
+    scales = {view.scale for view in (forecast.crowd, forecast.crowd.other_view) if view}
+    if not (forecast.accuracy and forecast.reliability and "binary" in scales):
         return None
     if contest.goal.metric.key == "accuracy":
         return f"Read as ratings, a task's mean has a reliability of {forecast.reliability.mean:.3f}."
     return (
         f"If each task has one right label, {forecast.accuracy.mean:.1%} of tasks would get it. "
-        "To plan for that, set `metric` to accuracy."
+        "To plan for that, choose accuracy as the metric."
     )
 
 
@@ -121,7 +124,7 @@ def _shortfall(contest: Contest, ceiling: Range, pricing: Pricing) -> str | None
         return (
             f"{target} is beyond {limit}, so no number of workers reaches it.{advice} This plan is {shown}."
         )
-    return f"{target} is not reached by any design of a practical size. This plan is {shown}."
+    return f"{target} is not reached by any practical design with the workers at hand. This plan is {shown}."
 
 
 def _single_answers(contest: Contest) -> str | None:

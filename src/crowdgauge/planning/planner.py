@@ -1,11 +1,13 @@
 """`plan`: the best design for a budget, or the cheapest for a target."""
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
+from ..beliefs import RatingBelief
 from ..checks import one_of, real, whole
+from ..choice_beliefs import ChoiceBelief
 from ..design import MOST_TASKS, Design
 from ..errors import DesignError, InputError
 from ..results import Range
@@ -72,7 +74,8 @@ def plan(
     chosen = settled and Option(settled, pricing.cost(settled), measure(FINE, settled))
     contest = Contest.hold(climbs, goal, knee(climbs[0], goal), strategy, chosen)
     ceiling = forecaster.ceiling(goal.metric.key, menu.tasks)
-    forecast = forecaster.forecast(contest.winner.design)
+    leading = crowd.view(ChoiceBelief if menu.for_labels else RatingBelief) or crowd
+    forecast = replace(forecaster.forecast(contest.winner.design), crowd=leading, notes=leading.notes)
     if progress:
         progress(1, 1)
     return Plan(

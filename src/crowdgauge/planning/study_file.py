@@ -115,8 +115,9 @@ def _from_plan(text: str, name: str) -> StudyFile:
     from .saved_plan import parse_plan
 
     plan = parse_plan(text, name)
+    judged = parse_settings({"seed": plan.seed, "metric": plan.metric, "aggregate": plan.forecast.aggregate})
     chosen = DesignSettings(**plain(plan.design)), PriceSettings(**plain(plan.pricing))
-    return StudyFile(Settings(seed=plan.seed).updated(*chosen), crowd=plan.crowd)
+    return StudyFile(judged.updated(*chosen), crowd=plan.crowd)
 
 
 def _flattened(content: Mapping[str, Any]) -> dict[str, Any]:

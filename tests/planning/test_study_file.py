@@ -1,0 +1,75 @@
+"""The study file, and settings as text."""
+
+import pytest
+
+import crowdgauge as cg
+from crowdgauge.planning.from_settings import make_crowd
+from crowdgauge.planning.settings import Settings
+from crowdgauge.planning.study_file import parse_settings, read_study, study_toml
+
+SETTINGS = Settings(tasks=500, target=0.9, assured=True, option_names=('a "b"', "é"), fee=0.2, seed=3)
+
+
+def read(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "study.toml").write_bytes(text.encode(encoding))
+    return read_study(tmp_path / "study.toml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_settings_survive_a_file(tmp_path, encoding):
+    assert read(tmp_path, study_toml(SETTINGS).replace("\n", "\r\n"), encoding).settings == SETTINGS
+
+
+def test_paths_are_beside_the_file_and_headings_are_optional(tmp_path):
+    found = read(tmp_path, 'Pilot = "p.csv"\nWorkers-Per-Task = 3\n[ratings]\ngold = "g.csv"\ntask = "clip"')
+    assert (found.pilot, found.settings.workers_per_task) == ((tmp_path / "p.csv",), 3)
+    assert found.reading == {"gold": tmp_path / "g.csv", "task": "clip"}
+
+
+def test_a_form_is_read_as_people_type_it():
+    typed = {
+        "tasks": " 2,000",
+        "target": "90%",
+        "budget": "",
+        "platform": "Prolific-Academic",
+        "assured": "on",
+    }
+    assert parse_settings(typed) == Settings(
+        tasks=2000, target=0.9, platform="prolific_academic", assured=True
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("buget = 5", "Did you mean budget"),
+        ('gold = "g.csv"', r"under \[ratings\]"),
+        ("tasks = 5\n[design]\ntasks = 6", "set twice"),
+        ('price = "0,05"', "must be a number"),
+        ("tasks = true", "whole number"),
+        ("pilot = 3", "in quotes"),
+        ('[ratings]\ncolumn = "x"', "no option 'column'"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named(tmp_path, text, message):
+    with pytest.raises(cg.InputError, match=message):
+        read(tmp_path, text)
+
+
+def test_hourly_pay_replaces_a_price():
+    assert Settings(price=0.1).updated(Settings(hourly_pay=12)) == Settings(hourly_pay=12)
+
+
+@pytest.mark.parametrize(
+    ("stated", "field"),
+    [
+        ({"task_sd": 1}, "kind"),
+        ({"kind": "binary", "options": 3}, "options"),
+        ({"answer_accuracy": 0.8, "alpha": 3}, "alpha"),
+        ({"scenario": "wvtm", "task_sd": 1}, "task_sd"),
+    ],
+)
+def test_a_setting_that_would_be_ignored_is_refused(stated, field):
+    with pytest.raises(cg.DesignError) as caught:
+        make_crowd(Settings(**stated))
+    assert caught.value.field == field
