@@ -20,7 +20,7 @@ DEGENERATE = {
     "one label each": ("a . / . b / c . / . a", "choice", "nothing here can check"),
     "one task": ("1 2 4", "ordinal", "one task"),
     "one worker": ("1.5 / 2.5 / 3.3", "continuous", "one worker"),
-    "workers alone differ": ("1.5 3 5 / 1.5 3 5 / 1.5 3 5", "continuous", "unlikely to help"),
+    "workers alone differ": ("1.5 3 5 / 1.5 3 5 / 1.5 3 5", "continuous", "no real difference"),
     "opposite": ("0 1 / 1 0 / 0 1 / 1 0", "binary", "4 of them tied"),
     "one option": ("a a / a a", "multi", "undefined"),
 }

@@ -78,7 +78,8 @@ class Reliability(Result):
     def verdict(self) -> str:
         """The lead coefficient in plain words, after the agreement where a lopsided split would mislead."""
         if self.lead is None:
-            return "Reliability cannot be estimated."
+            cause = " No task has more than one worker." * (self.worker_range[1] == 1)
+            return f"Reliability cannot be estimated.{cause}"
         if self.lead == "agreement":
             return (
                 "Workers agree 100% of the time. With only one answer in use, kappa and alpha are undefined."
@@ -102,6 +103,8 @@ class Reliability(Result):
         grade = next(word for least, word in _GRADES if round(row.estimate, 2) >= least)
         fewest, most = self.worker_range
         panel = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+        if row.high - row.low > _TOO_VAGUE and row.low < 0.5 and row.high >= 0.75:
+            grade = "uncertain"
         return f"With {panel} workers per task, the mean ratings have {grade} reliability: {bounded(row)}."
 
     def details(self) -> list[str]:
@@ -157,7 +160,9 @@ class Reliability(Result):
     def _advice(self) -> str:
         needed = self.workers_needed
         if np.isinf(needed["workers"]).all():
-            return "The workers see no difference between these tasks, so adding workers is unlikely to help."
+            return (
+                "These ratings show no real difference between tasks, so no number of workers can be advised."
+            )
         parts = [f"{target:g} takes {_size(row.workers)}{_span(row)}" for target, row in needed.iterrows()]
         return f"Workers per task: a reliability of {', '.join(parts)}."
 
@@ -179,8 +184,5 @@ def _size(workers: float) -> str:
 def _span(row: pd.Series) -> str:
     if np.isnan(row["low"]) or row["low"] == row["high"]:
         return ""
-    return (
-        f" ({_size(row['low'])} or more)"
-        if np.isinf(row["high"])
-        else f" ({row['low']:,.0f} to {row['high']:,.0f})"
-    )
+    reach = "or more" if np.isinf(row["high"]) else f"to {_size(row['high'])}"
+    return f" ({_size(row['low'])} {reach})"

@@ -28,11 +28,11 @@ def headline(analysis: "Analysis") -> str:
 
 
 def sections(analysis: "Analysis") -> dict[str, list[str]]:
-    reliability, validity, bootstrap = analysis.reliability, analysis.validity, analysis.bootstrap
+    validity, bootstrap = analysis.validity, analysis.bootstrap
     found = {
         "Data": _data(analysis.ratings),
         "Tasks": [*_scores(analysis), *_labels(analysis)],
-        "Reliability": [reliability.verdict()] * _labels_lead(analysis) + reliability.details(),
+        "Reliability": list(_reliability(analysis)),
         "Validity": [validity.verdict()] if validity else [],
         "Workers": [*_leniency(analysis.fit), *_accuracy(analysis), *_screening(analysis)],
         "Model": list(_model(analysis.fit)) if analysis.fit else [],
@@ -133,6 +133,15 @@ def _labels(analysis: "Analysis") -> Iterator[str]:
         tied = f", {ties:,} of them tied" if ties else ""
         worst = ", ".join(doubtful.index[:3])
         yield f"Ambiguous: {count(len(doubtful), 'task')}{tied}. Least certain: {worst}."
+
+
+def _reliability(analysis: "Analysis") -> Iterator[str]:
+    reliability = analysis.reliability
+    if _labels_lead(analysis):
+        yield reliability.verdict()
+    yield from reliability.details()
+    if analysis.consensus and reliability.lead == "icc_worker_mean":
+        yield "Those numbers of workers are for graded scores. If labels are enough, plan says how many they take."
 
 
 def _leniency(fit: Fit | None) -> Iterator[str]:

@@ -54,13 +54,9 @@ class Analysis(Result):
         """The notes of every part. Where two parts report the same thing, the first is kept."""
         # What stops both the model and the coefficients has been said among the gaps.
         explained = self.fit is None and self.gaps and self.reliability.lead in (None, "agreement")
-        parts = (
-            self.fit,
-            None if explained else self.reliability,
-            self.consensus,
-            self.validity,
-            self.screening,
-        )
+        parts = [self.fit, self.reliability, self.consensus, self.validity, self.screening]
+        if explained:
+            parts = [self.consensus, self.validity]
         by_subject: dict[str, str] = {}
         for note in [*self.gaps, *(note for part in parts if part for note in part.notes)]:
             by_subject.setdefault(note.partition(": ")[0], note)
