@@ -90,7 +90,8 @@ class LabelForecaster:
         if self._ticks:
             ranges = [_simulated_range(pairs[:, 0, figure], design.tasks, tasks) for figure in (0, 1)]
         else:
-            ranges = [self._with_gain(*exact[figure], pairs[:, :, figure], design.tasks) for figure in (0, 1)]
+            usual = self._for_the_money(design), exact[1][0]
+            ranges = [self._with_gain(*exact[i], pairs[:, :, i], usual[i], design.tasks) for i in (0, 1)]
         return LabelOutlook(ranges[0], ranges[1], replicates)
 
     def _replicates(self, design: Design, effort: Effort, tasks: int) -> int:
@@ -108,12 +109,23 @@ class LabelForecaster:
         accuracies = self.model.accuracies(votes)
         return float(accuracies.mean()), float(accuracies.var()) + self.model.luck(design, votes)
 
-    def _with_gain(self, mean: float, variance: float, pairs: Floats, tasks: int) -> Range:
-        """`pairs` holds the design's figure, and a plain majority's on the same tasks and workers."""
+    def _for_the_money(self, design: Design) -> float:
+        """What as many answers give when they are spread evenly, in the odd numbers that leave fewest ties."""
+        depth = design.answers / design.tasks
+        odd = int((depth - 1) // 2) * 2 + 1
+        return float(
+            np.interp(depth, (odd, odd + 2), [self.model.accuracies(k).mean() for k in (odd, odd + 2)])
+        )
+
+    def _with_gain(self, mean: float, variance: float, pairs: Floats, usual: float, tasks: int) -> Range:
+        """`pairs` holds the design's figure, and a plain majority's on the same tasks and workers.
+
+        A lead over the `usual` figure rests more on the model than that figure does, so it widens the range.
+        """
         gains = pairs[:, 0] - pairs[:, 1]
         gain, error = float(gains.mean()), float(gains.std(ddof=1)) / math.sqrt(len(gains))
         spreads = pairs.var(axis=0) + 1e-7
-        variance = variance * spreads[0] / spreads[1] + error**2 + (self._doubt * gain) ** 2
+        variance = variance * spreads[0] / spreads[1] + error**2 + (self._doubt * (mean + gain - usual)) ** 2
         return replace(share_range(mean + gain, variance, tasks), error=error)
 
 

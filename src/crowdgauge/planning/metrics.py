@@ -16,7 +16,7 @@ class Metric:
 
     def show(self, value: float) -> str:
         if self.key.endswith("accuracy"):
-            return f"{value:.2%}" if 0.999 <= value < 1 else f"{value:.1%}"
+            return f"{value:.2%}" if 0.9991 < value < 1 else f"{value:.1%}"
         return f"{value:.3f}" if self.sign > 0 else f"±{number(value)}"
 
     def state(self, value: Range) -> str:
