@@ -35,10 +35,11 @@ def residuals_figure(fitted: Floats, residuals: Floats) -> Figure:
     spread.axhline(0, **_GUIDE)
     spread.set(title="Spread", xlabel="Fitted rating", ylabel="Residual")
 
-    reach = ndtri(1 - 0.5 / min(len(residuals), 10_000))
-    normal = np.linspace(-reach, reach, min(len(residuals), 81))
-    ordered = np.sort(residuals)
-    shape.plot(normal, ordered[(ndtr(normal) * len(ordered)).astype(int)], "o", color=BLUE, markersize=2.5)
+    # Ranks evenly spaced on the normal scale, so that the tails keep their points at any size.
+    n = len(residuals)
+    ranks = np.unique((n * ndtr(np.linspace(-1, 1, 101) * ndtri(1 - 0.5 / n))).astype(int))
+    normal = ndtri((ranks + 0.5) / n)
+    shape.plot(normal, np.sort(residuals)[ranks], "o", color=BLUE, markersize=2.5)
     shape.plot(normal, residuals.mean() + residuals.std() * normal, **_GUIDE)
     shape.set(title="Shape", xlabel="Normal quantile", ylabel="Residual")
     return figure

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ..numerics.arrays import Flags
-from .style import BLUE, GREY, RED, label, new_figure, plain_ticks, styled
+from .style import BLUE, GREY, RED, is_narrow, label, new_figure, plain_ticks, styled
 
 MOST_NAMED = 40
 MOST_DRAWN_SINGLY = 320
@@ -53,7 +53,7 @@ def _draw_named(axes: Axes, rows: pd.DataFrame) -> None:
     place = np.arange(len(rows))
     axes.hlines(place, *_drawable_ends(rows), color=BLUE, alpha=0.55, linewidth=1.8)
     _draw_points(axes, rows["value"].to_numpy(), place, rows["flagged"].to_numpy(), size=4.5)
-    axes.set_yticks(place, [label(name, 45) for name in rows.index], fontsize=8)
+    axes.set_yticks(place, [label(name, 25 if is_narrow() else 45) for name in rows.index], fontsize=8)
     axes.set_ylim(-0.7, len(rows) - 0.3)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="y", visible=False)
@@ -75,6 +75,7 @@ def _draw_ranked(axes: Axes, rows: pd.DataFrame) -> None:
         _draw_points(axes, rank[shown], value[shown], flagged[shown], size=2.4)
     axes.margins(x=0.01)
     axes.grid(axis="x", visible=False)
+    axes.locator_params("x", nbins=4 if is_narrow() else 8)
     plain_ticks(axes.xaxis)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from .style import BLUE, INK, label, new_figure, plain_ticks, styled
+from .style import BLUE, INK, is_narrow, label, new_figure, plain_ticks, styled
 
 MOST_LABELS = 20
 _MOST_LABELS_WITH_NUMBERS = 12
@@ -31,7 +31,8 @@ def confusion_figure(shares: pd.DataFrame) -> Figure:
     """The share of each answer (columns) given to tasks of each label (rows)."""
     size = len(shares)
     names = [label(name, 22) for name in shares.columns]
-    slanted = size * max(map(len, names)) > 60
+    room = 0.5 if is_narrow() else 1
+    slanted = size * max(map(len, names)) > 60 * room
     figure = new_figure(0.8 + 0.8 * slanted + min(0.36 * size, 4.6))
     axes = figure.subplots()
     values = shares.to_numpy(dtype=float)
@@ -39,7 +40,7 @@ def confusion_figure(shares: pd.DataFrame) -> Figure:
     mesh = axes.pcolormesh(
         edges, edges, values, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1
     )
-    if size <= _MOST_LABELS_WITH_NUMBERS:
+    if size <= _MOST_LABELS_WITH_NUMBERS * room:
         for row, column in np.argwhere(values >= 0.005):
             share = values[row, column]
             colour = "white" if share > 0.6 else INK

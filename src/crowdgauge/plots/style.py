@@ -2,9 +2,11 @@
 
 import functools
 import io
+import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Literal, ParamSpec, TypeVar
 
 import matplotlib as mpl
@@ -21,6 +23,9 @@ INK, GREY, PALE = "#1B2733", "#5B6875", "#E3E8ED"
 
 WIDTH = 7.2
 """Inches. A page shows a figure of this width at about its printed size."""
+
+_NARROW_WIDTH = 3.8
+_narrow = ContextVar("narrow", default=False)
 
 FigureFormat = Literal["svg", "pdf"]
 
@@ -95,9 +100,23 @@ class StyledFigure(Figure):
         return render(self).decode()
 
 
+@contextmanager
+def narrow() -> Iterator[None]:
+    """Figures made inside this are shaped for a phone."""
+    token = _narrow.set(True)
+    try:
+        yield
+    finally:
+        _narrow.reset(token)
+
+
+def is_narrow() -> bool:
+    return _narrow.get()
+
+
 def new_figure(height: float = 3.2, width: float = WIDTH) -> Figure:
     """An empty figure, sized in inches. Call it inside a `styled` function."""
-    return StyledFigure(figsize=(width, height), layout="constrained")
+    return StyledFigure(figsize=(_NARROW_WIDTH if is_narrow() else width, height), layout="constrained")
 
 
 def render(figure: Figure, format: FigureFormat = "svg") -> bytes:
@@ -120,6 +139,8 @@ def plain_ticks(axis: Axis) -> None:
     """Write ticks as 0.01 or 20,000. A log axis needs this, because its usual labels are mathtext."""
     if axis.get_scale() == "log":
         low, high = sorted(axis.get_view_interval())
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
+        decades, most = math.log10(high / low), 5 if is_narrow() else 9
+        subs = next((subs for subs in ((1, 2, 5), (1, 3)) if len(subs) * decades <= most), (1,))
+        axis.set_major_locator(LogLocator(subs=subs))
         axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}".replace("-", "−")))

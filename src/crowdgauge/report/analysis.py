@@ -87,7 +87,7 @@ def _facts(analysis: Analysis) -> Iterator[Fact]:
 
 
 def _coefficients(reliability: Reliability) -> Block:
-    table = reliability.table.dropna(subset="estimate")
+    table = reliability.table[np.isfinite(reliability.table["estimate"])]
     if table.empty:
         return ""
     table = parts.with_interval(table, coefficient).assign(

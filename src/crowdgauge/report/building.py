@@ -1,30 +1,42 @@
 """The way from any result to its report and figures."""
 
+import importlib
+
 from matplotlib.figure import Figure
 
-from ..analysis.result import Analysis
 from ..errors import InputError
-from ..models.comparison import Comparison
 from ..results import Result
-from .analysis import analysis_report
-from .comparison import comparison_report
-from .page import Page, Section, Table
+from .page import Page, Section, Table, Verbatim
+
+# By name, so that the report of an analysis does not wait for the planner to be imported.
+_REPORTS = {
+    "Analysis": ("analysis", "analysis_report"),
+    "Comparison": ("comparison", "comparison_report"),
+    "Batch": ("batch", "batch_report"),
+    "Plan": ("plan", "plan_report"),
+    "Power": ("sizing", "power_report"),
+    "SampleSize": ("sizing", "sample_size_report"),
+    "Search": ("sizing", "search_report"),
+}
 
 
 def make_report(result: Result) -> Page:
     """The report of a result: `.save(path)` writes it, and a notebook displays it.
 
-    The results of `analyze`, `compare` and `plan` get figures and a methods paragraph. Any other result gets
-    its summary and tables.
+    What the commands `analyze`, `compare`, `plan` and `next` find gets a page of its own, with figures. Any
+    other result gets its summary and tables.
     """
-    if isinstance(result, Analysis):
-        return analysis_report(result)
-    if isinstance(result, Comparison):
-        return comparison_report(result)
     if not isinstance(result, Result):
         raise InputError("A report needs a result, such as that of analyze, compare or plan.", "result")
-    sections = [Section(name.capitalize(), [Table(table)]) for name, table in result.tables().items()]
-    return Page(type(result).__name__, result.summary().splitlines(), sections)
+    kind = type(result).__name__
+    if kind in _REPORTS:
+        module, function = _REPORTS[kind]
+        return getattr(importlib.import_module(f".{module}", __package__), function)(result)
+    answer, _, rest = result.summary().partition("\n")
+    sections = [
+        Section(name.replace("_", " ").capitalize(), [Table(rows)]) for name, rows in result.tables().items()
+    ]
+    return Page(kind, [answer, rest and Verbatim(rest, code=True)], sections)
 
 
 def figures(result: Result) -> dict[str, Figure]:

@@ -44,12 +44,17 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def span(low: str, high: str) -> str:
+    """Two ends that stay on one line."""
+    return low if low == high else f"{low} to {high}".replace("-", "−").replace(" ", "\N{NO-BREAK SPACE}")
+
+
 def with_interval(
     table: pd.DataFrame, show: Callable[[float], str] = number, low: str = "low", high: str = "high"
 ) -> pd.DataFrame:
     """The table with a column `interval`, which holds both ends as text. For a few rows only."""
     ends = zip(table[low], table[high], strict=True)
-    texts = [None if pd.isna(a) else f"{show(a)} to {show(b)}".replace("-", "−") for a, b in ends]
+    texts = [None if pd.isna(a) else span(show(a), show(b)) for a, b in ends]
     return table.assign(interval=texts)
 
 
@@ -121,6 +126,7 @@ def _check(fit: Fit) -> Chart | str:
         return "The model accounts for every rating exactly, so there are no residuals to check."
     caption = (
         "Residuals should spread evenly around zero (left) and follow the line (right). Slanted edges come "
-        "from the ends of the scale. Strong bends mean that single tasks' intervals are approximate."
+        "from the ends of the scale, and a slight tilt from shrinking the scores. "
+        "Strong bends mean that single tasks' intervals are approximate."
     )
     return Chart("model-check", residuals_figure(fit.fitted, fit.residuals), caption)

@@ -1,0 +1,44 @@
+"""The report of what to buy next."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..agreement.wording import percent
+from ..planning.next_result import Batch, shown
+from . import parts
+from .page import Bullets, Fact, Facts, Page, Section, Table
+
+_MOST_LISTED = 15
+
+
+def batch_report(batch: Batch) -> Page:
+    """Whether to buy more, for which tasks, and from whom."""
+    headings = {
+        "label": "Label so far",
+        "probability": "Probability",
+        "score": "Score so far",
+        "n": "Workers so far",
+    }
+    tasks = parts.shown(batch.tasks, {**headings, "gain": f"Gain in {batch.metric}"})
+    caption = "The most useful first. Each gets one more rating."
+    sections = (
+        [Section("Tasks", [Table(tasks, caption, _MOST_LISTED, {"Probability": percent})])]
+        if len(tasks)
+        else []
+    )
+    if len(blocked := batch.workers[batch.workers["blocked"]]):
+        table = parts.shown(blocked, {"n": "Tasks", "reason": "Reason"})
+        sections.append(Section("Workers to block", [Table(table, most=_MOST_LISTED)]))
+    answer = [batch.verdict, Facts(list(_facts(batch))), Bullets(batch.notes, caution=True)]
+    return Page("What to buy next", answer, sections, parts.extent(batch.ratings))
+
+
+def _facts(batch: Batch) -> Iterator[Fact]:
+    if not np.isnan(batch.expected_gain):
+        then = shown(batch.metric, batch.current + batch.expected_gain)
+        name = "Expected accuracy" if batch.metric == "accuracy" else "Reliability of the model's scores"
+        yield Fact(name, then, f"After the batch; now {shown(batch.metric, batch.current)}")
+    cost = f"They cost {batch.pricing.money(batch.cost)}" if batch.pricing and batch.cost else ""
+    yield Fact("Ratings in the batch", f"{len(batch.tasks):,}", cost)
+    yield Fact("Workers to block", f"{len(batch.blocked_workers):,}", f"Of {len(batch.workers):,}")

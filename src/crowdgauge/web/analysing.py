@@ -1,0 +1,127 @@
+"""The Analyse page: its forms, and the jobs behind them."""
+
+from collections.abc import Iterable
+
+from ..analysis.analyzing import analyze
+from ..errors import InputError
+from ..models.comparing import compare as compare_conditions
+from ..planning.next_batch import next_batch as choose_batch
+from ..ratings import Ratings
+from ..report.analysis import analysis_report
+from ..report.batch import batch_report
+from ..report.comparison import comparison_report
+from . import reading
+from .exchange import Offer, Outcome, Submission, reported
+from .fields import Field, Group, filled, number
+from .worker import Reporter
+
+_SOURCE = Field(
+    "source",
+    "Drop your ratings here, or choose a file",
+    "file",
+    placeholder="CSV, Excel, JSON or Parquet, or an export from Qualtrics, Label Studio, Gorilla and others. "
+    "Several files are read together.",
+)
+_ANALYSIS = Group(
+    "Gold, reference and workers",
+    [
+        reading.GOLD,
+        Field("reference", "Check the scores against", "select", choices={"": "No other measure"}),
+        Field("exclude", "Leave out the workers who are flagged as poor", "tick"),
+        Field("bootstrap", "Find how small a panel of workers would have done (slower)", "tick"),
+        reading.PSEUDONYMS,
+    ],
+    folded=True,
+)
+_COMPARISON = Group(
+    "",
+    [
+        Field("by", "Column with the condition", "select", choices={"": "Choose…"}),
+        Field("baseline", "Baseline (optional)", "text", help="Compare the others with this one only."),
+        Field(
+            "margin",
+            "Too small to matter (optional)",
+            help="A difference in rating. Adds an equivalence test.",
+        ),
+        Field("groups", "Generalise over", "ticks", help="Tick what you sampled, such as speakers or words."),
+    ],
+)
+_BATCH = Group(
+    "",
+    [
+        Field("size", "Ratings to buy", value="100"),
+        Field("price", "Price of one rating (optional)"),
+    ],
+)
+FORMS = {
+    "source": [Group("", [_SOURCE])],
+    "columns": [Group("", [*reading.column_fields(), reading.SCALE])],
+    "options": [Group("More ways to read the file", reading.DETAILS, folded=True), _ANALYSIS],
+    "comparison": [_COMPARISON],
+    "batch": [_BATCH],
+}
+
+
+def example(submission: Submission, progress: Reporter) -> Outcome:
+    return Outcome(files={reading.EXAMPLE_NAME: reading.example_file().data})
+
+
+def analyse(submission: Submission, progress: Reporter) -> Outcome:
+    options = filled([_ANALYSIS], submission.fields)
+    ratings = _ratings(submission, progress)
+    progress.begin("Analysing")
+    analysis = analyze(
+        ratings,
+        reference=options.get("reference"),
+        exclude="exclude" in options,
+        bootstrap="bootstrap" in options,
+        progress=progress,
+    )
+    progress.begin("Drawing the report")
+    files = analysis.files()
+    return reported("analyse", submission, lambda: analysis_report(analysis), files, _offers(files))
+
+
+def compare(submission: Submission, progress: Reporter) -> Outcome:
+    options = filled([_COMPARISON], submission.fields)
+    if "by" not in options:
+        raise InputError("Choose the column that says which condition each rating belongs to.", "by")
+    groups = [name for name in options.get("groups", "").splitlines() if name != options["by"]]
+    margin = number(options.get("margin"), "margin")
+    ratings = _ratings(submission, progress)
+    progress.begin("Comparing")
+    comparison = compare_conditions(
+        ratings, options["by"], groups, baseline=options.get("baseline"), margin=margin
+    )
+    progress.begin("Drawing the report")
+    files = comparison.files()
+    return reported("compare", submission, lambda: comparison_report(comparison), files, _offers(files))
+
+
+def next_batch(submission: Submission, progress: Reporter) -> Outcome:
+    options = {name: number(text, name) for name, text in filled([_BATCH], submission.fields).items()}
+    ratings = _ratings(submission, progress)
+    progress.begin("Choosing")
+    batch = choose_batch(ratings, **options)  # type: ignore[arg-type]
+    files = batch.files()
+    return reported("next", submission, lambda: batch_report(batch), files, _offers(files))
+
+
+def _ratings(submission: Submission, progress: Reporter) -> Ratings:
+    progress.begin("Reading the file")
+    return reading.read(reading.recipe(submission))
+
+
+def _offers(files: Iterable[str]) -> list[Offer]:
+    """`group_effects.csv` is offered as "Group effects (CSV)"."""
+    named = ((name, *name.replace("_", " ").capitalize().split(".")) for name in files)
+    return [Offer(name, f"{stem} ({suffix.upper()})") for name, stem, suffix in named]
+
+
+WORK = {
+    "example": example,
+    "preview": reading.preview,
+    "analyse": analyse,
+    "compare": compare,
+    "next": next_batch,
+}

@@ -1,0 +1,93 @@
+"""The jobs behind the Plan page."""
+
+import functools
+import shlex
+from dataclasses import fields, replace
+from typing import Any
+
+from ..errors import LimitError
+from ..io.writing import to_bytes
+from ..planning.assigning import assign
+from ..planning.crowd import Crowd
+from ..planning.from_settings import answer, make_plan
+from ..planning.plan_result import Plan
+from ..planning.settings import Settings
+from ..planning.study_file import command_words, parse_settings
+from ..ratings import Ratings
+from ..report.page import Section, Verbatim
+from ..report.parts import data_section
+from ..report.plan import plan_report
+from ..report.sizing import power_report
+from . import plan_form, reading
+from .exchange import Offer, Outcome, Submission, reported
+from .fields import filled
+from .worker import Reporter
+
+MOST_SHEET_ROWS = 2_000_000
+
+_SETTINGS = {setting.name for setting in fields(Settings)}
+_OFFERS = (Offer("plan.json", "Plan (JSON)"), Offer("sheet.csv", "Assignment sheet (CSV)", "sheet"))
+_POWER_OFFERS = (Offer("summary.json", "Summary (JSON)"),)
+
+FORMS = {"settings": plan_form.GROUPS}
+
+
+def plan(submission: Submission, progress: Reporter) -> Outcome:
+    """The recommended design; or, where the form names an effect, the cheapest study that detects it."""
+    settings, pilot = _prepared(submission, progress)
+    found: Any = answer(settings, pilot, progress)
+    progress.begin("Drawing")
+    is_plan = isinstance(found, Plan)
+    report, offers = (plan_report, _OFFERS) if is_plan else (power_report, _POWER_OFFERS)
+    files = found.files() if is_plan else {"summary.json": found.to_dict()}
+    extra = [Section("The same from the command line", [Verbatim(_command(settings, submission), code=True)])]
+    if recipe := _pilot_recipe(submission):
+        extra.insert(0, replace(data_section(reading.read(recipe)), heading="What was read from the pilot"))
+    return reported("plan", submission, lambda: report(found), files, offers, extra)
+
+
+def sheet(submission: Submission, progress: Reporter) -> Outcome:
+    """Who rates what under the recommended design."""
+    made = make_plan(*_prepared(submission, progress), progress)
+    design, catch_trials = made.design, made.pricing.gold_tasks
+    if design.answers + design.workers * catch_trials > MOST_SHEET_ROWS:
+        raise LimitError(
+            f"The web app makes sheets of up to {MOST_SHEET_ROWS:,} rows. "
+            "Download the plan, and run: crowdgauge assign --study plan.json"
+        )
+    progress.begin("Assigning")
+    table = assign(design, gold_per_worker=catch_trials, seed=made.seed).files()["sheet.csv"]
+    return Outcome(files={"sheet.csv": to_bytes(table)})
+
+
+def _prepared(submission: Submission, progress: Reporter) -> tuple[Settings, Crowd | Ratings | None]:
+    typed = filled(plan_form.GROUPS, submission.fields)
+    settings = parse_settings({name: text for name, text in typed.items() if name in _SETTINGS})
+    pilot: Crowd | Ratings | None = None
+    if recipe := _pilot_recipe(submission):
+        progress.begin("Learning from the pilot")
+        settings = replace(settings, kind=None)
+        pilot = reading.read(recipe) if "effect" in typed else _learnt(recipe, settings.seed or 0)
+    progress.begin("Planning")
+    return settings, pilot
+
+
+def _pilot_recipe(submission: Submission) -> reading.Recipe | None:
+    typed = submission.fields
+    return reading.recipe(submission, scale=typed.get("kind")) if typed.get("basis") == "pilot" else None
+
+
+@functools.lru_cache(maxsize=1)
+def _learnt(recipe: reading.Recipe, seed: int) -> Crowd:
+    """Kept, so that a moved slider does not fit the pilot again."""
+    return Crowd.from_pilot(reading.read(recipe), seed)
+
+
+def _command(settings: Settings, submission: Submission) -> str:
+    words = command_words(settings)
+    if recipe := _pilot_recipe(submission):
+        words += [word for upload in recipe[0] for word in ("--pilot", upload.name)] + reading.flags(recipe)
+    return shlex.join(words)
+
+
+WORK = {"plan": plan, "sheet": sheet}

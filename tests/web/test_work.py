@@ -1,0 +1,128 @@
+"""The jobs behind both pages, against the command line on the same input."""
+
+import io
+import json
+import re
+import shlex
+import zipfile
+from html import unescape
+
+import pandas as pd
+import pytest
+
+import crowdgauge as cg
+from crowdgauge.cli.main import main
+from crowdgauge.web import plan_form
+from crowdgauge.web.fields import filled
+from crowdgauge.web.reading import for_the_form
+
+
+def form(**changes):
+    """What the Plan page sends: each field that applies, with its default unless it is changed."""
+    typed = {}
+    for item in (item for group in plan_form.GROUPS for item in group.fields if item.control != "file"):
+        if item.applies(typed):
+            typed[item.name] = changes.get(item.name, item.value)
+    return typed | changes
+
+
+def shown_command(state):
+    code = re.search(r"<code>(<span>crowdgauge.*?)</code>", state["outcome"]["html"])[1]
+    return shlex.split(unescape(re.sub("<[^>]*>", "", code)))[1:]
+
+
+@pytest.fixture(scope="module")
+def ratings_csv():
+    return (
+        cg.simulate(cg.Design(30, 8, 4), cg.Crowd.continuous(), seed=3)
+        .to_frame()
+        .to_csv(index=False)
+        .encode()
+    )
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"tasks": "300"},
+        {
+            "kind": "binary",
+            "goal": "budget",
+            "pay": "hour",
+            "platform": "prolific_academic",
+            "attrition": "7,5",
+        },
+        {"kind": "continuous", "question": "effect"},
+    ],
+)
+def test_the_command_that_is_shown_gives_the_same_report(client, tmp_path, changes):
+    state = client.run("plan", **form(**changes))
+    assert main([*shown_command(state), "--out", str(tmp_path)]) == 0
+    assert client.download(state, "report.html") == (tmp_path / "report.html").read_bytes()
+
+
+def test_so_does_the_command_for_a_pilot(client, tmp_path, monkeypatch, ratings_csv):
+    name = "my pilot; 'one'.csv"
+    content = ratings_csv.replace(b"task,", b"thing,", 1)
+    (tmp_path / name).write_bytes(content)
+    monkeypatch.chdir(tmp_path)
+    source = client.upload(content, name)
+    state = client.run("plan", **form(kind="continuous", basis="pilot", task="thing", source=source))
+    assert main([*shown_command(state), "--out", "out"]) == 0
+    assert client.download(state, "plan.json") == (tmp_path / "out/plan.json").read_bytes()
+    assert "120 ratings of 30 tasks" in state["outcome"]["html"]
+
+
+def test_the_sheet_carries_out_the_plan(client):
+    typed = form(kind="continuous", tasks="50")
+    design = json.loads(client.download(client.run("plan", **typed), "plan.json"))["design"]
+    sheet = pd.read_csv(io.BytesIO(client.download(client.run("sheet", **typed), "sheet.csv")))
+    assert sheet.groupby("task")["worker"].nunique().tolist() == [design["workers_per_task"]] * 50
+
+
+def test_a_sheet_over_the_cap_is_refused(client):
+    failure = client.run("sheet", **form(kind="continuous", tasks="1000000"))["failure"]
+    assert "up to 2,000,000 rows" in failure["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("tasks", "-5"), ("tasks", "many"), ("tasks", ""), ("tasks", "1e30"), ("target", "nan"), ("target", "140"),
+     ("price", "0"), ("options", "1"), ("answer_accuracy", "10"), ("attrition", "100"), ("seed", "-1")],
+)  # fmt: skip
+def test_a_bad_setting_is_traced_to_its_field(client, name, text):
+    assert client.run("plan", **form(**{name: text}))["failure"]["field"] == name
+
+
+def test_only_fields_that_apply_get_through():
+    typed = {"kind": "choice", "basis": "stated", "task_sd": "3", "grid": "true", "fee": "33.3 %"}
+    assert filled(plan_form.GROUPS, typed) == {"kind": "choice", "basis": "stated", "fee": "0.333"}
+
+
+def test_the_downloads_of_an_analysis_are_the_command_lines_files(client, tmp_path, ratings_csv):
+    (tmp_path / "ratings.csv").write_bytes(ratings_csv)
+    assert main(["analyze", str(tmp_path / "ratings.csv"), "--out", str(tmp_path / "out")]) == 0
+    source = client.upload(ratings_csv)
+    state = client.run("analyse", source=source, narrow="true")
+    files = {name: client.download(state, name) for name in state["outcome"]["files"]}
+    figures = zipfile.ZipFile(io.BytesIO(files.pop("figures-svg.zip")))
+    files |= {name: figures.read(name) for name in figures.namelist()}
+    assert files == {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+
+    state = client.run("analyse", source=source, download="figures-pdf.zip")
+    figures = zipfile.ZipFile(io.BytesIO(client.download(state, "figures-pdf.zip")))
+    assert figures.read("figure-task-scores.pdf").startswith(b"%PDF")
+
+
+def test_the_examples_report_says_that_it_is_simulated(client):
+    content = client.download(client.run("example"), "simulated-example.csv")
+    state = client.run("analyse", source=client.upload(content, "simulated-example.csv"))
+    assert b"The ratings are simulated." in client.download(state, "report.html")
+
+
+def test_messages_name_the_forms_fields_and_not_flags(client):
+    problem = client.run("preview", source=client.upload(b"a,b,c\n1,2,3\n4,5,6\n"))["outcome"]["problem"]
+    assert "--" not in problem["message"]
+    assert "Python" not in problem["message"]
+    reworded = for_the_form('Add --scale ordinal (scale="ordinal" in Python).', "scale")["message"]
+    assert reworded == "Add “Kind of rating” set to “Ordered points, like 1 to 5”."
