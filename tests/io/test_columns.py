@@ -40,6 +40,12 @@ def test_an_unclear_role_names_the_option_and_the_candidates():
     refused("response", "a column each", read, two, response="item", task="item")
 
 
+def test_a_name_is_not_trusted_against_the_values():
+    refused("response", "label, choice", read, "item,rater,label,choice\na,x,cat,cat\na,y,cat,dog\n")
+    refused("task", "id, thing", read, "id,thing,rater,label\n1,a,x,cat\n2,a,y,dog\n")
+    assert "task,item" in read("task,item,rater,score\nA,1,x,1\nA,2,x,2\nB,1,x,3\n").summary()
+
+
 def test_a_task_made_of_two_columns():
     ratings = read("system,clip,rater,score\nA,1,x,10\nB,1,x,55\n", task=["system", "clip"])
     assert ratings.task_ids.tolist() == ["A:1", "B:1"]

@@ -157,6 +157,11 @@ def same_grouping(first: Cells, second: Cells) -> bool:
     return len(first.texts) == len(second.texts) == len(joined(first, second).texts)
 
 
+def varies_within(cells: Cells, groups: Cells) -> bool:
+    """Whether `cells` differ between rows of one group."""
+    return len(joined(groups, cells).texts) > len(groups.texts)
+
+
 def _tidy(codes: Ints, texts: list[str], distinct: bool = False) -> Cells:
     """Cells with stray spaces gone and accents in one form. A code of -1 is a blank."""
     tidy = list(map(str.strip, texts))

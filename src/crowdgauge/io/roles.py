@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..results import listing
 from . import names
-from .cells import Cells, constant, joined, same_grouping
+from .cells import Cells, constant, joined, same_grouping, varies_within
 from .numbers import NOT_AVAILABLE, loose_numbers
 from .options import ROLES, Options, flag
 from .table import Table
@@ -55,21 +55,9 @@ def as_long(table: Table, options: Options, found: dict[str, list[str]], file: s
         used += parts if len(parts) == 1 else []
     if len(set(used)) < len(used):
         raise InputError(f"Task, worker and response need a column each, not {listing(used)}.", "response")
-    others = [name for name in table.shown() if name not in used]
-    golds = [name for name in others if names.is_gold(name)]
-    if gold := table.roles.get("gold") or (golds[0] if len(golds) == 1 else None):
-        roles["gold"], columns["gold"] = gold, table.columns[gold]
-    kept = [table.require(name, "keep") for name in options.keep]
-    for name in dict.fromkeys([*others, *kept]):
-        if name != gold and name not in used:
-            reserved = name.casefold() in (*ROLES, "gold")
-            columns[f"{name}_column" if reserved else name] = table.columns[name]
-    personal = [name for name in table.columns if name not in table.hidden and names.is_personal(name)]
-    if left := [name for name in personal if name not in used and name not in kept]:
-        table = table.noting(
-            f"Personal columns were not kept: {listing(left)}. To keep one, use {flag('keep')}."
-        )
-    return replace(table, columns=columns, roles=roles)
+    if len(used) < len(table.columns):
+        table = _second_look(table, options, roles, columns)
+    return _with_other_columns(table, roles, columns, used, options.keep)
 
 
 def named_cells(table: Table, wanted: str, option: str) -> tuple[Cells, list[str]]:
@@ -138,3 +126,51 @@ def _few_repeats(table: Table, task: str) -> bool:
     """Whether a file could be one worker's: its tasks do not recur, or no column is left to name several."""
     tasks = named_cells(table, task, "task")[0]
     return len(table.columns) == 2 or len(tasks.texts) > len(table) / 1.5
+
+
+def _second_look(table: Table, options: Options, roles: dict[str, str], columns: dict[str, Cells]) -> Table:
+    """Question a column that was chosen by its name, where its values speak against it."""
+    others = [name for name in table.shown() if name not in roles.values()]
+    task, response, settled = columns["task"], columns["response"], "response" in table.roles
+    if not options.response and not settled and names.rank(roles["response"], "response"):
+        # A label that is the same for every worker may be the stimulus's own.
+        rivals = [
+            name for name in others if names.rank(name, "response") and varies_within(table[name], task)
+        ]
+        if rivals and not varies_within(response, task):
+            raise ask(table, "response", [roles["response"], *rivals], [])
+    if options.task or settled:
+        return table
+    if (
+        others and names.key(roles["task"]) == "id" and len(task.texts) == len(table) > 1
+    ):  # It numbers the rows.
+        raise ask(table, "task", [roles["task"], *others], [])
+    for name in others:
+        if names.rank(name, "task") == 1 and varies_within(table.columns[name], task):
+            finer = flag("task", f"{roles['task']},{name}")
+            return table.noting(
+                f"One task spans several values of {name}. To score each of them, use {finer}."
+            )
+    return table
+
+
+def _with_other_columns(
+    table: Table, roles: dict[str, str], columns: dict[str, Cells], used: list[str], keep: tuple[str, ...]
+) -> Table:
+    """The `columns` of the three roles, followed by the gold and the covariates."""
+    others = [name for name in table.shown() if name not in used]
+    golds = [name for name in others if names.is_gold(name)]
+    if gold := table.roles.get("gold") or (golds[0] if len(golds) == 1 else None):
+        roles, columns = {**roles, "gold": gold}, {**columns, "gold": table.columns[gold]}
+    kept = [table.require(name, "keep") for name in keep]
+    covariates = {
+        f"{name}_column" if name.casefold() in (*ROLES, "gold") else name: table.columns[name]
+        for name in (*others, *kept)
+        if name != gold and name not in used
+    }
+    personal = [name for name in table.columns if name not in table.hidden and names.is_personal(name)]
+    if left := [name for name in personal if name not in used and name not in kept]:
+        table = table.noting(
+            f"Personal columns were not kept: {listing(left)}. To keep one, use {flag('keep')}."
+        )
+    return replace(table, columns=columns | covariates, roles=roles)

@@ -106,6 +106,8 @@ def header_position(head: Sequence[Sequence[str]]) -> int | None:
     ]
     for at in range(min(full[0] + 10, len(head))):
         # Names of roles outweigh a row's width, as below a title that fills every column.
+        if at < full[0] and filled[at] > max(2, usual / 2) and roles_named(head[at]):
+            return at
         if roles_named(head[at]) >= (2 if at <= full[0] or filled[at] > filled[full[0]] else 3):
             return at
     return full[0]

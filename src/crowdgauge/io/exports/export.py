@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import InputError
 from ...results import listing
 from .. import names
-from ..cells import Cells, constant, joined, merged
+from ..cells import constant, merged, varies_within
 from ..filters import where
 from ..options import Options, flag
 from ..roles import FILE, as_long, ask, candidates, is_free_text, named_cells
@@ -119,10 +119,6 @@ def has_value(table: Table, column: str, values: Iterable[str]) -> np.ndarray:
     if not table.find(column):
         return np.zeros(len(table), dtype=bool)
     return table[column].flags(lambda text: text.casefold() in values)
-
-
-def varies_within(cells: Cells, groups: Cells) -> bool:
-    return len(joined(groups, cells).texts) > len(groups.texts)
 
 
 def ask_question(table: Table, questions: list[str]) -> InputError:
