@@ -61,7 +61,7 @@ def test_every_table_and_figure_is_written_and_the_checkpoint_is_not_left(out):
     assert not any(name.startswith("checkpoint") for name in names)
     page = (out / "report.html").read_text(encoding="utf-8")
     assert page.count("<img") == 5
-    assert "are not public" in page
+    assert "no public copy" in page
 
 
 def test_the_json_accounts_for_every_data_set(out):

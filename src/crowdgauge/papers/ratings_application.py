@@ -1,4 +1,4 @@
-"""Section 4 of Fernández et al., on ratings simulated from its estimates: its own data are not public."""
+"""Section 4 of Fernández et al., on ratings simulated from its estimates: we found no public copy of its data."""
 
 from dataclasses import dataclass
 from typing import Literal

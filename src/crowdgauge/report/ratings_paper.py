@@ -108,7 +108,7 @@ def _sizes(found: RatingsReproduction) -> list[Block]:
 def _application(found: RatingsReproduction) -> list[Block]:
     table = found.tables()["application"].rename(index=_FIGURE_NAMES)
     return [
-        "The paper's ratings of 40 speech tokens by 291 workers are not public. These ratings and their "
+        "We found no public copy of the paper's ratings of 40 tokens by 291 workers. These ratings and their "
         "F3−F2 distances are simulated from its estimates, so agreement shows that the methods recover "
         "what was put in. It is no evidence about speech.",
         Table(table, "Section 4, on simulated ratings.", formats=dict.fromkeys(table, "{:.4g}".format)),
@@ -135,7 +135,7 @@ def _appendix(found: RatingsReproduction) -> list[Block]:
         "The mean is μ; the task, worker and residual SDs are σα, σβ and σy. Each row pools the fitted "
         "data sets of all sizes from 2 to 80; ± gives the Monte Carlo error. The floor is the least MSE "
         "that an unbiased estimate of the mean can have, and for continuous ratings its exact MSE. Binary "
-        "MSEs are driven by small, nearly separated data sets, where Laplace's estimates run large."
+        "MSEs are raised by small, nearly separated data sets, where Laplace's estimates run large."
     ]
     tables = found.tables()
     for name, title in _APPENDIX_TITLES.items():
