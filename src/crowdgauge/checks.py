@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from .errors import DesignError, LimitError
 
@@ -60,7 +60,11 @@ def settle(frozen: Any, **values: Any) -> None:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float | Real) and not isinstance(value, bool) and abs(value) < 1e300
+    return (
+        isinstance(value, int | float | Real)
+        and not isinstance(value, bool)
+        and -1e300 < cast(float, value) < 1e300
+    )
 
 
 def _spelling(name: str) -> str:

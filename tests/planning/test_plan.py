@@ -87,6 +87,7 @@ def test_a_precise_mean_is_bought_with_a_larger_pool_and_is_limited_by_the_tasks
 def test_what_is_decided_stays():
     design = cg.plan(UNEVEN, 500, target=0.85, workers=12, screen_share=0.2, screen_on="gold").design
     assert (design.workers, design.screen_share, design.screen_on) == (12, 0.2, "gold")
+    assert cg.plan(UNEVEN, 50, workers=1).design.answers == 50
 
 
 @pytest.mark.parametrize(

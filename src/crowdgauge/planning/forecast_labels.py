@@ -71,7 +71,7 @@ class LabelForecaster:
         plain = _plain(design)
         exact = [self._moments(plain, votes) for votes in (plain.workers_per_task, 1)]
         if self.is_exact(design):
-            return LabelOutlook(*(share_range(*moments, design.tasks) for moments in exact), 0)
+            return LabelOutlook(share_range(*exact[0], design.tasks), share_range(*exact[1], design.tasks), 0)
         small = _miniature(design)
         sample = max(_ANSWERS // small.workers_per_task, 200) if small.screen_share else None
         tasks = small.screen_tasks + min(small.tasks - small.screen_tasks, sample or small.tasks)
@@ -86,7 +86,7 @@ class LabelForecaster:
             stream=lambda _: effort.stream,
             progress=progress,
         )
-        pairs = outcome.values[0].reshape(replicates, 2, 2)
+        pairs = np.asarray(outcome.values).reshape(replicates, 2, 2)
         if self._ticks:
             ranges = [_simulated_range(pairs[:, 0, figure], design.tasks, tasks) for figure in (0, 1)]
         else:

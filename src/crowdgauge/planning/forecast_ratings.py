@@ -44,8 +44,8 @@ class RatingForecaster:
         task = task * _sample_variance(design.tasks - 1, self._normals[0])
         worker = worker * _sample_variance(pool - 1, self._normals[1])
         residual = residual * _sample_variance(design.answers - 1, self._normals[2])
-        formulas = _formulas(*self._best, design.tasks, pool, depth)
-        outcomes = _formulas(task, worker, residual, design.tasks, pool, depth)
+        formulas = _formulas(self._best, design.tasks, pool, depth)
+        outcomes = _formulas(np.array([task, worker, residual]), design.tasks, pool, depth)
         for name in ("reliability", "panel_correlation"):
             outcomes[name] = self._observed(outcomes[name], design.tasks)
         return RatingOutlook(**{name: _range(formulas[name], outcomes[name]) for name in formulas})
@@ -53,7 +53,7 @@ class RatingForecaster:
     def ceiling(self, metric: str, tasks: int) -> Range:
         """What unlimited workers on each task would give."""
         best, plausible = (
-            _formulas(*values, tasks, 1e18, 1e18)[metric] for values in (self._best, self._plausible)
+            _formulas(values, tasks, 1e18, 1e18)[metric] for values in (self._best, self._plausible)
         )
         return _range(np.round(best, 6), np.round(plausible, 6))
 
@@ -68,9 +68,8 @@ class RatingForecaster:
         return np.tanh(z + self._normals[3] * np.sqrt(left / max(tasks - 3, 1)))
 
 
-def _formulas(
-    task: Floats, worker: Floats, residual: Floats, tasks: int, pool: float, depth: float
-) -> dict[str, Floats]:
+def _formulas(variances: Floats, tasks: int, pool: float, depth: float) -> dict[str, Floats]:
+    task, worker, residual = variances
     noise = (worker + residual) / depth
     # Leniency that all tasks meet alike, as when everyone rates everything, cannot reorder them.
     reordering = (worker * max(1 - depth / pool, 0) + residual) / depth

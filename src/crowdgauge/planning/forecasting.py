@@ -43,12 +43,12 @@ class Forecaster:
     @cached_property
     def labels(self) -> LabelForecaster | None:
         view = self.crowd.view(ChoiceBelief)
-        return view and LabelForecaster(view, self.aggregate, self.seed)
+        return LabelForecaster(view, self.aggregate, self.seed) if view else None
 
     @cached_property
     def ratings(self) -> RatingForecaster | None:
         view = self.crowd.view(RatingBelief)
-        return view and RatingForecaster(view, self.seed)
+        return RatingForecaster(view, self.seed) if view else None
 
     def quality(self, metric: str, design: Design, effort: Effort, progress: Progress | None) -> Range:
         """One figure of a forecast."""

@@ -41,13 +41,15 @@ def learn_labels(ratings: Ratings, seed: int) -> tuple[TableBelief, tuple[TableB
     for draw in range(DRAWS):
         belief = TableBelief(
             votes.n_labels,
-            _task_shares(sample.trap[draw], unseen, rng),
-            *(column[draw] for column in (sample.truth, sample.ease, sample.lure, sample.pull)),
-            loads / loads.sum(),
-            *(column[draw] for column in (sample.skill, sample.spam, sample.habit)),
-            workload_sd,
-            cast.labels,
-            len(loads),
+            task_share=_task_shares(sample.trap[draw], unseen, rng),
+            worker_share=loads / loads.sum(),
+            **{
+                name: getattr(sample, name)[draw]
+                for name in ("truth", "ease", "lure", "pull", "skill", "spam", "habit")
+            },
+            workload_sd=workload_sd,
+            labels=cast.labels,
+            pilot_workers=len(loads),
         )
         beliefs.append(belief.eased(unseen * _UNSEEN_EASE_SD * rng.standard_normal()))
     draws = tuple(beliefs)

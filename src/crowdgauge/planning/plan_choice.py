@@ -46,31 +46,22 @@ class Contest:
     def hold(
         cls, climbs: list[Climb], goal: Goal, knee: Option, strategy: str, settled: Option | None
     ) -> Self:
-        aim, over_budget = goal, None
         if settled:
             aim = Goal(goal.metric, max(settled.cost, goal.budget or 0), None)
-        picks = _picks(climbs, aim) if aim.budget or aim.target else []
-        if not settled and not _allowed(picks, strategy):
-            if goal.budget and goal.target:
-                beyond = _allowed(_picks(climbs, replace(goal, budget=None)), strategy)
-                over_budget = min((option for _, option in beyond), key=lambda one: one.cost, default=None)
-            aim = Goal(
-                goal.metric, goal.budget, None if goal.budget else knee.quality.mean - knee.quality.error
-            )
-            picks = _picks(climbs, aim)
-        if not settled and not _allowed(picks, strategy):
-            dearest = max(knee.cost, *(climb.cost(0) for climb in climbs))
-            aim = Goal(goal.metric, dearest, None)
-            picks = _picks(climbs, aim)
-        best = {option.design.strategy: option for _, option in picks}
-        deepest = max(one.design.answers / one.design.tasks for one in (*best.values(), settled) if one)
-        shown = {climb.strategy: climb for climb in reversed(climbs)} | {c.strategy: c for c, _ in picks}
-        curves = {}
-        for name in dict.fromkeys(climb.strategy for climb in climbs):
-            reach = max(10, 1.5 * deepest) if name == "fixed" else max(5, min(deepest, 11))
-            curves[name] = shown[name].curve(reach)
-        contest = cls(goal, aim, settled or picks[0][1], bool(settled), best, curves, over_budget)
-        return contest if settled else replace(contest, winner=contest._choose(strategy))
+        else:
+            aim = next(aim for aim in _aims(climbs, goal, knee) if _allowed(_picks(climbs, aim), strategy))
+        picks = _picks(climbs, aim)
+        best = {climb.strategy: option for climb, option in picks}
+        curves = _curves(climbs, picks, [*best.values(), *([settled] if settled else [])])
+        if settled:
+            return cls(goal, aim, settled, True, best, curves)
+        beyond = []
+        if goal.budget and goal.target and aim != goal:
+            beyond = [option for _, option in _allowed(_picks(climbs, replace(goal, budget=None)), strategy)]
+        contest = cls(
+            goal, aim, picks[0][1], False, best, curves, min(beyond, key=lambda one: one.cost, default=None)
+        )
+        return replace(contest, winner=contest._choose(strategy))
 
     def gain(self, strategy: str) -> tuple[Option, float] | None:
         """A design of that strategy, and its lead over the best use of the same money on fixed overlap."""
@@ -101,6 +92,31 @@ class Contest:
         if self.aim.target is not None:
             return rival.cost <= (1 - _WORTHWHILE_SAVING) * fixed.cost
         return rival.quality.mean - fixed.quality.mean > _clear_lead(rival)
+
+
+def _aims(climbs: list[Climb], goal: Goal, knee: Option) -> list[Goal]:
+    """What to pursue, in order of preference. Every strategy can serve the last."""
+    asked = [goal] if goal.target else []
+    if goal.budget:
+        return [*asked, Goal(goal.metric, goal.budget, None)]
+    enough = Goal(goal.metric, None, knee.quality.mean - knee.quality.error)
+    return [*asked, enough, Goal(goal.metric, max(knee.cost, *(climb.cost(0) for climb in climbs)), None)]
+
+
+def _curves(
+    climbs: list[Climb], picks: list[tuple[Climb, Option]], marked: list[Option]
+) -> dict[str, list[Option]]:
+    """A curve for each strategy, long enough to put the `marked` options in context."""
+    deepest = max(option.design.answers / option.design.tasks for option in marked)
+    shown: dict[str, Climb] = {}
+    for climb in climbs:
+        shown.setdefault(climb.strategy, climb)
+    shown |= {climb.strategy: climb for climb, _ in picks}
+    # Fixed overlap is cheap to measure, and is what the others are held against.
+    return {
+        name: climb.curve(max(10, 1.5 * deepest) if name == "fixed" else min(max(5, deepest), 11))
+        for name, climb in shown.items()
+    }
 
 
 def _picks(climbs: list[Climb], goal: Goal) -> list[tuple[Climb, Option]]:

@@ -62,7 +62,8 @@ class Climb:
     """One ladder's designs, measured on demand: roughly to find the way, and finely to decide."""
 
     def __init__(self, ladder: Ladder, pricing: Pricing, rough: Measure, fine: Measure) -> None:
-        self.ladder, self.strategy = ladder, ladder.designs[0].strategy
+        self.ladder = ladder
+        self.strategy: str = ladder.designs[0].strategy
         cost = cache(lambda rung: pricing.cost(ladder.designs[rung]))
         self.cost = cost
         self.rough = cache(lambda rung: Option(ladder.designs[rung], cost(rung), rough(ladder.designs[rung])))

@@ -8,7 +8,7 @@ from typing import Any
 from ..beliefs import RatingBelief
 from ..checks import one_of, real, whole
 from ..choice_beliefs import ChoiceBelief
-from ..design import MOST_TASKS, Design
+from ..design import MOST_TASKS, MOST_WORKERS_PER_TASK, Design
 from ..errors import DesignError, InputError
 from ..results import Range
 from .costs import Pricing
@@ -71,7 +71,7 @@ def plan(
     settled = menu.settled()
     if settled is None:
         _check_affordable(climbs, strategy, goal, pricing)
-    chosen = settled and Option(settled, pricing.cost(settled), measure(FINE, settled))
+    chosen = Option(settled, pricing.cost(settled), measure(FINE, settled)) if settled else None
     contest = Contest.hold(climbs, goal, knee(climbs[0], goal), strategy, chosen)
     ceiling = forecaster.ceiling(goal.metric.key, menu.tasks)
     leading = crowd.view(ChoiceBelief if menu.for_labels else RatingBelief) or crowd
@@ -120,9 +120,7 @@ def _menu(tasks: int, goal: Goal, decided: dict[str, Any]) -> Menu:
         raise InputError(f"plan has no option {unknown[0]!r}. For power, see plan_power.", unknown[0])
     decided = {name: value for name, value in decided.items() if value is not None}
     # A design checks the values, and gives them their types.
-    roomy = Design(
-        **{"tasks": 1, "workers": 10_000, "workers_per_task": 2, "max_tasks_per_worker": None} | decided
-    )
+    roomy = replace(Design(1, MOST_WORKERS_PER_TASK, 1, screen_workers_per_task=2), **decided)
     menu = Menu(tasks, goal.metric.key == "accuracy", {name: getattr(roomy, name) for name in decided})
     menu.fixed(1)
     return menu

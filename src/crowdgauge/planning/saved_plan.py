@@ -64,30 +64,26 @@ def _plan(saved: dict[str, Any]) -> Plan:
     made = saved["forecast"]
     notes = (*made["crowd"]["notes"], *[_NO_DRAWS] * bool(saved["belief"]["uncertain"]))
     crowd = Crowd(_belief(saved["belief"]), notes=tuple(map(str, notes)), source=str(made["crowd"]["source"]))
-    forecast = Forecast(
-        Design(**saved["design"]),
-        crowd,
-        **{name: made[name] for name in ("aggregate", "seed", "replicates")},
-        **{name: made[name] and Range(**made[name]) for name in METRICS},
-        notes=tuple(made["notes"]),
-    )
+    forecast = {name: made[name] for name in ("aggregate", "seed", "replicates")}
+    forecast |= {name: made[name] and Range(**made[name]) for name in METRICS}
+    plan = {name: saved[name] for name in ("metric", "budget", "target", "reached", "screening_pays")}
+    plan |= {name: tuple(saved[name]) for name in ("findings", "warnings")}
+    plan |= {name: pd.DataFrame(saved[name]) for name in ("frontier", "alternatives")}
     return Plan(
-        forecast,
+        Forecast(Design(**saved["design"]), crowd, notes=tuple(made["notes"]), **forecast),
         Pricing(**saved["pricing"]),
-        **{name: saved[name] for name in ("metric", "budget", "target", "reached", "screening_pays")},
-        **{name: tuple(saved[name]) for name in ("findings", "warnings")},
-        **{name: pd.DataFrame(saved[name]) for name in ("frontier", "alternatives")},
         ceiling=Range(**saved["ceiling"]),
+        **plan,
     )
 
 
 def _belief(stored: dict[str, Any]) -> Belief:
     kind, values = _BELIEFS[stored["kind"]], stored["values"]
     if kind is not TableBelief:
-        return kind(**values)  # type: ignore[no-any-return]
-    scalars = {"options": int, "pilot_workers": int, "workload_sd": float, "labels": tuple}
+        return kind(**values)
+    readers: dict[str, Any] = {"options": int, "pilot_workers": int, "workload_sd": float, "labels": tuple}
     table = TableBelief(
-        **{f.name: scalars.get(f.name, np.array)(values[f.name]) for f in fields(TableBelief)}
-    )  # type: ignore[operator]
+        **{f.name: readers.get(f.name, np.array)(values[f.name]) for f in fields(TableBelief)}
+    )
     table.check()
     return table

@@ -127,7 +127,7 @@ def pooled(beliefs: tuple[TableBelief, ...], tasks: int = 2000, workers: int = 1
 
     def thinned(share: str, columns: tuple[str, ...], size: int) -> dict[str, np.ndarray]:
         joined = {name: np.concatenate([getattr(one, name) for one in beliefs]) for name in (share, *columns)}
-        # Even steps through the sorted rows keep the distribution of the first column all but exact.
+        # Even steps through the sorted rows keep the distributions of ease and skill all but exact.
         order = np.lexsort([joined[name] for name in columns[:2]])
         rows = order[_rows(joined[share][order], (np.arange(size) + 0.5) / size)]
         return {share: np.full(size, 1 / size)} | {name: joined[name][rows] for name in columns}
