@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 
-def ratings_frame(scale, tasks, workers, per_task=None, skew=1.0, seed=0):
+def ratings_frame(scale, tasks, workers, per_task=None, skew=1.0, task_sd=1.5, seed=0):
     """A complete design, or `per_task` ratings of each task by workers with Zipf workloads. Ids are text."""
     rng = np.random.default_rng(seed)
     task = np.repeat(np.arange(tasks), per_task or workers)
@@ -17,7 +17,7 @@ def ratings_frame(scale, tasks, workers, per_task=None, skew=1.0, seed=0):
         right = rng.random(len(task)) < rng.beta(5, 2, workers)[worker]
         response = np.array(list("abcd"))[np.where(right, task, rng.integers(4, size=len(task))) % 4]
     else:
-        latent = rng.normal(0, 1.5, tasks)[task] + rng.normal(0, 0.7, workers)[worker] - 0.4
+        latent = rng.normal(0, task_sd, tasks)[task] + rng.normal(0, 0.7, workers)[worker] - 0.4
         if scale == "continuous":
             response = (50 + 10 * (latent + rng.normal(size=len(task)))).round(1)
         else:

@@ -31,7 +31,7 @@ def test_gaussian_deviance_at_any_variances_is_the_normal_density(restricted):
     model = fitted(0, "continuous", 24, 6, 4, speakers=4, options=GROUPED).solution.model
     variances = np.array([30.0, 5, 20, 2, 70])
     objective = Gaussian(model, restricted, None, None)
-    objective.slope(variances, 0)
+    objective.evaluate(variances, 0)
 
     y, x = model.response, np.column_stack([np.ones(96), matrix(model.fixed[0])])
     v = variances[-1] * np.eye(96) + sum(
@@ -75,13 +75,13 @@ def test_laplace_gradient_is_the_derivative_of_the_deviance(scale):
     point = objective.start + 0.2
 
     def deviance(parameters):
-        objective.slope(parameters, 0)
+        objective.evaluate(parameters, 0)
         return objective.state.deviance()
 
     expected = [
         (deviance(point + step) - deviance(point - step)) / 2e-4 for step in 1e-4 * np.eye(len(point))
     ]
-    assert objective.slope(point, 0)[0] == pytest.approx(expected, abs=1e-4)
+    assert objective.evaluate(point, 0).gradient == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("task_sd", [1, 4])

@@ -8,6 +8,7 @@ import crowdgauge as cg
 from ..errors import InputError
 from .output import JsonFlag, show, tell
 from .reading import ReadOptions
+from .study_flags import StudyFlag, gather, with_study
 
 
 def compare(
@@ -23,6 +24,7 @@ def compare(
     out: Path | None = None,
     figures: Literal["svg", "pdf"] = "svg",
     json: JsonFlag = False,
+    study: StudyFlag = None,
     reading: ReadOptions | None = None,
 ) -> None:
     """Test whether a treatment, system or other condition changed the ratings.
@@ -57,7 +59,7 @@ def compare(
 
     if not files:
         raise InputError("Name a ratings file.", "source")
-    reading = reading or ReadOptions()
+    reading = with_study(reading or ReadOptions(), gather(study))
     comparison = cg.compare(
         reading.read(list(files)),
         by,

@@ -1,10 +1,8 @@
 """Did the condition change the ratings?"""
 
-import math
-
+from ..checks import one_of, real, whole
 from ..errors import InputError, NotEstimableError
 from ..ratings import Ratings
-from ..results import listing
 from . import conditions
 from .comparison import ADJUSTMENTS, Comparison
 from .contrasts import Conditions
@@ -48,12 +46,8 @@ def compare(
         NotEstimableError: The design cannot answer the question; the message says why.
     """
     chosen = choose_method(ratings, method)
-    if adjust not in ADJUSTMENTS:
-        raise InputError(f"No correction {adjust!r}. Use one of: {listing(ADJUSTMENTS)}.", "adjust")
-    if margin is not None and not 0 < margin < math.inf:
-        raise InputError("The margin must be a number above 0, on the scale of the ratings.", "margin")
-    if seed < 0:
-        raise InputError("The seed must be 0 or more.", "seed")
+    adjust, seed = one_of(adjust, "adjust", ADJUSTMENTS), whole(seed, "seed", least=0)
+    margin = None if margin is None else real(margin, "margin", above=0)
     by = ratings.column_name(by, "by")
     ratings = ratings.select(ratings.factor(by)[0] >= 0, f"blank {by}")
     levels = ratings.factor(by)[1]

@@ -30,7 +30,7 @@ class Gaussian(Objective):
         self.noise = np.append(max(self.start[-1], 1e-8) / sizes, 0)
         self.lowest = np.append(1e-9 * self.noise[:-1], 1e-8)
 
-    def slope(self, parameters: Floats, stride: float) -> tuple[Floats, Floats]:
+    def evaluate(self, parameters: Floats, stride: float) -> State:
         layout, variances, residual_variance = self.layout, parameters[:-1], parameters[-1]
         accurate = self.solver.approach(stride)
         level_variance = variances[layout.eliminated]
@@ -85,11 +85,12 @@ class Gaussian(Objective):
             column_effects=column_effects,
             information=system.information,
             traces=traces,
+            gradient=traces - forms,
             curvature=curvature,
             deviance=deviance,
             accurate=accurate,
         )
-        return traces - forms, curvature
+        return self.state
 
     def _working(self, scores: list[Floats], column_scores: Floats, residual_scores: Floats) -> Floats:
         """dV·Py for each variance: the responses whose cross-products are the average information."""

@@ -8,10 +8,12 @@ from scipy.linalg import eigh_tridiagonal
 
 from ..arrays import Floats
 from . import iterative_kernels as kernels
+from .kernels import collect
 from .layout import Layout
 from .system import System
 
-_PROBES = 32
+# Traces average over the columns, so a larger system needs fewer probes.
+_PROBES, _FEWER_PROBES, _MANY_COLUMNS = 32, 16, 10_000
 _PROBE_TOLERANCE = 1e-4
 _MOST_STEPS = 2000
 
@@ -74,7 +76,8 @@ class IterativeSystem(System):
     @cached_property
     def _probed(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Two factors whose product estimates S⁻¹ − P⁻¹, then the steps' lengths and turns."""
-        signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(self._scaling), _PROBES))
+        count = _PROBES if len(self._scaling) < _MANY_COLUMNS else _FEWER_PROBES
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(self._scaling), count))
         right = signs[self.layout.canonical_rank] * np.sqrt(self._scaling)
         probes = right / np.where(self._scaling > 0, self._scaling, 1)
         solved, lengths, turns = self._conjugate_gradients(probes, _PROBE_TOLERANCE)
@@ -86,7 +89,7 @@ class IterativeSystem(System):
         loose /= np.abs(loose).max(0) + 1e-300
         by_diagonal = loose.T @ (loose * probes[:, :1] ** 2)
         known = loose @ (np.linalg.pinv(loose.T @ self._apply(loose)) - np.linalg.pinv(by_diagonal))
-        left = (solved - known @ (loose.T @ probes) - right) / _PROBES
+        left = (solved - known @ (loose.T @ probes) - right) / count
         return np.hstack([left, known]), np.hstack([right, loose]), lengths, turns
 
     @property
@@ -120,8 +123,12 @@ class IterativeSystem(System):
 
 def _cross_products(layout: Layout, weight: Floats) -> sparse.csr_array:
     """B'WB."""
-    slots, rows = layout.columns.shape
-    pointers = np.arange(0, slots * rows + 1, slots, dtype=np.int64)
-    entries = (layout.values * np.sqrt(weight)).T.ravel()
-    root = sparse.csr_array((entries, layout.columns.T.ravel(), pointers), shape=(rows, layout.n_columns))
-    return sparse.csr_array(root.T @ root)
+    size = layout.n_columns
+    slots = zip(layout.columns[:, None], layout.values[:, None], strict=True)
+    diagonal = sum(collect(columns, values, weight * values[0], size) for columns, values in slots)
+    out = sparse.diags_array(diagonal, format="csr")
+    for (slot, other), (cells, cell_of) in layout.shared_cells.items():
+        sums = collect(cell_of[None], layout.values[slot, None], weight * layout.values[other], len(cells))
+        half = sparse.csr_array((sums, np.divmod(cells, size)), shape=(size, size))
+        out += half + half.T
+    return out

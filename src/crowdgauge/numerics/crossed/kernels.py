@@ -13,7 +13,7 @@ from ..jit import kernel
 @kernel
 def order_by_level(codes: Ints, start: Ints) -> Ints:
     """A stable counting sort."""
-    order = np.empty(len(codes), np.int64)
+    order = np.empty(len(codes), np.int32)
     cursor = start.copy()
     for row in range(len(codes)):
         order[cursor[codes[row]]] = row

@@ -1,7 +1,7 @@
 """The sparsity structure of a model, built once and reused by every iteration."""
 
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, combinations
 
 import numpy as np
 
@@ -46,12 +46,22 @@ class Layout:
     @cached_property
     def canonical_rank(self) -> Ints:
         """A rank for each column that follows from the ratings, whatever the ids and the order of the rows."""
-        by_row = _scramble(np.rint(self._response[self.order] * 1000).astype(np.int64).view(np.uint64))
+        by_row = _scramble(np.rint(self._response[self.order] * 1000.0).astype(np.int64).view(np.uint64))
         by_row = _scramble(by_row + _scramble(np.repeat(self.totals(by_row), self.counts)))
         # Sums of small whole numbers are exact in any order.
         by_row = (by_row >> np.uint64(40)).astype(float)
         sums = sum(np.bincount(columns, by_row, self.n_columns) for columns in self.columns)
         return np.argsort(np.argsort(sums, kind="stable"))
+
+    @cached_property
+    def shared_cells(self) -> dict[tuple[int, int], tuple[Ints, Ints]]:
+        """For each two slots, the cells of B'WB that they fill, as flat positions, and each row's cell."""
+        found = {}
+        for slot, other in combinations(range(len(self.columns)), 2):
+            keys = self.columns[slot] * np.int64(self.n_columns) + self.columns[other]
+            cells = np.unique(keys)
+            found[slot, other] = cells, np.searchsorted(cells, keys).astype(np.uint32)
+        return found
 
     def expand(self, effects: Floats) -> Floats:
         """Each row's total of the column `effects`."""

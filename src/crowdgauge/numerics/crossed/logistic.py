@@ -38,11 +38,11 @@ class Logistic(Objective):
         random, fixed = (tuple(term.take(source) for term in terms) for terms in (model.random, model.fixed))
         # Quadrature does most good on the tasks, so they are eliminated unless that costs much more.
         layout = self.layout = Layout(
-            random, (Term(cut, self.cuts), *fixed), largest(random, 1 + quadrature), success + 2 * cut
+            random, (Term(cut, self.cuts), *fixed), largest(random, 1 + quadrature), category[source]
         )
         self.solver = Solver(layout, exact)
         self.restricted, self.most = quadrature, _MOST_QUADRATURE_ROWS * quadrature
-        self.success, self.source = success[layout.order], source[layout.order]
+        self.success, self.source = success[layout.order], source[layout.order].astype(np.int32)
         self.successes = layout.totals(self.success)
 
         self.prior = np.zeros(layout.n_columns - layout.n_random)
@@ -66,7 +66,7 @@ class Logistic(Objective):
         gaps = 3 * np.diff(step[: self.cuts]) / np.diff(coefficients[: self.cuts])
         return float(max(np.abs(step * self.reach).max() / 2, np.abs(gaps).max(initial=0)))
 
-    def slope(self, parameters: Floats, stride: float) -> tuple[Floats, Floats]:
+    def evaluate(self, parameters: Floats, stride: float) -> State:
         layout, n = self.layout, len(self.noise)
         variances, coefficients = parameters[:n], parameters[n:]
         level_variance, fixed = variances[layout.eliminated], slice(layout.n_random, None)
@@ -131,11 +131,12 @@ class Logistic(Objective):
             column_effects=self.effects,
             information=information,
             traces=np.array([block.sum() for block in traces]),
+            gradient=gradient,
             curvature=curvature,
             deviance=deviance,
             accurate=accurate,
         )
-        return gradient, curvature
+        return self.state
 
     def _predict(self, variances: Floats, coefficients: Floats) -> None:
         """Move the effects to where the last system says that the new mode will be."""
@@ -149,6 +150,7 @@ class Logistic(Objective):
             )
             move = system.column_response @ (coefficients - self.effects[layout.n_random :])
             self.effects += move + system.solve(push, 1e-3)
+            del self.state  # Its system is as large as the next one.
         self.effects[layout.n_random :] = coefficients
 
     def _find_mode(self, variances: Floats, tolerance: float) -> tuple[System, Floats, Floats]:
@@ -177,6 +179,7 @@ class Logistic(Objective):
                 step, rise, length = step / 2, rise / 2, length / 2
                 score = score_at(self.effects + step)
             self.effects = self.effects + step
+            del system
         raise np.linalg.LinAlgError("The effects have no finite mode.")
 
     def _penalty(self, coefficients: Floats) -> tuple[float, Floats, Floats]:

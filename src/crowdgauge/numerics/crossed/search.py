@@ -35,8 +35,8 @@ class Objective(ABC):
     state: State
 
     @abstractmethod
-    def slope(self, parameters: Floats, stride: float) -> tuple[Floats, Floats]:
-        """The gradient and an approximate Hessian, to an accuracy that suits a last step of `stride`."""
+    def evaluate(self, parameters: Floats, stride: float) -> State:
+        """Set `state` for these parameters, to an accuracy that suits a last step of `stride`."""
 
     def stride(self, coefficients: Floats, step: Floats) -> float:
         """The length of a step in the coefficients, on a scale on which 1 is long."""
@@ -61,10 +61,10 @@ def minimise(objective: Objective) -> tuple[Floats, float, bool]:
         return np.concatenate([variances, at[n:]])
 
     def slope(at: Floats, stride: float) -> tuple[Floats, Floats]:
-        gradient, curvature = objective.slope(parameters(at), stride)
+        state = objective.evaluate(parameters(at), stride)
         scale = np.ones(len(at))
         scale[:n] = np.exp(at[:n])
-        return gradient * scale, curvature * scale * scale[:, None]
+        return state.gradient * scale, state.curvature * scale * scale[:, None]
 
     gradient, curvature = slope(point, 1.0)
     history: list[tuple[Floats, Floats]] = []

@@ -21,6 +21,7 @@ class State:
     """About the coefficients."""
     traces: Floats
     """tr(V⁻¹ dV) for each variance."""
+    gradient: Floats
     curvature: Floats
     """An approximate Hessian of the deviance in the objective's parameters."""
     deviance: Callable[[], float]

@@ -69,7 +69,8 @@ class System(ABC):
         forms = self.row_forms(values)
         if with_level:
             shared = kernels.expand(layout.link_of[: len(values)], values, self.pulled)
-            forms -= shared * np.repeat(2 / self.pivot, layout.counts)
+            shared *= np.repeat(2 / self.pivot, layout.counts)
+            forms -= shared
             forms += np.repeat(self.inherited_variance, layout.counts)
         return forms
 

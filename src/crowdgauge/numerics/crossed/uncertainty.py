@@ -12,7 +12,7 @@ from .state import State
 # Past this many coefficients, their curvature comes from the Schur complement and not from differences.
 _MOST_DIFFERENCED_COEFFICIENTS = 12
 
-# Past this many continuous ratings, the average information is as good as the observed and far cheaper.
+# Past this many rows, a one-sided difference is accurate enough, and so is the average information.
 _PLENTY_OF_RATINGS = 200_000
 
 
@@ -23,6 +23,7 @@ class Uncertainty:
         self._objective, self._state, self._variances, self._unit = objective, state, variances, unit
         self._system, self._layout = state.system, state.system.layout
         self._linear = len(variances) > len(self._layout.sizes)
+        self._plenty = len(self._system.weight) > _PLENTY_OF_RATINGS
 
     @cached_property
     def _covariance(self) -> Floats:
@@ -30,8 +31,8 @@ class Uncertainty:
         state, n = self._state, len(self._variances)
         hessian = state.curvature.copy()
         free = np.append(self._variances > 0, np.ones(len(hessian) - n, dtype=bool))
-        plenty = len(self._system.weight) > _PLENTY_OF_RATINGS and len(state.information) == 1
-        if not self._linear or (free[n - 1] and not plenty):
+        shortcut = self._plenty and len(state.information) == 1
+        if not self._linear or (free[n - 1] and not shortcut):
             hessian = self._differenced(free)
         covariance = np.diag(2 / state.curvature.diagonal())
         for candidate in (hessian, state.curvature):
@@ -44,7 +45,7 @@ class Uncertainty:
         return covariance
 
     def _differenced(self, free: Flags) -> Floats:
-        """The Hessian by central differences of the gradient."""
+        """The Hessian by differences of the gradient."""
         state, objective, n = self._state, self._objective, len(self._variances)
         hessian = state.curvature.copy()
         point = np.append(state.variances, state.column_effects[self._layout.n_random :])[: len(hessian)]
@@ -54,8 +55,10 @@ class Uncertainty:
         moved = np.flatnonzero(free[: len(hessian) if few else n])
         for index in moved:
             step = np.eye(len(point))[index] * steps[index]
-            change = objective.slope(point + step, 1e-3)[0] - objective.slope(point - step, 1e-3)[0]
-            hessian[index] = change / (2 * steps[index])
+            behind = state.gradient if self._plenty else objective.evaluate(point - step, 1e-3).gradient
+            hessian[index] = (objective.evaluate(point + step, 1e-3).gradient - behind) / (
+                steps[index] * (2 - self._plenty)
+            )
         others = np.setdiff1d(np.arange(len(point)), moved)
         hessian[np.ix_(others, moved)] = hessian[np.ix_(moved, others)].T
         objective.state = state
@@ -135,8 +138,8 @@ class Uncertainty:
     def total_variance(self, ratings: Ints, terms: Flags, design: Floats) -> Floats:
         """The error variance of the flagged terms' effects on each of `ratings`, plus `design`·coefficients."""
         layout, system = self._layout, self._system
-        row_of = np.empty(len(self._objective.source), dtype=np.int64)
-        row_of[self._objective.source] = np.arange(len(row_of))
+        row_of = np.empty(len(self._objective.source), dtype=np.int32)
+        row_of[self._objective.source] = np.arange(len(row_of), dtype=np.int32)
         rows = row_of[ratings]
         values = layout.values[: len(layout.kept)] * terms[layout.kept, None]
         variance = system.row_variance(values, bool(terms[layout.eliminated]))[rows]
