@@ -147,7 +147,9 @@ class Ratings(Result):
             return alike[0]
         others = listing(list(self.covariates), 20) or "none"
         raise InputError(
-            f"No column {name!r}. Besides task, worker and response, the ratings have: {others}.", field
+            f"No column {name!r}. Besides task, worker and response, the ratings have: {others}. "
+            "A platform's or personal column is read only if the option keep names it.",
+            field,
         )
 
     def column(self, name: str) -> Any:
