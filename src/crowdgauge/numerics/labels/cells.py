@@ -17,12 +17,13 @@ class Cells:
     def __init__(self, candidates: Candidates) -> None:
         votes, width = candidates.votes, len(candidates.label)
         worker, answer, habit = votes.habits
+        keys: Ints
         if candidates.full:
-            keys = links = np.arange(len(worker) * width)
+            keys, links = np.arange(len(worker) * width), None
             first_link = habit * width
         else:
             keys, links = _shortlist_links(candidates)
-            first_link = np.arange(0, len(links), width)
+            first_link = np.arange(len(habit)) * width
         self.habit: Ints = keys // votes.n_labels
         self.truth: Ints = keys % votes.n_labels
         self.worker: Ints = worker[self.habit]
@@ -34,7 +35,7 @@ class Cells:
         self._layout = (
             votes.starts.astype(np.uint32),
             first_link.astype(np.uint32),
-            np.asarray(links, np.uint32),
+            links,
         )
 
     def row_sums(self, values: Floats) -> Floats:

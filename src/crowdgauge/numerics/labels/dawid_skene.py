@@ -43,7 +43,8 @@ def easy_and_hard(candidates: Candidates, settings: Settings) -> tuple[Floats, b
     for _ in range(MOST_ITERATIONS):
         counts = (1 - settings.anchor) * cells.count(chances, votes.weight) + settings.anchor * voted_counts
         sizes = np.stack([candidates.by_label(level) for level in chances]) + 1
-        sizes *= 1 + settings.anchor * (voted_sizes / sizes.sum(axis=0) - 1)
+        # Class sizes lean half as much, since wrong votes swell a rare class.
+        sizes *= 1 + settings.anchor / 2 * (voted_sizes / sizes.sum(axis=0) - 1)
         confusions = _confusions(candidates, counts, settings.row_prior)
         if cells.weigh(chances, confusions, sizes.T.copy()) < TOLERANCE:
             return chances.sum(axis=0), True

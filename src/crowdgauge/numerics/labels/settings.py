@@ -8,7 +8,7 @@ class Settings:
     """`benchmarks/label_selection.py` checks these leave-one-set-out."""
 
     anchor: float = 0.3
-    """The weight that plain vote shares keep whenever confusions and classes are counted."""
+    """The weight that plain vote shares keep whenever confusions are counted."""
     row_prior: float = 5.0
     """What a row of a worker's confusion matrix borrows from their overall accuracy, in answers."""
     blend: float = 0.5

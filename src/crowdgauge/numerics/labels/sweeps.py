@@ -14,12 +14,20 @@ FACTORS = 12
 
 
 @kernel
+def _cell(link: np.uint32, links: Ints | None) -> np.uint64:
+    """Without shortlists a vote's cells are adjacent, and a look-up would only cost a cache miss."""
+    if links is None:
+        return np.uint64(link)
+    return np.uint64(links[link])
+
+
+@kernel
 def count_cells(
     levels: tuple[int, ...],
     places: tuple[int, ...],
     starts: Ints,
     first_link: Ints,
-    links: Ints,
+    links: Ints | None,
     weight: Floats,
     chances: Floats,
     counts: Floats,
@@ -28,7 +36,7 @@ def count_cells(
     for task in range(len(starts) - 1):
         for vote in range(starts[task], starts[task + 1]):
             for place in range(len(places)):
-                cell = links[first_link[vote] + np.uint32(place)]
+                cell = _cell(first_link[vote] + np.uint32(place), links)
                 for level in range(len(levels)):
                     counts[cell, level] += weight[vote] * chances[level, place, task]
 
@@ -39,7 +47,7 @@ def weigh_candidates(
     places: tuple[int, ...],
     starts: Ints,
     first_link: Ints,
-    links: Ints,
+    links: Ints | None,
     weight: Floats,
     label: Ints,
     ruled_out: Flags,
@@ -47,7 +55,7 @@ def weigh_candidates(
     prior: Floats,
     chances: Floats,
 ) -> float:
-    """Overwrite `chances` by Bayes's rule, and return the sum of the changes.
+    """Overwrite `chances` by Bayes's rule, and return the sum of the changes in the labels' probabilities.
 
     Most tasks have few votes, whose probabilities are multiplied; the others go through logarithms.
     """
@@ -64,13 +72,13 @@ def weigh_candidates(
             if weight[vote] == 1 and factors < FACTORS:
                 factors += 1
                 for place in range(width):
-                    cell = links[first_link[vote] + np.uint32(place)]
+                    cell = _cell(first_link[vote] + np.uint32(place), links)
                     for level in range(n_levels):
                         product[place * n_levels + level] *= confusion[cell, level]
                 continue
             factors, logged = 0, True
             for place in range(width):
-                cell = links[first_link[vote] + np.uint32(place)]
+                cell = _cell(first_link[vote] + np.uint32(place), links)
                 for level in range(n_levels):
                     state = place * n_levels + level
                     logs[state] += np.log(product[state]) + weight[vote] * np.log(confusion[cell, level])
@@ -86,8 +94,10 @@ def weigh_candidates(
         for state in range(width * n_levels):
             total += product[state]
         for place in range(width):
+            change = 0.0
             for level in range(n_levels):
                 chance = product[place * n_levels + level] / total
-                moved += abs(chance - chances[level, place, task])
+                change += chance - chances[level, place, task]
                 chances[level, place, task] = chance
+            moved += abs(change)
     return moved
