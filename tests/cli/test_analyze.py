@@ -62,6 +62,13 @@ def test_standard_input(file, capsys, monkeypatch):
     assert capsys.readouterr().out == from_file
 
 
+def test_a_study_file_gives_the_reading_options(file, tmp_path, capsys):
+    settings = tmp_path / "study.toml"
+    settings.write_text('[ratings]\ntask = "speaker"\n')
+    assert main(["analyze", str(file), "--study", str(settings), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["n_tasks"] == 4
+
+
 def test_an_input_is_never_overwritten(file, capsys):
     source = file.rename(file.with_name("tasks.csv"))
     before = source.read_bytes()

@@ -10,6 +10,7 @@ import crowdgauge as cg
 from ..errors import InputError
 from .output import JsonFlag, progress_bar, show, tell
 from .reading import ReadOptions
+from .study_flags import gather, with_study
 
 if TYPE_CHECKING:
     from ..ratings import Ratings
@@ -25,6 +26,7 @@ def analyze(
     out: Path | None = None,
     figures: Literal["svg", "pdf"] = "svg",
     json: JsonFlag = False,
+    study: Path | None = None,
     reading: ReadOptions | None = None,
     method: Annotated[str | None, _MODEL] = None,
     fixed: Annotated[tuple[str, ...], _MODEL] = (),
@@ -51,6 +53,8 @@ def analyze(
         Folder for tasks.csv, workers.csv, reliability.csv, summary.json, report.html and the figures.
     figures
         Format of the figures in that folder.
+    study
+        A study's TOML file or a saved plan.json, for its reading options.
     method
         reml or ml; for binary and ordinal ratings also quadrature (their default) or laplace.
     fixed
@@ -75,7 +79,9 @@ def analyze(
     from ..io.writing import check_targets, write_files
 
     reading = reading or ReadOptions()
-    inputs = reading.inputs(files)
+    if study:
+        reading = with_study(reading, gather(study))
+    inputs = [study, *reading.inputs(files)]
     if out:
         check_targets(out, _ALWAYS_WRITTEN, inputs)
     with progress_bar("Analysing") as progress:
