@@ -60,8 +60,7 @@ class Utility:
         sizes = [
             SMALLEST + int(self._values(errors, worth, mse).argmin()) for mse in errors.resampled(_RESAMPLES)
         ]
-        error = float(np.std(sizes)) if len(errors.squared_errors) > 1 else math.nan
-        return SMALLEST + int(self._values(errors, worth).argmin()), error
+        return SMALLEST + int(self._values(errors, worth).argmin()), float(np.std(sizes))
 
     def curve(self, errors: MseCurve, worth: float, largest: int) -> pd.DataFrame:
         """By size: the smoothed MSE, the simulated one where there is one, the penalty and the utility."""
