@@ -1,6 +1,6 @@
 """The options of `read_ratings`, checked, and the way messages name them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -30,6 +30,14 @@ class Options:
     encoding: str | None = None
     keep: tuple[str, ...] = ()
     pseudonyms: bool = False
+
+
+class SeveralQuestionsError(InputError):
+    """The source holds several questions. `choices` are the values of `response` that pick one."""
+
+    def __init__(self, message: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(message, "response")
+        self.choices = tuple(choices)
 
 
 def parse_options(**given: Any) -> Options:

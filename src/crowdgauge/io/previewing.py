@@ -14,7 +14,7 @@ from . import names
 from .exports import prolific
 from .exports.catalogue import recognise
 from .exports.export import opened
-from .options import ROLES, Options, parse_options
+from .options import ROLES, Options, SeveralQuestionsError, parse_options
 from .reading import from_tables
 from .roles import candidates
 from .sources import load
@@ -54,8 +54,13 @@ def preview(source: Any, gold: Any = None, **options: Any) -> Preview:
     else:
         guesses = {role: found[0] for role, found in candidates(table, given).items() if len(found) == 1}
     roles = {role: name if _can_be_named(table, name := guesses.get(role, "")) else None for role in ROLES}
+    questions = problem.choices if isinstance(problem, SeveralQuestionsError) else ()
     offered = dict.fromkeys(
-        [*(name for name in table.columns if name not in table.hidden), *filter(None, roles.values())]
+        [
+            *questions,
+            *(name for name in table.columns if name not in table.hidden),
+            *filter(None, roles.values()),
+        ]
     )
     return Preview(table.format, tuple(offered), roles, _first_rows(table, list(offered)), ratings, problem)
 

@@ -12,7 +12,7 @@ from ..results import listing
 from . import names
 from .cells import Cells, from_values, stacked
 from .numbers import NOT_AVAILABLE, loose_numbers
-from .options import ROLES, Layout, Options, flag
+from .options import ROLES, Layout, Options, SeveralQuestionsError, flag
 from .roles import is_free_text, named_cells
 from .table import Table
 
@@ -95,10 +95,10 @@ def rating_columns(
     runs = [group for group in groups if len(group) > 1 and not is_free_text(_pooled(table, group))]
     if len(runs) > 1 and sum(map(len, runs)) >= len(pool) / 2:
         choices = listing([f"{describe(run, pool)} ({len(run)} columns)" for run in runs], 12)
-        raise InputError(
+        raise SeveralQuestionsError(
             f"{table.name} holds more than one series of columns: {choices}. Choose one with "
             f"{flag('response')}, or give '*' if all hold the same kind of rating.",
-            "response",
+            [describe(run, pool) for run in runs],
         )
     longest = max(runs, key=len, default=[])
     # Beside rater1 to rater9, any other column is something else. Beside w2 and w4, it may be one more id.

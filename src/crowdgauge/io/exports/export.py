@@ -10,7 +10,7 @@ from ...results import listing
 from .. import names
 from ..cells import constant, merged, varies_within
 from ..filters import where
-from ..options import Options, flag
+from ..options import Options, SeveralQuestionsError, flag
 from ..roles import FILE, as_long, ask, candidates, is_free_text, named_cells
 from ..table import Table, require_rows
 
@@ -122,10 +122,10 @@ def has_value(table: Table, column: str, values: Iterable[str]) -> np.ndarray:
 
 
 def ask_question(table: Table, questions: list[str]) -> InputError:
-    return InputError(
+    return SeveralQuestionsError(
         f"{table.name} is an export from {table.format} with more than one question: "
         f"{listing(questions, 30)}. Choose one with {flag('response')}.",
-        "response",
+        questions,
     )
 
 
