@@ -222,3 +222,9 @@ def test_accuracy_and_calibration_on_the_benchmark_sets(shared):
     mean_accuracy, calibration_error = np.mean(found, axis=0)
     assert mean_accuracy > 0.8643
     assert calibration_error < 0.06
+
+
+def test_multi_answer_gold_that_no_worker_ticked():
+    consensus = cg.aggregate(answers("1 a y, 1 b y", "multi", gold={"1": "x"}))
+    assert consensus.class_shares["y"] == 0
+    assert consensus.workers["accuracy"].tolist() == [0, 0]

@@ -11,7 +11,7 @@ from ..checks import one_of
 from ..numerics.labels.methods import Method, infer
 from ..numerics.labels.posterior import Posterior
 from ..numerics.labels.quality import assess
-from ..numerics.labels.votes import Votes
+from ..numerics.labels.votes import Votes, sums
 from ..ratings import Ratings
 from ..results import Z, count
 from .ballots import Ballots, ballots
@@ -43,7 +43,7 @@ def aggregate(
     else:
         labels, chances = cast.labels, posterior.chances
         columns = _label_columns(ratings, cast, posterior)
-    shares = np.bincount(chances.indices, chances.data, len(labels))
+    shares = sums(chances.indices, chances.data, len(labels))
     shares /= ratings.n_tasks if ratings.scale == "multi" else shares.sum()
     return Consensus(
         method=method,

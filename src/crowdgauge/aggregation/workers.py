@@ -18,7 +18,7 @@ def worker_table(ratings: Ratings, cast: Ballots, quality: Quality) -> pd.DataFr
     boxes = votes.n_tasks // ratings.n_tasks
     spammer = _spammers(quality)
     reason = np.full(ratings.n_workers, "", dtype=object)
-    reason[spammer] = [_reason(quality, worker, cast.labels) for worker in np.flatnonzero(spammer)]
+    reason[spammer] = [_reason(quality, worker, cast.labels) for worker in np.flatnonzero(spammer).tolist()]
     columns = {
         "accuracy": quality.accuracy,
         "low": quality.low,

@@ -10,6 +10,8 @@ from ..ratings import Ratings
 from ..results import Result, count, listing, plain
 from .costs import Cost, Pricing
 
+_SCORES = "the model's scores, which allow for lenient and strict workers,"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Batch(Result):
@@ -85,7 +87,7 @@ class Batch(Result):
             return cost
         now, then = (shown(self.metric, self.current + gain) for gain in (0, self.expected_gain))
         if self.metric == "reliability":
-            return f"{cost} It should take the reliability of the scores from {now} to {then}.".strip()
+            return f"{cost} It should take the reliability of {_SCORES} from {now} to {then}.".strip()
         mended = self.expected_gain * self.ratings.n_tasks
         gain = f"about {count(round(mended), 'more right label')}" if mended >= 1 else "under one right label"
         if self.pricing and self.cost and mended >= 1:

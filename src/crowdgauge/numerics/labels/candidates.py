@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..arrays import Flags, Floats, Ints
-from .votes import Votes
+from .votes import Votes, sums
 
 if TYPE_CHECKING:
     from .cells import Cells
@@ -27,7 +27,9 @@ class Candidates:
         self.votes = votes
         self.full = votes.n_labels <= MOST_LABELS_IN_FULL
         if self.full:
-            self.label = np.repeat(np.arange(votes.n_labels, dtype=np.int32)[:, None], votes.n_tasks, axis=1)
+            self.label: Ints = np.repeat(
+                np.arange(votes.n_labels, dtype=np.int32)[:, None], votes.n_tasks, axis=1
+            )
             place = votes.label
         else:
             self.label = _shortlist(votes)
@@ -42,7 +44,7 @@ class Candidates:
     def tally(self, weight: Floats) -> Floats:
         """The sum of a weight per vote, by candidate."""
         size = self.label.size
-        return np.bincount(self._slot, weight, size)[:size].reshape(self.label.shape)
+        return sums(self._slot, weight, size)[:size].reshape(self.label.shape)
 
     def of_votes(self, values: Floats) -> Floats:
         """For each vote, the value of the candidate that it names; 0 if that missed the shortlist."""
@@ -52,7 +54,7 @@ class Candidates:
         """Sums over the tasks."""
         if self.full:
             return values.sum(axis=1)
-        return np.bincount(self.label[self.used], values[self.used], self.votes.n_labels)
+        return sums(self.label[self.used], values[self.used], self.votes.n_labels)
 
     def spread(self, by_label: Floats) -> Floats:
         """A value per label as a value per candidate, or something that broadcasts to that."""

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints
 from .candidates import Candidates
 from .sweeps import count_cells, weigh_candidates
-from .votes import distinct
+from .votes import distinct, sums
 
 
 class Cells:
@@ -32,25 +32,26 @@ class Cells:
         self._row = distinct(self.worker * votes.n_labels + self.truth)[1].astype(np.intp)
         self._tasks = (votes.weight, candidates.label, candidates.ruled_out)
         # Unsigned positions spare the kernels a test for negative ones.
-        self._layout = (
-            votes.starts.astype(np.uint32),
-            first_link.astype(np.uint32),
-            links,
-        )
+        self._layout: tuple[Ints, Ints, Ints | None]
+        self._layout = votes.starts.astype(np.uint32), first_link.astype(np.uint32), links
 
     def row_sums(self, values: Floats) -> Floats:
         """For each cell, the sum of `values` over the cells with its worker and truth."""
-        return np.bincount(self._row, values)[self._row]
+        return sums(self._row, values)[self._row]
 
     def count(self, chances: Floats, weight: Floats) -> Floats:
         """The expected weight of the votes in each cell."""
         counts = np.zeros((len(self.habit), len(chances)))
-        count_cells(*_unrolled(chances), *self._layout, weight, chances, counts)
+        levels, places = _unrolled(chances)
+        count_cells(levels, places, *self._layout, weight, chances, counts)
         return counts
 
     def weigh(self, chances: Floats, confusion: Floats, prior: Floats) -> float:
         """Overwrite `chances`, given each cell's and label's probability; return how far they moved."""
-        moved = weigh_candidates(*_unrolled(chances), *self._layout, *self._tasks, confusion, prior, chances)
+        (levels, places), (weight, label, ruled_out) = _unrolled(chances), self._tasks
+        moved = weigh_candidates(
+            levels, places, *self._layout, weight, label, ruled_out, confusion, prior, chances
+        )
         return moved / 2 / chances.shape[-1]
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Floats
 from .candidates import Candidates
 from .settings import Settings
+from .votes import sums
 from .voting import odds, shrunk_accuracy, typical_accuracy
 
 MOST_ITERATIONS = 500
@@ -55,8 +56,8 @@ def _confusions(candidates: Candidates, counts: Floats, row_prior: float) -> Flo
     """Each cell's probability at each difficulty, drawn towards what the worker's accuracy would predict."""
     cells, votes = candidates.cells, candidates.votes
     overall = counts[:, 0] + counts[:, 1]
-    hits = np.bincount(cells.worker, overall * cells.right, votes.n_workers)
-    answers = np.bincount(cells.worker, overall, votes.n_workers)
+    hits = sums(cells.worker, overall * cells.right, votes.n_workers)
+    answers = sums(cells.worker, overall, votes.n_workers)
     skill = odds(shrunk_accuracy(hits, answers)) / odds(typical_accuracy(hits.sum(), answers.sum()))
     confusions = np.empty_like(counts)
     for level, seen in enumerate(counts.T):

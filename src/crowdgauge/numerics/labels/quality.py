@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .posterior import Posterior
+from .votes import sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +41,13 @@ def assess(posterior: Posterior, z: float) -> Quality:
     candidates, votes = posterior.candidates, posterior.candidates.votes
     cells, (worker, _, _) = candidates.cells, votes.habits
     counts = cells.count(posterior.model[None], votes.checked)[:, 0]
-    answers = np.bincount(votes.worker, votes.checked, votes.n_workers)
+    answers = sums(votes.worker, votes.checked, votes.n_workers)
     checked = np.where(answers > 0, answers, np.nan)
 
     def share(owner: Ints, values: Floats) -> Floats:
-        return np.bincount(owner, values, votes.n_workers) / checked
+        return sums(owner, values, votes.n_workers) / checked
 
-    given, hits = np.bincount(cells.habit, counts), np.bincount(cells.habit, counts * cells.right)
+    given, hits = sums(cells.habit, counts), sums(cells.habit, counts * cells.right)
     rival = _largest(cells.habit, counts, len(worker))
     steady = rival - hits > z * np.sqrt(rival + hits)
     truths = cells.row_sums(counts)
@@ -69,7 +70,7 @@ def _interval(posterior: Posterior, accuracy: Floats, checked: Floats, z: float)
     candidates, votes = posterior.candidates, posterior.candidates.votes
 
     def by_worker(values: Floats) -> Floats:
-        return np.bincount(votes.worker, votes.checked * candidates.of_votes(values), votes.n_workers)
+        return sums(votes.worker, votes.checked * candidates.of_votes(values), votes.n_workers)
 
     # Louis's identity: how many gold tasks would tell as much as these tasks with their uncertain labels.
     doubt = by_worker(posterior.model * (1 - posterior.model))

@@ -12,6 +12,9 @@ from ..jit import kernel
 FACTORS = 12
 """How many probabilities can be multiplied with no risk of underflow."""
 
+CACHED_VALUES, BLOCK = 300_000, 64
+"""A table larger than this is fetched ahead, for so many tasks at a time."""
+
 
 @kernel
 def _cell(link: np.uint32, links: Ints | None) -> np.uint64:
@@ -19,6 +22,21 @@ def _cell(link: np.uint32, links: Ints | None) -> np.uint64:
     if links is None:
         return np.uint64(link)
     return np.uint64(links[link])
+
+
+@kernel
+def _fetch_ahead(
+    table: Floats, task: int, width: int, starts: Ints, first_link: Ints, links: Ints | None
+) -> float:
+    """Read the cells of a block of tasks in one tight loop, where the cache misses overlap.
+
+    Returns 0. Callers must use it, or the compiler would drop the reads.
+    """
+    seen = 0.0
+    for vote in range(starts[task], starts[min(task + BLOCK, len(starts) - 1)]):
+        seen += table[_cell(first_link[vote], links), 0]
+        seen += table[_cell(first_link[vote] + np.uint32(width - 1), links), -1]
+    return 0.0 * seen
 
 
 @kernel
@@ -34,6 +52,8 @@ def count_cells(
 ) -> None:
     """Add each vote to its cells of `counts`, in proportion to the chances of its task's candidates."""
     for task in range(len(starts) - 1):
+        if counts.size > CACHED_VALUES and task % BLOCK == 0:
+            counts[0, 0] += _fetch_ahead(counts, task, len(places), starts, first_link, links)
         for vote in range(starts[task], starts[task + 1]):
             for place in range(len(places)):
                 cell = _cell(first_link[vote] + np.uint32(place), links)
@@ -63,6 +83,8 @@ def weigh_candidates(
     product, logs = np.empty(width * n_levels), np.zeros(width * n_levels)
     moved = 0.0
     for task in range(len(starts) - 1):
+        if confusion.size > CACHED_VALUES and task % BLOCK == 0:
+            moved += _fetch_ahead(confusion, task, width, starts, first_link, links)
         for place in range(width):
             for level in range(n_levels):
                 allowed = not ruled_out[place, task]

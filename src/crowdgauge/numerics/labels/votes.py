@@ -40,7 +40,7 @@ class Votes:
         n_workers = int(worker.max()) + 1
         keys = (task.astype(np.int64) * n_workers + worker) * n_labels + label
         keys.sort()
-        weight = np.ones(len(keys))
+        weight: Floats = np.ones(len(keys))
         pair = keys // n_labels
         if (pair[1:] == pair[:-1]).any():
             keys, weight = _merge_repeats(keys, n_labels, count_repeats)
@@ -62,7 +62,7 @@ class Votes:
 
     @cached_property
     def task_totals(self) -> Floats:
-        return np.bincount(self.task, self.weight, self.n_tasks)
+        return sums(self.task, self.weight, self.n_tasks)
 
     @cached_property
     def tally(self) -> csr_array:
@@ -97,15 +97,20 @@ class Votes:
     @cached_property
     def judged(self) -> Flags:
         """Whether a worker did any checkable task."""
-        return np.bincount(self.worker, self.checked, self.n_workers) > 0
+        return sums(self.worker, self.checked, self.n_workers) > 0
 
 
 def _merge_repeats(keys: Ints, n_labels: int, count_repeats: bool) -> tuple[Ints, Floats]:
     keys, times = np.unique(keys, return_counts=True)
     if count_repeats:
         return keys, times.astype(float)
-    pair = np.cumsum(np.diff(keys // n_labels, prepend=keys[0] // n_labels) > 0)
-    return keys, times / np.bincount(pair, times)[pair]
+    pair = np.cumsum(np.diff(keys // n_labels, prepend=keys[0] // n_labels) > 0, dtype=np.intp)
+    return keys, times / sums(pair, times)[pair]
+
+
+def sums(group: Ints, values: Floats | Ints, size: int = 0) -> Floats:
+    """The sum of `values` in each group, for at least `size` groups."""
+    return np.asarray(np.bincount(group, values, size), dtype=float)
 
 
 def distinct(keys: Ints) -> tuple[Ints, Ints]:

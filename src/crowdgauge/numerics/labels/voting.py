@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Floats
 from .candidates import Candidates
 from .settings import Settings
+from .votes import sums
 
 ASSUMED_ACCURACY, ASSUMED_ANSWERS = 0.75, 4.0
 """What is believed of a crowd before any answer has been checked, and how firmly."""
@@ -55,10 +56,10 @@ def equal_workers(candidates: Candidates) -> Floats:
 def weighted_shares(candidates: Candidates, model: Floats) -> Floats:
     """Each candidate's share of the votes, with workers weighted by their accuracy under `model`."""
     votes = candidates.votes
-    hits = np.bincount(votes.worker, votes.checked * candidates.of_votes(model))
-    accuracy = shrunk_accuracy(hits, np.bincount(votes.worker, votes.checked))
+    hits = sums(votes.worker, votes.checked * candidates.of_votes(model))
+    accuracy = shrunk_accuracy(hits, sums(votes.worker, votes.checked))
     weight = votes.weight * vote_weight(accuracy, votes.n_labels)[votes.worker]
-    return candidates.tally(weight) / np.bincount(votes.task, weight)
+    return candidates.tally(weight) / sums(votes.task, weight)
 
 
 def blended(
