@@ -86,7 +86,8 @@ def test_a_binary_crowd_is_sized_in_proportions():
     assert cg.power(0.1, crowd, tasks=50, workers=9).variances.total == pytest.approx(values.var(), rel=0.02)
 
 
-def test_a_pilot_with_two_conditions_gives_the_slopes():
+@pytest.fixture(scope="module")
+def pilot():
     rng = np.random.default_rng(1)
     table = cg.assign(tasks=1200, workers=100, workers_per_task=5).table
     task, worker = (table[name].str[1:].astype(int).to_numpy() - 1 for name in ("task", "worker"))
@@ -95,9 +96,19 @@ def test_a_pilot_with_two_conditions_gives_the_slopes():
     for level, mean_sd, slope_sd in ((speaker, 0.6, 0.3), (worker, 0.5, 0.2)):
         response += rng.normal(0, mean_sd, 150)[level] + side * rng.normal(0, slope_sd, 150)[level]
     columns = {"task": task, "worker": worker, "response": response, "talker": speaker, "when": side}
-    found = cg.plan_power(
-        0.5, cg.read_ratings(pd.DataFrame(columns)), by="when", speaker="talker", speakers=20
-    )
+    return cg.read_ratings(pd.DataFrame(columns))
+
+
+def test_the_standard_error_is_the_one_that_compare_finds(pilot):
+    true = cg.Variances(0.25, 0.25, 0.09, worker_slope=0.04, speaker=0.36, speaker_slope=0.09)
+    size = cg.power(0.6, true, speakers=150, tasks=1200, workers=100, workers_per_task=5).sizing
+    found = cg.compare(pilot, "when", ["talker"]).contrasts.iloc[0]
+    assert size.standard_error == pytest.approx(found["se"], rel=0.1)
+    assert size.degrees_of_freedom == pytest.approx(found["df"], rel=0.15)
+
+
+def test_a_pilot_with_two_conditions_gives_the_slopes(pilot):
+    found = cg.plan_power(0.5, pilot, by="when", speaker="talker", speakers=20)
     parts = found.variances
     estimates = (parts.speaker, parts.speaker_slope, parts.worker_slope, parts.task + parts.task_slope)
     assert estimates == pytest.approx((0.36, 0.09, 0.04, 0.09), rel=0.3)

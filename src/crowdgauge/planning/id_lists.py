@@ -70,6 +70,8 @@ def id_list(source: Any, kind: Kind, most: int, least: int = 1) -> IdList:
     if isinstance(source, Collection) and not isinstance(source, str | PathLike) and np.ndim(source) < 2:
         source = pd.DataFrame({"task" if kind == "gold" else kind: list(source)}, dtype=object)
     found = _from_table(read_table(source, field), "worker" if kind == "worker" else "task", field)
+    if len(found) < least:
+        raise InputError(f"The list of {field} holds no id.", field)
     whole(len(found), field, least, most)
     if (found.ids == "").any():
         raise InputError(f"Entry {np.argmax(found.ids == '') + 1:,} of the {field} has no id.", field)

@@ -14,7 +14,7 @@ from ..results import Range
 from .costs import LARGEST_AMOUNT, Cost, Pricing
 from .power_formula import LAYOUTS, LayoutName
 from .power_result import Power, Sizing
-from .power_search import Mix, Question, bottleneck, sufficient_mixes
+from .power_search import MOST, Mix, Question, bottleneck, sufficient_mixes
 from .power_variances import Assumptions, assumptions
 
 
@@ -132,7 +132,7 @@ def _checked(mix: Mix, name: LayoutName, grouped: bool = False) -> Mix:
     fewest_tasks = max(
         2 if name in ("crossed", "workers_within") else 3, (speakers or 0) * layout.step("task")
     )
-    tasks = _count(mix.tasks, "tasks", fewest_tasks, MOST_TASKS // layout.passes)
+    tasks = _count(mix.tasks, "tasks", fewest_tasks, MOST["tasks"])
     workers = _count(mix.workers, "workers", 1 + layout.step("worker"), MOST_WORKERS)
     per_task = _count(mix.workers_per_task, "workers_per_task", layout.step("worker"), MOST_WORKERS_PER_TASK)
     if workers and per_task:
@@ -144,7 +144,7 @@ def _question(
     effect: float, assumed: Assumptions, layout: LayoutName, significance: float, grouped: bool, fixed: Mix
 ) -> Question:
     effect = real(effect, "effect", least=-1e50, most=1e50)
-    significance = real(significance, "significance", least=1e-8, most=0.5)
+    significance = real(significance, "significance", least=1e-4, most=0.5)
     return Question(effect, assumed.variances, LAYOUTS[layout], significance, grouped, fixed)
 
 

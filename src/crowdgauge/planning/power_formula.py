@@ -124,15 +124,22 @@ def contrast_error(
 def t_power(signal: Any, freedom: Any, significance: float) -> Floats:
     """The chance that a two-sided t test rejects, when the effect is `signal` standard errors."""
     critical = -stdtrit(freedom, significance / 2)
+    signal = np.minimum(signal, _certain_signal(critical))
     # Far out in a tail, where the answer is 0 to many digits, SciPy can return NaN.
     below = [np.nan_to_num(nctdtr(freedom, signal, bound)) for bound in (critical, -critical)]
     return np.clip(1 - below[0] + below[1], 0, 1)
 
 
+def _certain_signal(critical: Any) -> Floats:
+    """A signal that is missed less than once in a million. SciPy's time grows with the signal, without
+    bound."""
+    return 6 + 5 * critical
+
+
 def needed_signal(freedom: Any, power: float, significance: float) -> Floats:
     """The effect, in standard errors, that is detected with the chance `power`."""
-    low, high = np.zeros(np.shape(freedom)), 8 - 6 * stdtrit(freedom, significance / 2)
-    for _ in range(40):
+    low, high = np.zeros(np.shape(freedom)), _certain_signal(-stdtrit(freedom, significance / 2))
+    for _ in range(26):
         middle = (low + high) / 2
         enough = t_power(middle, freedom, significance) >= power
         low, high = np.where(enough, low, middle), np.where(enough, middle, high)

@@ -8,7 +8,7 @@ import numpy as np
 from ..numerics.arrays import Flags, Floats, Ints
 from .power_formula import Layout, Variances, contrast_error, needed_signal, t_power
 
-MOST = {"speakers": 2_000, "tasks": 1_000_000, "workers_per_task": 10_000, "ratings": 100_000_000}
+MOST = {"speakers": 2_000, "tasks": 10_000_000, "workers_per_task": 10_000, "ratings": 100_000_000}
 """How far the search goes."""
 
 FEWEST_LEVELS = 4
@@ -85,7 +85,7 @@ def sufficient_mixes(question: Question, power: float) -> Mix:
 
     if question.fixed.tasks or question.tasks_per_speaker:
         mix = staffed(
-            np.broadcast_to(question.fixed.tasks or speakers * question.tasks_per_speaker, step.shape)
+            np.broadcast_to(question.fixed.tasks or speakers * (question.tasks_per_speaker or 0), step.shape)
         )
     else:
         low, high = (FEWEST_LEVELS - 1) // step, np.maximum(MOST["tasks"] // step, 1)

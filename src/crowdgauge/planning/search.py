@@ -136,7 +136,9 @@ def search(
     one_stage, two_stage = (None if pick is None else third.candidate(*pick) for pick in picks)
     gain, pays = third.gain(two_stage.design) if two_stage and not third.screens.all() else (None, None)
     frontier = third.table().sort_values(["cost", "screen_share"], ignore_index=True)
-    return Search(one_stage, two_stage, gain, pays, frontier, first.table(), pricing, budget, target)
+    return Search(
+        one_stage, two_stage, gain, pays, frontier, first.table(), pricing, budget, target, int(seed)
+    )
 
 
 def _with_own_checkpoint(execution: Execution | None, number: int) -> Execution | None:

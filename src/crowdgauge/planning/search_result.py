@@ -39,6 +39,7 @@ class Search(Result):
     pricing: Pricing
     budget: float | None
     target: float | None
+    seed: int
 
     @property
     def best(self) -> Candidate:
@@ -88,7 +89,11 @@ class Search(Result):
             "target",
             "frontier",
         )
-        return {**{name: plain(getattr(self, name)) for name in names}, "designs": len(self.table)}
+        return {
+            **{name: plain(getattr(self, name)) for name in names},
+            "designs": len(self.table),
+            "seed": self.seed,
+        }
 
     def _goal(self) -> str:
         within = "" if self.budget is None else f" within {self.pricing.money(self.budget)}"
