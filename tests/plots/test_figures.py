@@ -40,10 +40,12 @@ def test_equal_figures_are_equal_bytes_on_any_day(format, monkeypatch):
     assert files[0] == files[1]
 
 
-def test_the_users_own_settings_are_left_alone():
-    with mpl.rc_context({"text.parse_math": True, "font.size": 17}):
-        render(estimates_figure(scores(3), "score", "Score", "tasks"))
-        assert (mpl.rcParams["text.parse_math"], mpl.rcParams["font.size"]) == (True, 17)
+def test_the_users_own_settings_neither_change_a_figure_nor_are_changed():
+    usual = render(estimates_figure(scores(3), "score", "Score", "tasks"))
+    own = {"text.parse_math": True, "font.size": 17, "axes.facecolor": "black", "savefig.bbox": "tight"}
+    with mpl.rc_context(own):
+        assert render(estimates_figure(scores(3), "score", "Score", "tasks")) == usual
+        assert {name: mpl.rcParams[name] for name in own} == own
 
 
 def test_each_name_stands_beside_its_own_value():

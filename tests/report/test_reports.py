@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crowdgauge as cg
+from crowdgauge.planning.from_settings import answer
+from crowdgauge.planning.study_file import parse_settings
 
 SHROUT_FLEISS = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]]
 
@@ -123,3 +125,30 @@ def test_any_other_result_gets_its_summary_and_tables():
     html = cg.make_report(cg.fit(cg.read_ratings(long(SHROUT_FLEISS), scale="continuous"))).html
     assert "Crossed random-effects model" in html
     assert "<td>t5</td>" in html
+
+
+def test_a_plans_report_shows_its_design_cost_and_frontier():
+    plan = cg.plan(cg.Crowd.continuous(), tasks=100, price=0.05, target=0.9, seed=7)
+    page = cg.make_report(plan)
+    # Spearman and Brown: one rating's reliability of 0.544 takes 8 workers to pass 0.9.
+    assert "100 tasks × 8 answers" in methods(page)
+    assert "$40.00" in methods(page)
+    assert methods(page).endswith("seed 7.")
+    [ring] = [line for line in page.figures["frontier"].axes[0].lines if line.get_label() == "Recommended"]
+    assert ring.get_xydata()[0] == pytest.approx([40, 0.905], abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("asked", "figures"),
+    [
+        ({"effect": 0.5, "speaker_cost": 20}, ["power"]),
+        ({"effect": 0.2, "speakers": 3}, []),
+        ({"utility": "linear", "tasks": 10}, ["sample-size"]),
+        ({"grid_workers": "10", "grid_workers_per_task": "1,3", "tasks": 100}, ["frontier"]),
+    ],
+)
+def test_the_other_planning_questions_get_a_page(asked, figures):
+    result = answer(parse_settings(asked))
+    page = cg.make_report(result)
+    assert result.summary().split("\n")[0] in methods(page)
+    assert list(page.figures) == figures

@@ -180,6 +180,17 @@ def test_planning_from_a_real_export(page, shared):
     assert cg.load_plan(download(page, "Plan (JSON)")).cost <= 500
 
 
+def test_an_export_with_two_questions_asks_which(page, shared):
+    page.goto("/analyse")
+    files = ["qualtrics/wide_with_prolific_pid.csv", "prolific/demographics_2023.csv"]
+    page.set_input_files("input[name=source]", [shared / "exports" / name for name in files])
+    expect(error_at(page, "response")).to_contain_text("more than one")
+    page.get_by_label("The rating", exact=True).select_option("*_acc_*_*")
+    expect(page.locator("#preview")).to_contain_text("800 ratings")
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.locator("#analyse-result")).to_contain_text("800 ratings of 8 tasks by 100 workers")
+
+
 @pytest.mark.parametrize("content", [b"", b"\x89PNG\r\n\x1a\n\0\0\0"])
 def test_a_bad_file_is_explained_beside_the_drop_zone(page, content):
     page.goto("/analyse")

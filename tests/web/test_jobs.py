@@ -1,6 +1,10 @@
 import contextlib
 import os
+import signal
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
 from web import chores
@@ -86,6 +90,19 @@ def test_closing_ends_running_work(runner):
     assert ended(job).failure
     with pytest.raises(ProcessLookupError):
         os.kill(int(job.step.name), 0)
+
+
+def test_a_server_that_is_killed_takes_its_workers_along():
+    script = (
+        "import os, signal, time; from web import chores; from crowdgauge.web.jobs import Jobs\n"
+        "job = Jobs(workers=1).start(chores.hang)\n"
+        "while not job.step.name.isdigit(): time.sleep(0.01)\n"
+        "os.kill(os.getpid(), signal.SIGKILL)"
+    )
+    # The worker shares the output pipe, so this returns only once the worker has ended too.
+    tests = Path(__file__).parents[1]
+    ended = subprocess.run([sys.executable, "-c", script], cwd=tests, capture_output=True, timeout=60)
+    assert ended.returncode == -signal.SIGKILL
 
 
 def test_the_shelf_forgets_what_was_longest_unused():

@@ -14,7 +14,7 @@ import crowdgauge as cg
 from crowdgauge.cli.main import main
 from crowdgauge.web import plan_form
 from crowdgauge.web.fields import filled
-from crowdgauge.web.reading import for_the_form
+from crowdgauge.web.reading_form import for_the_form
 
 
 def form(**changes):
@@ -126,3 +126,28 @@ def test_messages_name_the_forms_fields_and_not_flags(client):
     assert "Python" not in problem["message"]
     reworded = for_the_form('Add --scale ordinal (scale="ordinal" in Python).', "scale")["message"]
     assert reworded == "Add “Kind of rating” set to “Ordered points, like 1 to 5”."
+
+
+def test_notes_do_too(client):
+    points = "".join(
+        f"t{task},w{worker},{1 + (task + worker // 2) % 5}\n" for task in range(10) for worker in range(4)
+    )
+    source = client.upload(f"task,worker,response\n{points}".encode())
+    for kind in ("preview", "analyse"):
+        html = client.run(kind, source=source)["outcome"]["html"]
+        assert "“Kind of rating”" in html
+        assert "--scale" not in html
+
+
+def test_each_series_of_a_wide_file_can_be_picked_from_the_list(client):
+    rows = [
+        "worker,clear_1,clear_2,clear_3,natural_1,natural_2,natural_3",
+        "a,1.5,2,3,4,5,6",
+        "b,2,3.5,4,5,6.5,7",
+    ]
+    source = client.upload("\n".join(rows).encode())
+    series = client.run("preview", source=source)["outcome"]["columns"][:2]
+    assert series == ["clear_*", "natural_*"]
+    assert (
+        "6 ratings of 3 tasks" in client.run("preview", source=source, response=series[1])["outcome"]["html"]
+    )

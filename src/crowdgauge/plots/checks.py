@@ -1,5 +1,7 @@
 """Whether a model suits the ratings, and whether its scores agree with a reference."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -13,7 +15,7 @@ from .style import BLUE, GREY, INK, label, new_figure, styled
 MOST_POINTS = 600
 _CELLS = (36, 24)
 _SHADES = LinearSegmentedColormap.from_list("density", ["#D3E7F4", BLUE, INK])
-_GUIDE = {"color": GREY, "linewidth": 0.9, "linestyle": "--"}
+_GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": "--"}
 
 
 @styled
@@ -72,6 +74,10 @@ def _draw_cloud(axes: Axes, x: Floats, y: Floats) -> None:
     across, up = np.nonzero(counts)
     corners = [(across, up), (across + 1, up), (across + 1, up + 1), (across, up + 1)]
     cells = np.stack([np.column_stack([x_edges[i], y_edges[j]]) for i, j in corners], axis=1)
-    shading = {"cmap": _SHADES, "norm": LogNorm(1, max(counts.max(), 10)), "array": counts[across, up]}
+    shading: dict[str, Any] = {
+        "cmap": _SHADES,
+        "norm": LogNorm(1, max(counts.max(), 10)),
+        "array": counts[across, up],
+    }
     axes.add_collection(PolyCollection(list(cells), linewidths=0, antialiased=False, **shading))
     axes.autoscale_view()

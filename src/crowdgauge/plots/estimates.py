@@ -67,8 +67,10 @@ def _draw_ranked(axes: Axes, rows: pd.DataFrame) -> None:
         axes.vlines(rank, low, high, color=BLUE, alpha=0.3, linewidth=min(1.8, 300 / len(rows)))
         _draw_points(axes, rank, value, flagged, size=2.4)
     else:
-        band = [[np.median(part) for part in np.array_split(line, _SLICES)] for line in (rank, low, high)]
-        axes.fill_between(*band, color=BLUE, alpha=0.2, linewidth=0)
+        x, lower, upper = (
+            [np.median(part) for part in np.array_split(ends, _SLICES)] for ends in (rank, low, high)
+        )
+        axes.fill_between(x, lower, upper, color=BLUE, alpha=0.2, linewidth=0)
         shown = _evenly(rank - 1, 1000)
         axes.plot(rank[shown], value[shown], color=BLUE)
         shown = _evenly(np.flatnonzero(flagged), 150)

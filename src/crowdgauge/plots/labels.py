@@ -1,5 +1,7 @@
 """How sure the consensus labels are, and which labels the crowd mixes up."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -47,7 +49,7 @@ def confusion_figure(shares: pd.DataFrame) -> Figure:
             axes.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour, fontsize=8)
     else:
         figure.colorbar(mesh, format=PercentFormatter(1)).solids.set_rasterized(False)  # type: ignore[union-attr]
-    slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     axes.set_xticks(range(size), names, **slant)
     axes.set_yticks(range(size), [label(name, 22) for name in shares.index])
     axes.set(xlabel="Answer given", ylabel="Consensus label", ylim=(size - 0.5, -0.5))

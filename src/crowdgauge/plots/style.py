@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Literal, ParamSpec, TypeVar
 
-import matplotlib as mpl
+from matplotlib import style
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
@@ -31,8 +31,6 @@ FigureFormat = Literal["svg", "pdf"]
 
 _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,
-    "text.usetex": False,
-    "axes.formatter.use_mathtext": False,
     "axes.formatter.useoffset": False,
     "svg.hashsalt": "crowdgauge",
     # Text stays text in an SVG, so the reader's own fonts draw scripts that DejaVu lacks.
@@ -42,7 +40,7 @@ _SETTINGS: dict[Any, Any] = {
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
     "font.size": 9,
     "text.color": INK,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
     "axes.linewidth": 0.7,
@@ -74,7 +72,7 @@ Drawn = TypeVar("Drawn")
 
 @contextmanager
 def _style() -> Iterator[None]:
-    with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
+    with style.context(["default", _SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield
 
@@ -124,7 +122,7 @@ def render(figure: Figure, format: FigureFormat = "svg") -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format=format, metadata=_UNDATED[format])
     # Laying out again would cost as much as drawing, and would nudge the axes.
-    figure.set_layout_engine(None)
+    figure.set_layout_engine("none")
     return file.getvalue()
 
 

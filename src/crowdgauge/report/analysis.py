@@ -23,6 +23,14 @@ from .page import Block, Bullets, Chart, Fact, Facts, Page, Section, Table
 
 _AT_EACH_END = 8
 _MOST_LISTED = 15
+_MAIN_ROWS = [
+    "icc_worker_single",
+    "icc_worker_mean",
+    "agreement",
+    "kappa_worker",
+    "krippendorff_alpha",
+    "gwet_ac1",
+]
 _LEAD_NAMES = {
     "icc_worker_mean": "Reliability of task means",
     "krippendorff_alpha": "Krippendorff's alpha",
@@ -32,14 +40,12 @@ _LEAD_NAMES = {
 
 def analysis_report(analysis: Analysis) -> Page:
     """The answer, and then each part of the analysis that applies."""
-    words, fit, consensus = analysis.sections(), analysis.fit, analysis.consensus
-    reliability = analysis.reliability
+    words, fit, reliability = analysis.sections(), analysis.fit, analysis.reliability
     blocks = {
-        "Reliability": [*words.get("Reliability", []), _coefficients(reliability)],
-        "Task scores" if fit else "Task labels" if consensus else "Tasks": [
+        "Reliability": [*words.get("Reliability", []), *_coefficients(reliability, main=True)],
+        "Task labels" if _is_for_labels(analysis) else "Task scores": [
             *words.get("Tasks", []),
-            *(_scores(fit) if fit else []),
-            *(_labels(consensus) if consensus else []),
+            *_tasks(analysis),
         ],
         "Validity": [*words.get("Validity", []), _validity(analysis)],
         # The indented lines list workers, which a table does here.
@@ -49,6 +55,7 @@ def analysis_report(analysis: Analysis) -> Page:
             *words.get("Panel size", []),
             _panels(analysis),
         ],
+        "Further coefficients": _coefficients(reliability, main=False),
     }
     sections = [
         parts.data_section(analysis.ratings),
@@ -56,47 +63,66 @@ def analysis_report(analysis: Analysis) -> Page:
         *([parts.model_section(fit)] if fit else []),
         methods_section(analysis_sentences(analysis), analysis.seed),
     ]
-    answer = [analysis.headline, Facts(list(_facts(analysis))), Bullets(analysis.findings, caution=True)]
+    answer: list[Block] = [
+        analysis.headline,
+        Facts(list(_facts(analysis))),
+        Bullets(analysis.findings, caution=True),
+    ]
     return Page("What the ratings say", answer, sections, parts.extent(analysis.ratings))
 
 
 def _facts(analysis: Analysis) -> Iterator[Fact]:
-    reliability, consensus, screening = analysis.reliability, analysis.consensus, analysis.screening
-    if lead := reliability.lead:
-        row = reliability[lead]
-        interval = (
-            "" if np.isnan(row.low) else f"95% interval {coefficient(row.low)} to {coefficient(row.high)}"
-        )
-        yield Fact(_LEAD_NAMES[lead], coefficient(row.estimate), interval)
-    if lead == "icc_worker_mean" and np.isfinite(
-        needed := reliability.workers_needed["workers"].get(0.9, np.inf)
-    ):
-        yield Fact("Workers per task needed", f"{needed:,.0f}", "For a reliability of 0.9")
+    consensus, screening = analysis.consensus, analysis.screening
     if analysis.gold_accuracy is not None:
         yield Fact("Accuracy on gold", percent(analysis.gold_accuracy), "Without seeing the gold")
-    if consensus and lead:
+    yield from _reliability_facts(analysis.reliability, _is_for_labels(analysis))
+    if consensus and analysis.reliability.lead:
         doubtful = int(consensus.tasks["ambiguous"].sum())
         yield Fact("Labels in doubt", f"{doubtful:,}", f"Of {count(len(consensus.tasks), 'task')}")
     if validity := analysis.validity:
         yield Fact("Correlation with reference", coefficient(validity.spearman.estimate), "Spearman")
-    if screening and screening.workers["score"].notna().any():
-        fate = (
-            "; left out" if analysis.excludes_workers else "; still counted" * bool(len(screening.excluded))
-        )
-        yield Fact("Workers flagged", f"{len(screening.excluded):,}", f"Of {len(screening.workers):,}{fate}")
+    if screening.workers["score"].notna().any():
+        flagged = len(screening.excluded)
+        fate = "; left out" if analysis.excludes_workers else "; still counted" if flagged else ""
+        yield Fact("Workers flagged", f"{flagged:,}", f"Of {len(screening.workers):,}{fate}")
 
 
-def _coefficients(reliability: Reliability) -> Block:
-    table = reliability.table[np.isfinite(reliability.table["estimate"])]
-    if table.empty:
-        return ""
-    table = parts.with_interval(table, coefficient).assign(
-        meaning=table.index.map(MEANINGS), name=table.index
+def _reliability_facts(reliability: Reliability, for_labels: bool) -> Iterator[Fact]:
+    lead = reliability.lead
+    if lead == "icc_worker_mean" and for_labels:
+        # Two labels can be scored as well, but those who collect labels do not use a mean.
+        lead = "krippendorff_alpha"
+    if lead is None:
+        return
+    row = reliability[lead]
+    ends = parts.span(coefficient(row.low), coefficient(row.high))
+    yield Fact(
+        _LEAD_NAMES[lead], coefficient(row.estimate), "" if np.isnan(row.low) else f"95% interval {ends}"
     )
-    table["meaning"] = table["meaning"].str[0].str.upper() + table["meaning"].str[1:]
+    needed = reliability.workers_needed["workers"].get(0.9, np.inf)
+    if lead == "icc_worker_mean" and np.isfinite(needed):
+        yield Fact("Workers per task needed", f"{needed:,.0f}", "For a reliability of 0.9")
+
+
+def _is_for_labels(analysis: Analysis) -> bool:
+    return analysis.ratings.scale in ("choice", "multi")
+
+
+def _tasks(analysis: Analysis) -> list[Block]:
+    scores = list(_scores(analysis.fit)) if analysis.fit else []
+    labels = list(_labels(analysis.consensus)) if analysis.consensus else []
+    return labels + scores if _is_for_labels(analysis) else scores + labels
+
+
+def _coefficients(reliability: Reliability, main: bool) -> list[Block]:
+    """The few rows that most readers look for, or else the rest, under their names in reliability.csv."""
+    table = reliability.table
+    table = table[np.isfinite(table["estimate"]) & (table.index.isin(_MAIN_ROWS) == main)]
+    meanings = [parts.capital(MEANINGS[name]) for name in table.index]
+    table = parts.with_interval(table, coefficient).assign(meaning=meanings, name=table.index)
     headings = {"meaning": "Measure", "estimate": "Estimate", "interval": "95% interval"}
-    table = parts.shown(table.reset_index(drop=True), {**headings, "name": "Name in the files"})
-    return Table(table, formats={"Estimate": coefficient})
+    table = parts.shown(table.reset_index(drop=True), headings if main else {**headings, "name": "Name"})
+    return [Table(table, formats={"Estimate": coefficient})] if len(table) else []
 
 
 def _scores(fit: Fit) -> Iterator[Block]:
@@ -150,7 +176,7 @@ def _validity(analysis: Analysis) -> Block:
 
 def _workers(analysis: Analysis) -> Iterator[Block]:
     fit, consensus, screening = analysis.fit, analysis.consensus, analysis.screening
-    failed = screening.excluded if screening else pd.Index([])
+    failed = screening.excluded
     if fit and fit.worker_sd > 0:
         title = "Leniency" if fit.linear else "Leniency in logits"
         flagged = fit.workers.index.isin(failed)
@@ -164,7 +190,7 @@ def _workers(analysis: Analysis) -> Iterator[Block]:
             workers, "accuracy", "Answers right", "workers", flagged=flagged, percent=True
         )
         yield Chart("worker-accuracy", figure, f"Each worker's accuracy. {parts.interval_caption(judged)}")
-    if screening and len(failed):
+    if len(failed):
         table = parts.shown(screening.workers.loc[failed], {"n": "Tasks", "reason": "Reason"})
         yield Table(table, "Flagged workers, busiest first. All workers are in workers.csv.", _MOST_LISTED)
 

@@ -24,7 +24,7 @@ _AGREEMENT = {
 
 def analysis_sentences(analysis: Analysis) -> Iterator[str]:
     yield from parts.data_sentences(analysis.ratings)
-    if analysis.screening and analysis.screening.workers["score"].notna().any():
+    if analysis.screening.workers["score"].notna().any():
         yield _screening(analysis.screening, analysis.excludes_workers)
     if analysis.fit:
         yield from parts.model_sentences(analysis.fit)

@@ -7,7 +7,7 @@ import numpy as np
 from ..agreement.wording import percent
 from ..planning.next_result import Batch, shown
 from . import parts
-from .page import Bullets, Fact, Facts, Page, Section, Table
+from .page import Block, Bullets, Fact, Facts, Page, Section, Table
 
 _MOST_LISTED = 15
 
@@ -30,7 +30,7 @@ def batch_report(batch: Batch) -> Page:
     if len(blocked := batch.workers[batch.workers["blocked"]]):
         table = parts.shown(blocked, {"n": "Tasks", "reason": "Reason"})
         sections.append(Section("Workers to block", [Table(table, most=_MOST_LISTED)]))
-    answer = [batch.verdict, Facts(list(_facts(batch))), Bullets(batch.notes, caution=True)]
+    answer: list[Block] = [batch.verdict, Facts(list(_facts(batch))), Bullets(batch.notes, caution=True)]
     return Page("What to buy next", answer, sections, parts.extent(batch.ratings))
 
 

@@ -28,7 +28,11 @@ def comparison_report(comparison: Comparison) -> Page:
         parts.model_section(comparison.fit),
         methods_section(_sentences(comparison), comparison.seed),
     ]
-    answer = [comparison.headline, Facts(list(_facts(comparison))), Bullets(comparison.notes, caution=True)]
+    answer: list[Block] = [
+        comparison.headline,
+        Facts(list(_facts(comparison))),
+        Bullets(comparison.notes, caution=True),
+    ]
     return Page(
         f"Did {comparison.by} change the ratings?", answer, sections, parts.extent(comparison.ratings)
     )
@@ -88,6 +92,8 @@ def _contrasts(comparison: Comparison) -> Iterator[Block]:
 def _groups(comparison: Comparison) -> Iterator[Block]:
     pairs = comparison.group_effects.groupby(["group", "first", "second"], sort=False)
     yield "Each group's own difference, shrunk towards the overall one. All are in group_effects.csv."
+    if len(pairs) > _MOST_GROUP_FIGURES:
+        yield f"These are the first {_MOST_GROUP_FIGURES} of {len(pairs):,} comparisons."
     for position, ((group, first, second), rows) in zip(range(_MOST_GROUP_FIGURES), pairs, strict=False):
         title = f"{label(first)} minus {label(second)}"
         figure = estimates_figure(

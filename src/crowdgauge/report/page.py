@@ -142,8 +142,11 @@ class Page:
     @functools.cached_property
     def html(self) -> str:
         """The whole page, with its style and figures inside. It holds no script, time or path."""
+        return self._rendered(contents=len(self.sections) > 2)
+
+    def _rendered(self, contents: bool) -> str:
         return TEMPLATES.get_template("page.html").render(
-            page=self, version=__version__, style=stylesheet(), policy=content_policy()
+            page=self, contents=contents, version=__version__, style=stylesheet(), policy=_content_policy()
         )
 
     @property
@@ -173,8 +176,10 @@ class Page:
         return f"<{self.title}: {', '.join(section.heading for section in self.sections)}>"
 
     def _repr_html_(self) -> str:
+        # Inside the frame, a link to a section would load the notebook itself.
+        html = escape(self._rendered(contents=False))
         size = "width: 100%; height: 720px; border: 0"
-        return f'<iframe sandbox title="Report" style="{size}" srcdoc="{escape(self.html)}"></iframe>'
+        return f'<iframe sandbox title="Report" style="{size}" srcdoc="{html}"></iframe>'
 
 
 @functools.cache
@@ -183,7 +188,7 @@ def stylesheet() -> str:
     return TEMPLATES.get_template("page.css").render()
 
 
-def content_policy() -> str:
+def _content_policy() -> str:
     """What a browser may load for a report: its own style and figures, and nothing from anywhere."""
     digest = base64.b64encode(hashlib.sha256(stylesheet().encode()).digest()).decode()
     return f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'"

@@ -119,7 +119,8 @@ def _check(fit: Fit) -> Chart | str:
     if not fit.linear:
         caption = (
             "Ratings grouped by what the model expects; a larger point holds more ratings. Points should lie "
-            "near the line. With few ratings per task they run a little steeper, as scores are shrunk."
+            "on a smooth rising curve near the line. It is steeper where ratings are few or noisy, because "
+            "the model shrinks such scores towards the mean."
         )
         return Chart("model-check", calibration_figure(fit.fitted, fit.fitted + fit.residuals), caption)
     if fit.residual_sd == 0:

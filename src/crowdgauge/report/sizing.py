@@ -51,7 +51,7 @@ def sample_size_report(size: SampleSize) -> Page:
     if len(size.curve):
         column = "mse" if "mse" in size.curve else size.curve.columns[0]
         curve, title = size.curve[column], "Mean squared error" if column == "mse" else parts.capital(column)
-        chosen = (size.size, curve[size.size]) if size.size in curve.index else None
+        chosen = (size.size, curve[size.size]) if size.size and size.size in curve.index else None
         figure = choices_figure({title: curve}, parts.capital(size.varied), title, chosen)
         blocks.append(Chart("sample-size", figure, f"What more {size.varied} buy."))
     method = "The study was sized as a complete design under a crossed model (Fernández et al., 2019)."

@@ -10,7 +10,7 @@ from ..ratings import Ratings
 from ..report.analysis import analysis_report
 from ..report.batch import batch_report
 from ..report.comparison import comparison_report
-from . import reading
+from . import reading, reading_form
 from .exchange import Offer, Outcome, Submission, reported
 from .fields import Field, Group, filled, number
 from .worker import Reporter
@@ -20,16 +20,16 @@ _SOURCE = Field(
     "Drop your ratings here, or choose a file",
     "file",
     placeholder="CSV, Excel, JSON or Parquet, or an export from Qualtrics, Label Studio, Gorilla and others. "
-    "Several files are read together.",
+    "Choose several at once to read them together.",
 )
 _ANALYSIS = Group(
     "Gold, reference and workers",
     [
-        reading.GOLD,
+        reading_form.GOLD,
         Field("reference", "Check the scores against", "select", choices={"": "No other measure"}),
         Field("exclude", "Leave out the workers who are flagged as poor", "tick"),
         Field("bootstrap", "Find how small a panel of workers would have done (slower)", "tick"),
-        reading.PSEUDONYMS,
+        reading_form.PSEUDONYMS,
     ],
     folded=True,
 )
@@ -55,8 +55,8 @@ _BATCH = Group(
 )
 FORMS = {
     "source": [Group("", [_SOURCE])],
-    "columns": [Group("", [*reading.column_fields(), reading.SCALE])],
-    "options": [Group("More ways to read the file", reading.DETAILS, folded=True), _ANALYSIS],
+    "columns": [Group("", [*reading_form.column_fields(), reading_form.SCALE])],
+    "options": [Group("More ways to read the file", reading_form.DETAILS, folded=True), _ANALYSIS],
     "comparison": [_COMPARISON],
     "batch": [_BATCH],
 }

@@ -24,7 +24,7 @@ from . import analysing, planning
 from .exchange import Submission, render
 from .guards import Guard
 from .jobs import Job, Jobs
-from .reading import for_the_form
+from .reading_form import for_the_form
 from .shelf import Shelf
 
 MOST_UPLOAD_BYTES = 250_000_000
@@ -35,7 +35,7 @@ MOST_FORM_BYTES = 100_000
 
 _WAIT_SECONDS = 0.25
 _WORK = {**planning.WORK, **analysing.WORK}
-_FORMS = {"plan": planning.FORMS, "analyse": analysing.FORMS}
+_FORMS: dict[str, Any] = {"plan": planning.FORMS, "analyse": analysing.FORMS}
 _STATIC = {path.name: path for path in Path(__file__).with_name("static").iterdir()}
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 

@@ -12,6 +12,7 @@ from ..io.sources import Upload
 from ..io.writing import Content, to_bytes
 from ..plots.style import narrow
 from ..report.page import TEMPLATES, Page, Section
+from .reading_form import in_form_words
 
 _SVG_FIGURES, _PDF_FIGURES = "figures-svg.zip", "figures-pdf.zip"
 _TEMPLATES = TEMPLATES.overlay(
@@ -65,22 +66,27 @@ def reported(
     """
     page = shown = report()
     if submission.fields.get("download") == _PDF_FIGURES:
-        return Outcome(files={_PDF_FIGURES: archive(page.figure_files("pdf"))})
+        return Outcome(files={_PDF_FIGURES: _archive(page.figure_files("pdf"))})
     made = {name: to_bytes(content) for name, content in files.items()} | {"report.html": page.html.encode()}
     offers = [Offer("report.html", "Report"), *offers]
     if page.charts:
-        made[_SVG_FIGURES] = archive(page.figure_files("svg"))
+        made[_SVG_FIGURES] = _archive(page.figure_files("svg"))
         offers += [Offer(_SVG_FIGURES, "Figures (SVG)"), Offer(_PDF_FIGURES, "Figures (PDF)", kind)]
     if submission.fields.get("narrow"):
         with narrow():
             shown = report()
-    sections = [*shown.sections[:-1], *extra, *shown.sections[-1:]]
+    sections = map(_reworded, [*shown.sections[:-1], *extra, *shown.sections[-1:]])
     return Outcome(
         render("result.html", answer=shown.answer, sections=sections, offers=offers, kind=kind), made
     )
 
 
-def archive(files: Mapping[str, Content]) -> bytes:
+def _reworded(section: Section) -> Section:
+    blocks = [in_form_words(block) if isinstance(block, str) else block for block in section.blocks]
+    return Section(section.heading, blocks)
+
+
+def _archive(files: Mapping[str, Content]) -> bytes:
     """Several files as one ZIP, which holds no time."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as folder:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..planning.power_formula import LAYOUTS
 from .fields import Field, Group, round_numbers, steps
-from .reading import DETAILS, GOLD, SCALES, column_fields
+from .reading_form import DETAILS, GOLD, SCALES, column_fields
 
 _PILOT = {"basis": ["pilot"]}
 _STATED = {"basis": ["stated"]}

@@ -1,7 +1,6 @@
-"""Reading uploaded ratings: the fields that say how, and the preview on which users confirm them."""
+"""Reading uploaded ratings, and the preview on which users confirm the columns."""
 
 import functools
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,60 +15,12 @@ from ..models.conditions import default_groups
 from ..ratings import Ratings
 from ..report.page import Table
 from .exchange import Outcome, Submission, render
-from .fields import Conditions, Field, Group, filled
+from .fields import filled
+from .reading_form import GROUPS, ROLES, SCALES, TYPED, for_the_form, in_form_words
 from .worker import Reporter
 
-ROLES = {"task": "What was rated", "worker": "Who rated it", "response": "The rating"}
-SCALES = {
-    "choice": "Pick one label",
-    "multi": "Tick all labels that apply",
-    "binary": "Yes or no",
-    "ordinal": "Ordered points, like 1 to 5",
-    "continuous": "Slider",
-}
 MOST_COLUMNS_SHOWN = 30
 EXAMPLE_NAME = "simulated-example.csv"
-
-_TYPED = "several columns or a pattern"
-
-
-def column_fields(when: Conditions | None = None) -> list[Field]:
-    """For each role a list of the file's columns, and a box for what no single column can say."""
-    when, fields = when or {}, []
-    for role, words in ROLES.items():
-        choices = {"": "Detect", _TYPED: f"{_TYPED.capitalize()}…"}
-        example = "Q1_*" if role == "response" else "first, second"
-        fields += [
-            Field(role, words, "select", choices=choices, when=when),
-            Field(
-                f"{role}_typed",
-                f"{words}: columns",
-                "text",
-                placeholder=example,
-                when={**when, role: [_TYPED]},
-            ),
-        ]
-    return fields
-
-
-LAYOUTS = {"": "Detect", "long": "One rating", "task-rows": "One task", "worker-rows": "One worker"}
-DETAILS = (
-    Field("layout", "Each row holds", "select", choices=LAYOUTS),
-    Field("labels", "Labels, from low to high", "text", placeholder="poor, fair, good"),
-    Field("missing", "Answers that mean no rating", "text", placeholder="skip, 999"),
-    Field("where", "Only rows with", "text", placeholder="phase=test"),
-    Field("sheet", "Sheet of a workbook", "text"),
-    Field("decimal", "Decimal mark", "select", choices={"": "Detect", ".": "Point: 1.5", ",": "Comma: 1,5"}),
-    Field("encoding", "Text encoding", "text", placeholder="shift_jis"),
-    Field("keep", "Personal columns to keep", "text", placeholder="age"),
-)
-GOLD = Field("gold", "Known answers (optional)", "file", placeholder="A file with the columns task and truth")
-SCALE = Field("scale", "Kind of rating", "select", choices={"": "Detect", **SCALES})
-PSEUDONYMS = Field("pseudonyms", "Replace worker ids with pseudonyms, for sharing", "tick")
-
-_GROUPS = [Group("", [*column_fields(), SCALE, *DETAILS, PSEUDONYMS])]
-_LABELS = {item.name: item.label for item in (*_GROUPS[0].fields, GOLD)}
-_FLAG = re.compile(r'--(\w+) (?:[^(]* )?\(\1=(?:"([^"]*)")? in Python\)')
 
 Recipe = tuple[tuple[Upload, ...], tuple[tuple[str, Any], ...]]
 """Files and the options to read them with, in a form that can key a cache."""
@@ -79,9 +30,9 @@ def recipe(submission: Submission, **options: Any) -> Recipe:
     """What a form says about reading. Files come only from uploads, so no text is ever taken for a path."""
     if not submission.files.get("source"):
         raise InputError("Choose a file.", "source")
-    options = {**filled(_GROUPS, submission.fields), **options}
+    options = {**filled(GROUPS, submission.fields), **options}
     for role in ROLES:
-        if options.get(role) == _TYPED:
+        if options.get(role) == TYPED:
             options[role] = options.pop(f"{role}_typed", None)
     options["pseudonyms"] = "pseudonyms" in options
     options["gold"] = submission.files.get("gold") or None
@@ -117,10 +68,12 @@ def preview(submission: Submission, progress: Reporter) -> Outcome:
         "preview.html",
         rows=Table(rows, "The first rows of the file", most=len(rows)),
         hidden_columns=seen.rows.shape[1] - rows.shape[1],
-        account=ratings.summary().splitlines() if ratings else [],
+        account=in_form_words(ratings.summary()).splitlines() if ratings else [],
     )
     typed = dict(options)
     guesses = {**seen.roles, "scale": ratings and SCALES[ratings.scale]}
+    if problem and problem.field in guesses:
+        guesses[problem.field] = None
     data = {
         "columns": list(seen.columns),
         "guesses": {name: guess for name, guess in guesses.items() if not typed.get(name)},
@@ -139,18 +92,6 @@ def flags(recipe: Recipe) -> list[str]:
         if value:
             words += [f"--{name}", *([] if value is True else [value[0].name if name == "gold" else value])]
     return words
-
-
-def for_the_form(message: str, field: str | None) -> dict[str, str | None]:
-    """An error with the form's labels in place of the command line's flags and the library's arguments."""
-
-    def as_label(flag: re.Match[str]) -> str:
-        name, value = flag.groups()
-        words = f"“{_LABELS.get(name, name)}”"
-        return f"{words} set to “{SCALES.get(value) or LAYOUTS.get(value) or value}”" if value else words
-
-    message = re.sub(rf"^{re.escape(field or '')} (?=must|can be)", "This ", message)
-    return {"message": _FLAG.sub(as_label, message), "field": field}
 
 
 def _first_columns(columns: Sequence[str], roles: Sequence[str | None]) -> list[str]:

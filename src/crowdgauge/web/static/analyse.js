@@ -20,9 +20,11 @@ function onChange(name) {
   byId("results").hidden = true;
   reading.clearErrors();
   if (name === "source") {
-    reading.element.reset();
     reading.files.gold.clear();
-    reading.refresh();
+    for (const form of [reading, forms.compare]) {
+      form.element.reset();
+      form.withdrawOffers();
+    }
     byId("confirm").hidden = true;
   }
   previewSoon();
@@ -49,7 +51,7 @@ async function preview() {
 function offerCovariates({ covariates, groups }) {
   reading.offer("reference", covariates);
   forms.compare.offer("by", covariates);
-  forms.compare.offer("groups", covariates, groups);
+  forms.compare.offerTicks("groups", covariates, groups);
 }
 
 async function submit(kind) {

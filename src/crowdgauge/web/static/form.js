@@ -61,20 +61,23 @@ export class Form {
     }
   }
 
-  /** Offer `names`, which come from the user's file, in a list or a row of ticks. */
-  offer(name, names, ticked = []) {
-    const field = this.element.querySelector(`[data-field="${name}"]`);
-    const select = field.querySelector("select");
-    if (!select) {
-      field.querySelector(".ticks").replaceChildren(...names.map((text) => tick(name, text, ticked.includes(text))));
-      return;
-    }
-    const chosen = select.value;
-    select.querySelectorAll(".offered").forEach((option) => option.remove());
-    const options = names.map((text) => Object.assign(new Option(text, text), { className: "offered" }));
-    select.options[0].after(...options);
-    select.value = chosen;
-    if (select.selectedIndex < 0) select.selectedIndex = 0;
+  /** Add `names`, which come from the user's file, to a list. Earlier ones stay, and so does the choice. */
+  offer(name, names) {
+    const select = this.element.querySelector(`select[name="${name}"]`);
+    const known = new Set([...select.options].map((option) => option.value));
+    const fresh = names.filter((text) => !known.has(text));
+    select.options[0].after(...fresh.map((text) => Object.assign(new Option(text, text), { className: "offered" })));
+  }
+
+  offerTicks(name, names, ticked) {
+    const ticks = names.map((text) => tick(name, text, ticked.includes(text)));
+    this.element.querySelector(`[data-field="${name}"] .ticks`).replaceChildren(...ticks);
+  }
+
+  /** Forget the last file's columns. */
+  withdrawOffers() {
+    this.element.querySelectorAll(".offered").forEach((option) => option.remove());
+    this.refresh();
   }
 
   /** Show a failure beside its field, and return the field's control; null if the form has no such field. */

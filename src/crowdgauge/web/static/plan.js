@@ -16,6 +16,7 @@ function onChange(name) {
   if (name === "source") {
     pilotIsNew = true;
     form.fill({ task: "", worker: "", response: "" });
+    form.withdrawOffers();
   }
   markStale(true);
   runner.stop();
