@@ -42,6 +42,11 @@ class SampleSize(Result):
     """The Monte Carlo error of `size`."""
     notes: tuple[str, ...] = ()
 
+    @property
+    def seed(self) -> int | None:
+        """None for a target, which needs no simulation."""
+        return self.criterion.get("seed")
+
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"curve": self.curve}
 
