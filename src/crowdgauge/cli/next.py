@@ -7,7 +7,6 @@ from typing import Literal
 import crowdgauge as cg
 
 from ..errors import InputError
-from ..planning.settings import PriceSettings, given
 from .output import JsonFlag, show, tell
 from .reading import ReadOptions
 from .study_flags import PriceFlags, gather, with_study
@@ -66,7 +65,7 @@ def next_batch(
         size if size is not None else 100 if budget is None else ratings.n_tasks,
         _skipped(skip, lists, ratings),
         goal=goal,
-        price=make_pricing(found.settings) if given(found.settings, PriceSettings) else None,
+        price=make_pricing(found.settings),
         budget=budget,
         target=target,
         least_gain=least_gain,

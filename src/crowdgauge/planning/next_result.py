@@ -82,7 +82,10 @@ class Batch(Result):
         return "\n".join(line for line in (*lines, *self.notes) if line)
 
     def _outlook(self) -> str:
-        cost = f"The batch costs {self.pricing.money(self.cost)}." if self.pricing and self.cost else ""
+        cost = ""
+        if self.pricing and self.cost:
+            pay = self.pricing.money(self.pricing.pay_per_answer)
+            cost = f"With pay of {pay} a rating, the batch costs {self.pricing.money(self.cost)}."
         if np.isnan(self.expected_gain):
             return cost
         now, then = (shown(self.metric, self.current + gain) for gain in (0, self.expected_gain))
