@@ -66,6 +66,18 @@ def test_every_dropped_row_is_accounted_for():
     assert ratings.account.dropped == dict.fromkeys(reasons, 1)
 
 
+def test_ids_written_once_for_several_rows_are_asked_about():
+    refused("task", "same as above", read, "item,rater,score\na,x,1\n,y,2\n,z,3\nb,x,4\n,y,5\n,z,1\n")
+
+
+def test_ids_that_a_spreadsheet_has_rounded_together_are_refused():
+    refused("source", "rounded long ids", read, "item,rater,score\n1.23457E+17,x,1\n1.23457E+17,x,5\n")
+
+
+def test_a_task_that_spans_several_systems_is_pointed_out():
+    assert "'clip,system'" in read("system,clip,rater,score\nA,1,x,10\nB,1,x,55\n").summary()
+
+
 def test_a_condition_that_leaves_nothing_lists_the_values():
     refused("where", "'test'", read, "task,worker,response,phase\na,x,1,test\n", where="phase=main")
 

@@ -38,13 +38,14 @@ def test_mturk_with_several_items_per_hit():
     content = batch(
         columns, ["h", "a1", "x", "Approved", "A", "B", 1, 5], ["h", "a2", "y", "Approved", "A", "B", 2, 4]
     )
-    assert triples(read(content)) == [
+    refused("response", r"Answer.q\*, Answer.q1", read, content)  # They could be two questions about a pair.
+    assert triples(read(content, response="Answer.q")) == [
         ("h:1", "x", "1"),
         ("h:1", "y", "2"),
         ("h:2", "x", "5"),
         ("h:2", "y", "4"),
     ]
-    assert read(content, task="Input.clip*").task_ids.tolist() == ["A", "B"]
+    assert read(content, task="Input.clip*", response="q*").task_ids.tolist() == ["A", "B"]
 
 
 def test_mturk_shuffled_items_follow_what_the_form_showed():
@@ -146,6 +147,26 @@ def test_prolific_columns_come_only_when_named():
 
 def test_a_preview_of_a_survey_shows_nothing_personal():
     assert list(preview(upload(survey())).rows) == ["1_Q1", "2_Q1", "1_Q2", "2_Q2", "PROLIFIC_PID"]
+
+
+def test_a_survey_s_questions_about_the_worker_are_not_ratings():
+    names = ["ResponseId", "RecordedDate", "Q1", "Q2", "Q3", "Q4"]
+    texts = [
+        "Response ID",
+        "Recorded Date",
+        "Do you consent?",
+        "What is your gender?",
+        "Cats sit",
+        "A dog ran",
+    ]
+    content = as_csv([names, texts, ["R1", "today", 1, 2, 3, 4], ["R2", "today", 1, 1, 5, 2]])
+    assert read(content).task_ids.tolist() == ["Q3", "Q4"]
+
+
+def test_a_jspsych_likert_scale_from_0_is_ordered():
+    rows = [("survey-likert", at, at, f"word{at}", json.dumps({"Q0": at % 5})) for at in range(10)]
+    header = ("trial_type", "trial_index", "time_elapsed", "word", "response")
+    assert read(as_csv([header, *rows])).scale == "ordinal"
 
 
 def test_label_studio_json():
@@ -283,7 +304,7 @@ def test_zooniverse():
 def test_argilla_nested_and_flat():
     given = [{"value": "good", "user_id": "x"}, {"value": "bad", "user_id": "y"}]
     nested = [
-        {"id": "r", "fields": {}, "responses": {"q": given}},
+        {"id": "r", "fields": {"text": "a"}, "responses": {"q": given}},
         {"id": "s", "fields": {}, "responses": {}},
     ]
     flat = {"id": "r", "q.responses": ["good", "bad", "bad"], "q.responses.users": ["x", "y", "z"]}

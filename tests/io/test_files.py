@@ -50,6 +50,9 @@ SAVED = {
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "short rows": CLEAN.replace("response", "response,note"),
     "spaces": 'task, worker , response\n"a, b", "007", 12.5\n"a, b",Zoë ,40\nc,007,−3.25\n c,Zoë,99',
+    "spaces and quotes throughout": "\n".join(
+        '"' + '", "'.join(map(str, row)) + '"' for row in [HEADER, *ROWS]
+    ),
     "other names": CLEAN.replace("task,worker,response", "Stimulus ID,LISTENER,clarity_rating"),
     "decomposed accents": CLEAN.replace("ë", "e\u0308", 1),
     "repeated header": as_csv([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
@@ -137,6 +140,26 @@ def test_a_workbook_with_two_tables_asks_which():
     content = saved(workbook(Pilot=[HEADER, ROWS[0]], Main=[HEADER, *ROWS]))
     refused("sheet", "Pilot, Main", read, content)
     assert triples(read(content, sheet="main")) == ROWS
+
+
+def test_a_sheet_for_each_worker():
+    content = saved(workbook(Ann=[("item", "rating"), ("a", 1)], Bo=[("item", "rating"), ("a", 2), ("b", 5)]))
+    assert triples(read(content, sheet="*")) == [("a", "Ann", "1"), ("a", "Bo", "2"), ("b", "Bo", "5")]
+
+
+def test_a_copy_of_a_file_is_refused_but_a_second_sitting_is_not():
+    rows = [(task, "ann", task % 5) for task in range(30)]
+    later = upload(as_csv([HEADER, *rows]), "later.csv")
+    refused(
+        "source", "early.csv", cg.read_ratings, [upload(as_csv([HEADER, *rows[:25]]), "early.csv"), later]
+    )
+    assert cg.read_ratings([upload(as_csv([HEADER, *rows[1:], (0, "ann", 4)])), later]).n_repeats == 30
+
+
+def test_measures_in_a_file_for_each_worker_are_not_taken_for_workers():
+    files = [upload(f"item,fluency,adequacy\na,1,{at}\nb,5,4\n", f"{at}.csv") for at in (2, 3)]
+    refused("response", "fluency, adequacy", cg.read_ratings, files)
+    assert cg.read_ratings(files, response="fluency").worker_ids.tolist() == ["2", "3"]
 
 
 def test_a_task_merged_over_its_rows():

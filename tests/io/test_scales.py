@@ -18,6 +18,8 @@ import crowdgauge as cg
         ((0, 0), "binary", ("0", "1")),
         (("yes", "no", "YES", "yes", "NA"), "binary", ("no", "yes")),
         (("correct", "incorrect"), "binary", ("incorrect", "correct")),
+        (("Y", "yes", "yes", "n", "No", "No"), "binary", ("No", "yes")),
+        (("Not at all 1", 2, "Very (3)"), "ordinal", ("Not at all 1", "2", "Very (3)")),
         (("TRUE",), "binary", ("FALSE", "TRUE")),
         ((5, 1, 3), "ordinal", ("1", "3", "5")),
         ((-2, 0, 2), "ordinal", ("-2", "0", "2")),
@@ -80,7 +82,26 @@ def test_a_remark_in_a_slider_column_is_never_scored_and_its_rows_are_named(scal
 def test_a_code_for_no_answer_is_not_scored_unless_the_scale_is_stated():
     assert answers(1, 2, 5, 99).labels == ("1", "2", "5")
     assert answers(20, 99, 55, -99).response.tolist() == [20, 99, 55]
-    assert answers(1, 2, 5, 99, scale="continuous").n_ratings == 4
+    assert answers(1, 2, 5, 98, 99, -99).labels == ("1", "2", "5")
+    assert answers(0, 10, 99).response.tolist() == [0, 10, 99]
+    stated = answers(1, 2, 5, 99, scale="continuous")
+    assert stated.n_ratings == 4
+    assert "--missing 99" in stated.summary()
+
+
+@pytest.mark.parametrize("stray", [9, 55, -1])
+def test_a_number_apart_from_the_scale_is_asked_about(stray):
+    given = [*range(1, 6)] * 8 + [stray]
+    refused("missing", f"{stray} in row 42", answers, *given, column="rating")
+    assert answers(*given, missing=[stray]).n_ratings == 40
+    assert answers(*given, scale="ordinal").n_ratings == 41
+
+
+def test_worded_ends_of_a_scale_are_never_dropped_as_remarks():
+    given = ("Not at all", 2, 3, 4, 2, 3, "Extremely")
+    refused("labels", "'Extremely', 'Not at all'", answers, *given)
+    assert answers(*given, labels="Not at all,2,3,4,Extremely").response.tolist() == [0, 1, 2, 3, 1, 2, 4]
+    assert answers(1, 2, 3, 4, "too noisy").account.dropped == {"not a rating": 1}
 
 
 def test_declared_labels_keep_unused_points():
@@ -131,6 +152,8 @@ RATED = "task,worker,response\n007,x,cat\n8,x,dog\n9,x,None\n"
         upload("Answer key\n\nLabel;Item\nCAT ;7\nNone;9.0\n;8\n".encode("utf-16")),
         pd.DataFrame({"task": [7, 9], "truth": ["cat", "None"]}),
         {"007": "cat", 9: "None"},
+        upload("007\tcat\n9\tNone\n"),
+        upload('{"007": "cat", "9": "None"}', "gold.json"),
     ],
 )
 def test_gold_however_it_is_saved(gold):

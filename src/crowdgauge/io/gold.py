@@ -13,7 +13,7 @@ from ..numerics.arrays import Ints, Texts
 from ..ratings import TICK_SEPARATOR, Ratings
 from ..results import count, listing
 from . import names
-from .cells import Cells, as_text, merged
+from .cells import Cells, as_text, from_values, merged
 from .ids import loosely
 from .numbers import NOT_AVAILABLE, parse_numbers
 from .options import Options
@@ -49,7 +49,9 @@ def with_gold_table(ratings: Ratings, source: Any, options: Options) -> Ratings:
     if isinstance(source, dict | pd.Series):
         source = pd.DataFrame(list(source.items()), columns=["task", "truth"], dtype=object)
     table = source if isinstance(source, Table) else load_single(source, "gold", options.encoding)
-    tasks, truth = _gold_columns(table, ratings.account.columns["task"])
+    tasks, truth = _without_header(table, ratings.task_ids) or _gold_columns(
+        table, ratings.account.columns["task"]
+    )
     task = _task_positions(tasks.texts, ratings.task_ids)[tasks.codes]
     if not (task >= 0).any():
         raise InputError(
@@ -89,6 +91,19 @@ def with_gold(
     gold = np.array([*truth.texts, None], dtype=object)[per_task]
     account = replace(ratings.account, notes=(*ratings.account.notes, *notes))
     return replace(ratings, gold=gold, labels=labels, account=account)
+
+
+def _without_header(table: Table, task_ids: Texts) -> tuple[Cells, Cells] | None:
+    """Tasks and truths where the header is data: tasks over a row of truths, or the first of the pairs."""
+    header, columns = list(table.columns), [cells.per_row() for cells in table.columns.values()]
+    if any(names.is_gold(name) or names.rank(name, "task") in (0, 1) for name in header):
+        return None
+    rated = set(task_ids.tolist()).intersection(header)
+    if len(table) == 1 and len(rated) > 1:
+        return from_values(header), from_values(column[0] for column in columns)
+    if len(header) == 2 and header[0] in rated and table.format != "data frame":
+        return from_values([header[0], *columns[0]]), from_values([names.as_typed(header[1]), *columns[1]])
+    return None
 
 
 def _gold_columns(table: Table, task_column: str) -> tuple[Cells, Cells]:

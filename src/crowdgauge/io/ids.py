@@ -1,5 +1,6 @@
 """Task and worker ids: their order, look-alikes among them, and pseudonyms."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -30,6 +31,12 @@ def without_decimals(cells: Cells) -> Cells:
     if all(text.endswith(".0") and text[:-2].isdigit() for text in cells.texts):
         return cells.map(lambda text: text[:-2])
     return cells
+
+
+def rounded(cells: Cells) -> str | None:
+    """One of the ids that a spreadsheet has turned into a number such as 1.23457E+17."""
+    long_ids = (text for text in cells.texts if "+" in text) if "+" in "".join(cells.texts) else ()
+    return min((text for text in long_ids if re.fullmatch(r"\d[.,]\d+[Ee]\+\d\d", text)), default=None)
 
 
 def loosely(text: str) -> str:

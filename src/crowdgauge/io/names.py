@@ -47,6 +47,7 @@ _PERSONAL = re.compile(
     r"|^((worker|rater|user|geo) ?)?(location|lat|lon|lng)$"
 )
 _COMMENT_WORDS = _words("comment comments feedback reason reasoning rationale explanation notes remarks")
+_VERSION_WORDS = _words("system model codec algorithm question criterion dimension aspect attribute measure")
 _CLASS_WORDS = _words("label labels class category choice option diagnosis type tag")
 _AMOUNT_WORDS = _words(
     "rating ratings score scores mos likert grade stars slider vas quality severity relevance"
@@ -64,6 +65,11 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
+def as_typed(name: str) -> str:
+    """A name without the number that tells it from an earlier column of the same name."""
+    return re.sub(r" \(\d+\)$", "", name)
+
+
 def key(name: str) -> str:
     """A name without its letter case, spaces and punctuation."""
     return "".join(words(name))
@@ -72,7 +78,7 @@ def key(name: str) -> str:
 @lru_cache(maxsize=4096)
 def rank(name: str, role: str) -> int | None:
     """How surely a column of this name plays `role`: 0 is surest, and None is not at all."""
-    parts = words(re.sub(r" \(\d+\)$", "", name))
+    parts = words(as_typed(name))
     whole = "".join(parts)
     if whole == role:
         return 0
@@ -103,7 +109,13 @@ def is_comment(name: str) -> bool:
 def is_context(name: str) -> bool:
     """Whether a wide table's column describes its row, as `age` or `mean` do, and so holds no ratings."""
     parts = words(name)
-    return is_gold(name) or (bool(_CONTEXT_WORDS.intersection(parts)) and not any(map(str.isdigit, parts)))
+    in_series = any(map(str.isdigit, parts)) or re.search(r"[\W_][A-Z]$", name)
+    return is_gold(name) or (bool(_CONTEXT_WORDS.intersection(parts)) and not in_series)
+
+
+def splits_tasks(name: str) -> bool:
+    """Whether ratings of one task that differ in this column are of different things."""
+    return rank(name, "task") == 1 or key(name).removesuffix("id") in _VERSION_WORDS
 
 
 def suggests_classes(name: str) -> bool:
@@ -116,7 +128,7 @@ def suggests_amounts(name: str) -> bool:
 
 def pattern(name: str) -> str:
     """A name with `*` for what counts through a series: `rater3` is `rater*`, `2_acc_b` is `*_acc_*`."""
-    return re.sub(r"\d+|(?<=[\W_])[A-Za-z](?![^\W_])", "*", name)
+    return re.sub(r"\d+|(?<=[\W_])[A-Za-z](?![^\W_])", "*", as_typed(name))
 
 
 def matches(name: str, wanted: str) -> bool:

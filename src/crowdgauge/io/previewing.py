@@ -80,7 +80,7 @@ def _can_be_named(table: Table, name: str) -> bool:
 
 def _first_rows(table: Table, columns: list[str]) -> pd.DataFrame:
     first = np.arange(min(len(table), _ROWS))
-    shown = (name for name in columns if name in table.columns and not names.is_personal(name))
+    shown = (name for name in table.columns if name in columns and not names.is_personal(name))
     cells = {name: table.columns[name].take(first) for name in shown}
     safe = {
         name: found.per_row() for name, found in cells.items() if not any(map(_ADDRESS.search, found.texts))

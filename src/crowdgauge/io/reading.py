@@ -9,7 +9,7 @@ from ..ratings import Account, Ratings, Scale
 from . import ids
 from .covariates import as_covariate
 from .gold import separate, with_gold, with_gold_table
-from .options import ROLES, Layout, Options, parse_options
+from .options import ROLES, Layout, Options, flag, parse_options
 from .responses.scales import score
 from .shaping import to_long
 from .sources import load
@@ -48,7 +48,7 @@ def read_ratings(
         layout: What a row holds: one rating ("long"), a task ("task-rows") or a worker ("worker-rows").
         missing: Answers that mean no rating, such as "skip" or 999.
         where: Read only the rows with these values, such as `{"phase": "test"}` or "phase=test".
-        sheet: The sheet of a workbook.
+        sheet: The sheet of a workbook, or a `*` pattern for several.
         decimal: The decimal mark, where numbers such as 1,234 leave it open.
         encoding: The text encoding, if it is neither Unicode nor Windows-1252.
         keep: Personal or platform columns to keep as covariates. Other columns are kept anyway.
@@ -118,6 +118,12 @@ def _build(table: Table, options: Options) -> tuple[Ratings, Table]:
         {name: as_covariate(cells, options.decimal or table.decimal) for name, cells in covariates.items()},
         account=Account(table.format, {role: table.roles[role] for role in ROLES}, table.dropped, notes),
     )
+    if (rounded := ids.rounded(tasks) or ids.rounded(workers)) and ratings.n_repeats:
+        raise InputError(
+            f"{table.name}: a spreadsheet has rounded long ids, as in {rounded}, so different ones have become "
+            "equal. Use the original file, or import that column as text.",
+            "source",
+        )
     return ratings, table
 
 
@@ -125,6 +131,13 @@ def _drop_nameless(table: Table, role: str) -> Table:
     """Leave out the rows with no task or no worker, and name those that hold a rating."""
     table = table.drop(table.columns["response"].blank(), "blank")
     nameless = table.columns[role].blank()
+    if nameless.sum() >= max(4, len(table) / 2):
+        raise InputError(
+            f"{table.name}: most ratings have no {role} in {table.roles[role]} ({table.place(nameless)}). If a "
+            f"blank means the same as above, fill it in; or leave them out with "
+            f"{flag('where', table.roles[role] + '!=')}.",
+            role,
+        )
     if nameless.any():
         table = table.noting(f"No {role} is named in {table.place(nameless)}.")
     return table.drop(nameless, f"without a {role}")

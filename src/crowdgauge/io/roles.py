@@ -81,7 +81,7 @@ def ask(table: Table, role: str, rivals: list[str], taken: list[str]) -> InputEr
     message += f" Name it with {flag(role)}. Candidates: {others}."
     if not taken and np.isfinite(loose_numbers(list(table.columns))).any():
         message += " If these are data, add a header row such as task,worker,response."
-    if len(taken) < 2 and not table.roles:
+    if role != "response" and not table.roles:
         message += (
             f" If the table has a column per worker, use {flag('layout', 'task-rows')}; "
             "if it has a column per task, worker-rows."
@@ -146,7 +146,7 @@ def _second_look(table: Table, options: Options, roles: dict[str, str], columns:
     ):  # It numbers the rows.
         raise ask(table, "task", [roles["task"], *others], [])
     for name in others:
-        if names.rank(name, "task") == 1 and varies_within(table.columns[name], task):
+        if names.splits_tasks(name) and varies_within(table.columns[name], task):
             finer = flag("task", f"{roles['task']},{name}")
             return table.noting(
                 f"One task spans several values of {name}. To score each of them, use {finer}."

@@ -31,6 +31,7 @@ def to_long(tables: list[Table], options: Options) -> Table:
         )
     ]
     long = concatenate(combining.checked(parts, exports, files))
+    combining.require_distinct(long, parts, options)
     return prolific.join(long, participants, joined) if participants else long
 
 

@@ -44,7 +44,7 @@ def load(source: Any, options: Options, one_column: bool = False) -> list[Table]
     paths = [os.path.realpath(part) for part in parts if isinstance(part, Path)]
     if len(set(paths)) < len(paths):
         raise InputError("The same file is given twice, which would count its ratings twice.", "source")
-    return [_load_one(part, options, one_column) for part in parts]
+    return [table for part in parts for table in _load_one(part, options, one_column)]
 
 
 def read_table(source: Any, field: str = "source") -> pd.DataFrame:
@@ -110,13 +110,17 @@ def _paths(path: str) -> list[Any]:
     )
     files = sorted(file for file in visible if file.suffix.lower() in _SUFFIXES)
     if not files:
-        raise InputError(f"The folder {path} holds no CSV, TSV, Excel, Parquet or JSON file.", "source")
+        raise InputError(
+            f"The folder {path} holds no CSV, TSV, Excel, Parquet or JSON file. For other files, or those "
+            f"in its subfolders, give a pattern such as {os.path.join(path, '*', '*.csv')}.",
+            "source",
+        )
     return files
 
 
-def _load_one(part: Any, options: Options, one_column: bool) -> Table:
-    if isinstance(part, pd.DataFrame):
-        return from_frame(part)
+def _load_one(part: Any, options: Options, one_column: bool) -> list[Table]:
+    if isinstance(part, pd.DataFrame | pd.Series):
+        return [from_frame(pd.DataFrame(part))]
     if isinstance(part, Path):
         return _parse(read_bytes(part, "source"), str(part), options, one_column)
     if isinstance(part, Upload):
@@ -134,17 +138,17 @@ def _load_one(part: Any, options: Options, one_column: bool) -> Table:
         )
     from .formats.columnar import from_arrow_table
 
-    return from_arrow_table(frame.to_arrow(), "The data frame", "data frame")
+    return [from_arrow_table(frame.to_arrow(), "The data frame", "data frame")]
 
 
-def _parse(data: bytes, name: str, options: Options, one_column: bool) -> Table:
-    """A file's table. Its first bytes say what it is, since names often mislead."""
+def _parse(data: bytes, name: str, options: Options, one_column: bool) -> list[Table]:
+    """A file's tables. Its first bytes say what it is, since names often mislead."""
     if data.startswith(_GZIP):
         data = _unpack(data, name)
     if data.startswith(_PARQUET):
         from .formats.columnar import read_parquet
 
-        return read_parquet(data, name)
+        return [read_parquet(data, name)]
     if data.startswith((_ZIP, _OLD_EXCEL)):
         from .formats.workbooks import read_workbook
 
@@ -157,10 +161,10 @@ def _parse(data: bytes, name: str, options: Options, one_column: bool) -> Table:
     if suffix in _JSON or (suffix not in (".csv", ".tsv") and text[:1000].lstrip().startswith(("[", "{"))):
         from .formats.records import read_json
 
-        return read_json(text, name)
+        return [read_json(text, name)]
     from .formats.delimited import read_delimited
 
-    return read_delimited(text, name, one_column)
+    return [read_delimited(text, name, one_column)]
 
 
 def _unpack(data: bytes, name: str) -> bytes:

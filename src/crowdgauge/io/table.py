@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import accumulate
 from statistics import median_low
 from typing import Self
 
@@ -34,6 +35,8 @@ class Table:
     notes: tuple[str, ...] = ()
     decimal: str | None = None
     """The decimal mark, where the kind of file settles it."""
+    ordered: bool = False
+    """Whether the platform says that the answers came from a slider or a rating scale."""
     captions: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """For each column of a survey, its question's wording and its internal id."""
     unnamed: frozenset[str] = frozenset()
@@ -113,6 +116,22 @@ def header_position(head: Sequence[Sequence[str]]) -> int | None:
     return full[0]
 
 
+def titles(head: Sequence[Sequence[str]], position: int) -> list[str]:
+    """The header at `position`, completed from the row above where the two form one header."""
+    header = [cell.strip() for cell in head[position]]
+    above = [cell.strip() for cell in head[position - 1]] if position else []
+    above = (above + [""] * len(header))[: len(header)]
+    if sum(map(bool, above)) < 2:
+        return header
+    repeated = {cell for cell, times in Counter(header).items() if cell and times > 1}
+    # A merged cell is filled only at its left.
+    groups: Iterable[str] = accumulate(above, lambda group, cell: cell or group)
+    return [
+        f"{group} {cell}".strip() if cell in repeated else cell or (own if roles_named([own]) else "")
+        for cell, own, group in zip(header, above, groups, strict=True)
+    ]
+
+
 def roles_named(header: Iterable[str]) -> int:
     """How many of task, worker and response have a column of their own in `header`."""
     cells = [cell.strip() for cell in header if len(cell) < 30]
@@ -165,10 +184,10 @@ def from_grid(
     table = Table({column: cells for column, _, cells in kept}, rows, name, format)
     if all("" in cells.texts for cells in table.columns.values()):
         table = table.take(~_in_all(cells.blank() for cells in table.columns.values()))
-    titles = [(title, table.columns[column]) for column, title, _ in kept]
+    heads = [(title, table.columns[column]) for column, title, _ in kept]
     # In a wide table with numbers for names, a row of ratings can equal the header.
-    if roles_named(header) and all(title in cells.texts for title, cells in titles):
-        table = table.drop(_in_all(cells.flags(title.__eq__) for title, cells in titles), "repeated header")
+    if roles_named(header) and all(title in cells.texts for title, cells in heads):
+        table = table.drop(_in_all(cells.flags(title.__eq__) for title, cells in heads), "repeated header")
     return table
 
 
@@ -198,6 +217,7 @@ def concatenate(tables: Sequence[Table]) -> Table:
         dropped=dict(sum((Counter(table.dropped) for table in tables), Counter())),
         notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
         unnamed=frozenset().union(*(table.unnamed for table in tables)),
+        ordered=all(table.ordered for table in tables),
         decimal=tables[0].decimal if len({table.decimal for table in tables}) == 1 else None,
     )
 

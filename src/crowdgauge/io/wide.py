@@ -9,18 +9,19 @@ import numpy as np
 
 from ..errors import InputError
 from ..results import listing
-from . import names
+from . import margins, names
 from .cells import Cells, from_values, stacked
 from .numbers import NOT_AVAILABLE, loose_numbers
 from .options import ROLES, Layout, Options, SeveralQuestionsError, flag
 from .roles import is_free_text, named_cells
 from .table import Table
+from .wide_checks import require_header, require_workers
 
 HEADERS = "column names"
 CELLS = "cells"
 _ROW = "row number"
-_TOTALS = frozenset({"total", "totals", "sum", "mean", "average", "avg", "median", "sd", "stdev"})
-_INITIALS = {"w": "worker", "r": "worker", "t": "task"}
+_QUESTION = re.compile(r"(?<![^\W_])(q|qid|question|v|var)[\W_]*\d", re.IGNORECASE)
+_INITIALS = {"w": "worker", "r": "worker", "j": "worker", "ann": "worker", "t": "task"}
 
 
 def layout_of(table: Table, options: Options, found: dict[str, list[str]]) -> Layout:
@@ -30,22 +31,25 @@ def layout_of(table: Table, options: Options, found: dict[str, list[str]]) -> La
     several = bool(options.response) and len(select(table, str(options.response))) > 1
     if found["task"] and found["worker"]:
         return "long"
-    if not several and any(
-        options.response or names.rank(name, "response") != 3 for name in found["response"]
-    ):
+    if options.response and not several:
         return "long"
-    stems = Counter(_stem_role(name) for name in table.shown())
+    has_response = not several and any(names.rank(name, "response") != 3 for name in found["response"])
+    stems = Counter(_stem_role(name, {} if has_response else _INITIALS) for name in table.shown())
     if stems["worker"] > 1 and not stems["task"] and not options.worker:
-        return "task-rows"
+        return "task-rows"  # Beside rater1 and rater2, a column called label is their verdict.
+    if has_response:
+        return "long"
     if stems["task"] > 1 and not stems["worker"] and not options.task:
         return "worker-rows"
     role = "task" if found["task"] else "worker"
     if len(found[role]) != 1 or (len(found["response"]) == 1 and not several):
         return "long"
-    if names.key(found[role][0]) == "id" and not getattr(options, role):
+    # An id could be a task's or a worker's, unless a column such as text stands beside it.
+    described = sum(names.rank(name, "task") in (0, 1, 2) for name in table.shown()) > 1
+    if names.key(found[role][0]) == "id" and not getattr(options, role) and not described:
         return "long"
     ids, parts = named_cells(table, found[role][0], role)
-    others = [name for name in table.shown() if name not in parts and not names.is_context(name)]
+    others = _pool(table, parts)
     if several or (_once_each(ids) and len(_alike(table, others)) >= max(2, 0.6 * len(others))):
         return "task-rows" if role == "task" else "worker-rows"
     return "long"
@@ -58,6 +62,7 @@ def from_wide(
     down, across = ("task", "worker") if layout == "task-rows" else ("worker", "task")
     if getattr(options, across):
         raise InputError(f"With {layout}, the columns are the {across}s: leave out {flag(across)}.", across)
+    require_header(table)
     ids = _id_column(table, found, down, across)
     if ids is None and file and down == "task":
         raise InputError(
@@ -67,12 +72,13 @@ def from_wide(
         numbers = (f"{file} {row}" if file else row for row in range(1, len(table) + 1))
         table, ids = table.adding({_ROW: from_values(numbers)}), _ROW
     cells, parts = named_cells(table, ids, down)
-    below = np.logical_and.accumulate(cells.flags(lambda text: text.casefold().rstrip(":") in _TOTALS)[::-1])[
-        ::-1
-    ]
-    table = table.drop(below, "row of totals")
-    pool = [name for name in table.shown() if name not in parts and not names.is_context(name)]
-    columns = rating_columns(table, pool, options.response)
+    columns = rating_columns(table, _pool(table, parts), options.response)
+    if not options.response:
+        columns = margins.without_margins(table, columns) or columns
+        columns = _without_flags(table, columns) if layout == "worker-rows" else columns
+    table = margins.drop_totals(table, cells, columns)
+    if layout == "task-rows" and not options.response:
+        require_workers(table, columns)
     rest = [name for name in table.shown() if name not in {*columns, *parts}]
     note = f"Read as a row per {down} and a column per {across}: {listing(columns, 6)}."
     note += f" Not read as ratings: {listing(rest)}." if rest else ""
@@ -115,15 +121,22 @@ def rating_columns(
 
 
 def select(table: Table, wanted: str, pool: Iterable[str] | None = None) -> list[str]:
-    """The columns that `wanted` names: one, or several with commas. Patterns with `*` choose from `pool`."""
+    """The columns that `wanted` names: one, or several with commas. Patterns choose from `pool`.
+
+    A pattern has a `*`, or is what the names in one series share, as `QA` is for `QA1` and `QA2`.
+    """
     if "*" not in wanted and (name := table.find(wanted)):
         return [name]
     pool = table.shown() if pool is None else list(pool)
+    if "*" not in wanted and "," not in wanted:
+        shared = f" {' '.join(names.words(wanted))} "
+        runs = series([name for name in pool if shared in f" {' '.join(names.words(name))} "])
+        return runs[0] if len(runs) == 1 and len(runs[0]) > 1 else []
     chosen = []
     for part in wanted.split(","):
         if "*" in part:
             chosen += [name for name in pool if names.matches(name, part)]
-        elif "," in wanted:
+        else:
             chosen.append(table.require(part.strip(), "response"))
     return list(dict.fromkeys(chosen))
 
@@ -177,13 +190,29 @@ def _is_gap(text: str) -> bool:
     return not text or text.casefold() in NOT_AVAILABLE
 
 
-def _stem_role(name: str) -> str | None:
+def _pool(table: Table, ids: list[str]) -> list[str]:
+    """The columns whose names leave it open that they hold ratings."""
+    others = (name for name in table.shown() if name not in ids)
+    return [name for name in others if not names.is_context(name) and not margins.is_nameless(name)]
+
+
+def _without_flags(table: Table, columns: list[str]) -> list[str]:
+    """`columns` without a yes or no about each worker, such as `headphones`, beside a series of ratings."""
+    longest = max(series(columns), key=len)
+    run = set(longest)
+    sizes = {name: len(table.columns[name].filled) for name in columns}
+    if len(run) < max(5, len(columns) / 2) or np.median([sizes[name] for name in run]) <= 2:
+        return columns
+    return [name for name in columns if name in run or sizes[name] > 2 or "" in table.columns[name].texts]
+
+
+def _stem_role(name: str, initials: Mapping[str, str]) -> str | None:
     """Whether a numbered name, such as `rater3` or `item_12`, stands for a worker or for a task."""
     stem = re.fullmatch(r"([^\W\d_]+)[\W_]*(\d+|(?<=[\W_])[A-Za-z])", name)
     if not stem:
         return None
     roles = (role for role in ("worker", "task") if names.rank(stem[1], role) is not None)
-    return next(roles, _INITIALS.get(stem[1].casefold()))
+    return next(roles, initials.get(stem[1].casefold()))
 
 
 def _once_each(ids: Cells) -> bool:
@@ -199,7 +228,7 @@ def _id_column(table: Table, found: dict[str, list[str]], down: str, across: str
     first, *others = table.shown() or [""]
     if not first or not _once_each(table.columns[first]) or names.is_context(first):
         return None
-    if re.fullmatch(r"column 1|Unnamed: 0", first):
+    if margins.is_nameless(first):
         return first
     if names.pattern(first) in map(names.pattern, others):
         return None
@@ -212,6 +241,25 @@ def _pooled(table: Table, columns: list[str]) -> Cells:
 
 
 def _alike(table: Table, columns: list[str]) -> list[str]:
+    """The `columns` that hold ratings of one kind.
+
+    A worker or task with few or odd ratings still belongs, by its series or by answers that others give too.
+    Only in Q1, Q2 and so on does the name prove nothing, since Q2 may ask for an age.
+    """
+    kept = set(_one_kind(table, columns))
+    answers = {text for name in kept for text in table.columns[name].texts}
+    kept.update(
+        name
+        for name in columns
+        if table.columns[name].filled and answers.issuperset(table.columns[name].filled)
+    )
+    for run in series(columns):
+        if len(run) > 1 and not _QUESTION.search(run[0]) and (kept.intersection(run) or run == columns):
+            kept.update(run)
+    return [name for name in columns if name in kept]
+
+
+def _one_kind(table: Table, columns: list[str]) -> list[str]:
     """The most `columns` that hold one kind of value: numbers in one range, or the same words."""
     values = {name: [text for text in table.columns[name].texts if not _is_gap(text)] for name in columns}
     parsed = {name: loose_numbers(texts, table.decimal or ".") for name, texts in values.items() if texts}

@@ -149,8 +149,8 @@ _EXPORTS = (
     ),
     Export(
         "Argilla",
-        signature=("record_id", "user_id", "responses.*"),
-        task=("record_id",),
+        signature=("id", "user_id", "responses.*", "fields*"),
+        task=("id",),
         worker=("user_id",),
         answers=("responses.*",),
         inputs=("fields.*", "metadata.*"),

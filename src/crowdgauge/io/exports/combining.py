@@ -3,15 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
+import pandas as pd
+
 from ...errors import InputError
 from ...results import listing
 from .. import names
 from ..cells import constant, joined
-from ..options import flag
+from ..options import Options, flag
 from ..roles import FILE
 from ..table import Table
+from ..wide import HEADERS
 from .catalogue import LABEL_STUDIO
 from .export import Export
+
+_FEWEST_COPIED = 20
 
 
 def without_overlap(tables: list[Table], exports: list[Export | None]) -> Iterator[Table]:
@@ -55,6 +61,30 @@ def checked(parts: list[Table], exports: list[Export | None], files: list[str]) 
         part.adding({"worker": constant(file, len(part))}, worker=FILE).noting(note)
         for part, file in zip(parts, files, strict=True)
     ]
+
+
+def require_distinct(long: Table, parts: list[Table], options: Options) -> None:
+    """Refuse files, joined in `long`, that would count the same ratings or the same workers twice."""
+    if len(parts) == 1:
+        return
+    rows = pd.DataFrame({at: cells.codes for at, cells in enumerate(long.columns.values())})
+    file = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    first = ~rows.assign(file=file).duplicated().to_numpy()
+    rows, file = rows[first], file[first]
+    own = np.bincount(file[~rows.duplicated(keep=False).to_numpy()], minlength=len(parts))
+    for part, size in zip(parts[::-1], own[::-1], strict=True):
+        # A few ratings, or one answer throughout, may well be given again in a second sitting.
+        if not size and len(part) >= _FEWEST_COPIED and len(part.columns["response"].texts) > 1:
+            raise InputError(
+                f"Every rating in {part.name} is in another of the files too. Leave out the copy.", "source"
+            )
+    if long.roles["worker"] == HEADERS and not options.layout and rows.duplicated([0, 1]).any():
+        raise InputError(
+            f"The files repeat the same tasks under {listing(long.columns['worker'].texts, 6)}. If each file "
+            f"is one worker's, name the column of ratings with {flag('response')}; if the columns are the "
+            f"workers, use {flag('layout', 'task-rows')}.",
+            "response",
+        )
 
 
 def _is_id(text: str) -> bool:

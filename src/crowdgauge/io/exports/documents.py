@@ -63,4 +63,4 @@ def _argilla(record: Record) -> Iterator[Record]:
                 by_user[str(response.get("user_id") or "")][question] = response.get("value")
     for user, answers in (by_user or {"": {}}).items():
         context = {key: record.get(key) for key in ("fields", "metadata")}
-        yield {"record_id": record.get("id"), "user_id": user, "responses": answers, **context}
+        yield {"id": record.get("id"), "user_id": user, "responses": answers, **context}

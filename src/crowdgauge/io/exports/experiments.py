@@ -42,6 +42,7 @@ def arrange_jspsych(table: Table, context: Context) -> Table:
         response = _jspsych_response(table)
     table = table.drop(table.columns[response].flags(lambda text: text in ("", "null")), _NO_RATING)
     table = _main_kind(table, ["trial_type"]).adding({}, response=response)
+    table = replace(table, ordered=table["trial_type"].texts[0].endswith(("likert", "slider-response")))
     if "task" not in table.roles:
         own = [name for name in table.shown() if not names.key(name).startswith("response")]
         table = table.adding({}, task=_stimulus(table, own))

@@ -84,9 +84,14 @@ def _question(table: Table, wanted: str | None) -> list[str]:
 
 
 def _one_per_item(table: Table, columns: list[str]) -> bool:
-    """Whether the HIT shows as many numbered inputs as it has numbered answers."""
+    """Whether the HIT shows as many numbered inputs as it has numbered answers.
+
+    Two inputs prove nothing, since a pair is often shown with two questions about it.
+    """
     inputs = wide.series(matching(table, ["Input.*"]), _unnumbered)
-    return len(columns) in map(len, inputs) or all(table.find(f"{name}_url") for name in columns)
+    return (len(columns) > 2 and len(columns) in map(len, inputs)) or all(
+        table.find(f"{name}_url") for name in columns
+    )
 
 
 def _unnumbered(name: str) -> str:

@@ -17,6 +17,11 @@ _QUESTION = re.compile(r"(\d+_)?QID\d")
 _NO_ANSWER = re.compile(
     r"_(FIRST_CLICK|LAST_CLICK|PAGE_SUBMIT|CLICK_COUNT|DO|BROWSER|VERSION|OS|RESOLUTION)$"
 )
+_ABOUT_THE_WORKER = re.compile(
+    r"\b(I|you) (\w+ )?(consent|agree to (participate|take part))\b|\bhow old are you\b"
+    r"|\b(is|enter|select|indicate) your (age|gender|sex|nationality|(native|first) language)\b",
+    re.IGNORECASE,
+)
 _SEEN_BUT_UNANSWERED = "-99"
 
 
@@ -54,6 +59,8 @@ def arrange(table: Table, context: Context) -> Table:
     if options.task:  # Each response rates one task, which a field names.
         return replace(table, hidden=table.hidden | set(questions)).adding({}, worker=worker)
     pool = [name for name in questions if not _NO_ANSWER.search(table.captions[name][1])]
+    if not options.response:
+        pool = [name for name in pool if not _ABOUT_THE_WORKER.search(table.captions[name][0])] or pool
     series = _series(table, pool)
     columns = wide.rating_columns(table, pool, options.response, lambda name: series.get(name, name))
     table = replace(table, hidden=table.hidden | set(questions))

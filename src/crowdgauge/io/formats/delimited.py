@@ -13,7 +13,7 @@ import pyarrow.csv
 from ...errors import InputError
 from .. import limits
 from ..cells import constant, from_arrow
-from ..table import HEAD_ROWS, Table, check_size, from_grid, header_position, roles_named
+from ..table import HEAD_ROWS, Table, check_size, from_grid, header_position, roles_named, titles
 
 _SEPARATORS = ",;\t| "
 _HEAD_CHARACTERS = 1_000_000
@@ -24,14 +24,16 @@ def read_delimited(text: str, name: str, one_column: bool = False) -> Table:
     """The table in `text`. Unless `one_column` is allowed, it must have at least two."""
     csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
     separator, head, position = _find_header(text[:_HEAD_CHARACTERS], name, one_column)
-    header = head[position]
+    header = titles(head, position)
     if text.startswith('"') and _has_row_names(head[position:]):
         text, header = separator + text, ["", *header]
     check_size(name, text.count("\n") if len(header) * len(text) > limits.CELLS else 0, len(header))
-    body = _parse(text.encode(errors="replace"), separator, len(header), position + 1)
+    # Arrow misses a quote that follows a space. Where all is quoted, those bytes are common inside cells.
+    spaced = '"' in text and f'{separator} "' in (text[: text.find("\n")] if text[0] == '"' else text)
+    body = None if spaced else _parse(text.encode(errors="replace"), separator, len(header), position + 1)
     # A quote left open swallows the rows below it, so cells that span lines get the stricter reading too.
     if body is None or ('"' in text and position + 1 + len(body) != _count_lines(text)):
-        header, squared = _square(text, separator, position, name)
+        squared = _square(text, separator, position, name)
         body = _parse(squared, separator, len(header), 0) if squared else pa.table({})
     if body is None:
         raise limits.LimitError(f"{name} has a row of more than {_BLOCK_BYTES:,} bytes.", "source")
@@ -44,7 +46,11 @@ def read_delimited(text: str, name: str, one_column: bool = False) -> Table:
 
 
 def _find_header(start: str, name: str, one_column: bool) -> tuple[str, list[list[str]], int]:
-    """The separator that best gives a header over a table, the first rows, and the header's position."""
+    """The separator that best gives a header over a table, the first rows, and the header's position.
+
+    No library does this: `csv.Sniffer` and CleverCSV judge by regularity alone, and choose a wrong separator
+    or none for real exports whose cells hold prose (Toloka, Qualtrics) or whose rows are uneven (Prolific).
+    """
     best, found = (False, 0, 0.0, 0), None
     for separator in _SEPARATORS:
         head = list(islice(_rows(start, separator), HEAD_ROWS))
@@ -89,9 +95,7 @@ def _count_lines(text: str) -> int:
 
 
 def _parse(data: bytes, separator: str, width: int, skip: int) -> pa.Table | None:
-    """Every cell as text; None if the rows are uneven, or a space hides a cell's opening quote."""
-    if b'"' in data and f'{separator} "'.encode() in data and not data.startswith(b'"'):
-        return None
+    """Every cell as text; None if the rows are uneven."""
     names = [str(position) for position in range(width)]
     try:
         return pyarrow.csv.read_csv(
@@ -108,16 +112,15 @@ def _parse(data: bytes, separator: str, width: int, skip: int) -> pa.Table | Non
         return None
 
 
-def _square(text: str, separator: str, position: int, name: str) -> tuple[list[str], bytes]:
-    """The header, and the rows below it rewritten to its width."""
+def _square(text: str, separator: str, position: int, name: str) -> bytes:
+    """The rows below the header, rewritten to its width."""
     rows = _rows(text, separator, strict=True)
     squared = io.BytesIO()
     out = io.TextIOWrapper(squared, "utf-8", errors="replace", newline="")
     writer = csv.writer(out, delimiter=separator, quoting=csv.QUOTE_ALL)
     line = 0
     try:
-        header = next(islice(rows, position, None))
-        width, line = len(header), rows.line_num
+        width, line = len(next(islice(rows, position, None))), rows.line_num
         for number, row in enumerate(rows, position + 2):
             if len(row) > width and "".join(row[width:]).strip():
                 raise InputError(
@@ -132,9 +135,8 @@ def _square(text: str, separator: str, position: int, name: str) -> tuple[list[s
     except csv.Error as error:
         raise InputError(
             f"{name}: a quotation mark on line {line + 1} or soon after is not closed properly. Close or "
-            "remove it; "
-            'inside a quoted cell, write it as "".',
+            'remove it; inside a quoted cell, write it as "".',
             "source",
         ) from error
     out.flush()
-    return header, squared.getvalue()
+    return squared.getvalue()

@@ -9,9 +9,10 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ...errors import InputError
 from ...results import listing
+from .. import names
 from ..cells import as_text, from_values
 from ..options import flag
-from ..table import HEAD_ROWS, Table, from_grid, header_position, roles_named
+from ..table import HEAD_ROWS, Table, from_grid, header_position, roles_named, titles
 from .workbook_size import check_unpacked
 
 Rows = list[list[Any]]
@@ -19,8 +20,8 @@ Rows = list[list[Any]]
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
-def read_workbook(data: bytes, name: str, sheet: str | None) -> Table:
-    """The table on `sheet`, or else on the one sheet that looks like ratings."""
+def read_workbook(data: bytes, name: str, sheet: str | None) -> list[Table]:
+    """The table on each sheet that fits `sheet`, or else on the one sheet that looks like ratings."""
     try:
         sheets = _load(data, name, sheet)
     except InputError:
@@ -31,28 +32,36 @@ def read_workbook(data: bytes, name: str, sheet: str | None) -> Table:
             "without one; if it is a zip archive, unpack it.",
             "source",
         ) from error
+    if sheet and len(sheets) > 1:
+        return [_table({title: rows}, f"{name}/{title}") for title, rows in sheets.items()]
+    return [_table(sheets, name)]
+
+
+def _table(sheets: dict[str, Rows], name: str) -> Table:
     title, position = _choose(sheets, name)
-    header, *rows = sheets[title][position:]
+    header = titles([list(map(as_text, row)) for row in sheets[title][: position + 1]], position)
+    rows = sheets[title][position + 1 :]
     columns = [from_values(row[column] for row in rows) for column in range(len(header))]
-    table = from_grid(list(map(as_text, header)), columns, position + 2, name, "workbook")
+    table = from_grid(header, columns, position + 2, name, "workbook")
     return table.noting(f"Read the sheet {title}.") if len(sheets) > 1 else table
 
 
 def _load(data: bytes, name: str, sheet: str | None) -> dict[str, Rows]:
-    """The rows of the sheet that is named, or of each visible one that is not empty."""
+    """The rows of the sheets that are named, or of each visible one that is not empty."""
     if data.startswith(b"PK"):
         check_unpacked(data, name)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    titles = [found.name for found in book.sheets_metadata if found.visible == SheetVisibleEnum.Visible]
+    chosen = [found.name for found in book.sheets_metadata if found.visible == SheetVisibleEnum.Visible]
     if sheet is not None:
-        titles = [title for title in book.sheet_names if title.strip().casefold() == sheet.casefold()]
-        if not titles:
+        named = [title for title in book.sheet_names if title.strip().casefold() == sheet.casefold()]
+        chosen = named or [title for title in chosen if names.matches(title.strip(), sheet)]
+        if not chosen:
             raise InputError(
                 f"{name} has no sheet {sheet!r}, only: {listing(book.sheet_names, 20)}.", "sheet"
             )
     merges = b"opendocument" not in data[:200]  # The library reports none for OpenDocument.
     sheets = {
-        title: _rows(book.get_sheet_by_name(title, load_merged_cells=merges), merges) for title in titles
+        title: _rows(book.get_sheet_by_name(title, load_merged_cells=merges), merges) for title in chosen
     }
     return {title: rows for title, rows in sheets.items() if rows}
 
@@ -82,5 +91,8 @@ def _choose(sheets: dict[str, Rows], name: str) -> tuple[str, int]:
     best, *others = sorted(tables, key=named.__getitem__, reverse=True)
     if others and (named[others[0]] == named[best] or (named[best] < 3 and named[others[0]])):
         choices = listing(list(tables), 20)
-        raise InputError(f"{name} has several tables: {choices}. Choose with {flag('sheet')}.", "sheet")
+        raise InputError(
+            f"{name} has several tables: {choices}. Choose with {flag('sheet')}, or give '*' to read all.",
+            "sheet",
+        )
     return best, tables[best]

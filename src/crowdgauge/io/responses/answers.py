@@ -14,6 +14,7 @@ from ..numbers import loose_numbers
 from ..table import Table, require_rows
 
 _ZERO_DECIMALS = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
+_PAIRS = ({"y", "yes", "n", "no"}, {"t", "true", "f", "false"})
 _TICKED_CODES = re.compile(r"[0-9]{1,2}(, ?[0-9]{1,2}){2,}")
 
 
@@ -58,16 +59,17 @@ def merge_spellings(table: Table) -> Table:
     if any(map(_ZERO_DECIMALS.fullmatch, cells.texts)):
         cells = cells.map(plain_integer)
         table = table.adding({"response": cells})
-    if len(set(map(_spelling, cells.texts))) == len(cells.texts):
+    # Beside nothing but yes and no, y and Y are yes.
+    words = set(map(str.casefold, cells.texts))
+    spelling = (lambda text: text[0].casefold()) if any(words <= pair for pair in _PAIRS) else _spelling
+    if len(set(map(spelling, cells.texts))) == len(cells.texts):
         return table
     usual: dict[str, str] = {}
     for _, text in sorted(zip((-cells.counts).tolist(), cells.texts, strict=True)):
-        usual.setdefault(_spelling(text), text)
+        usual.setdefault(spelling(text), text)
     changed = sorted(set(cells.texts) - set(usual.values()))
-    table = table.adding({"response": cells.map(lambda text: usual[_spelling(text)])})
-    return table.noting(
-        f"Read {listing([f'{text!r} as {usual[_spelling(text)]!r}' for text in changed], 5)}."
-    )
+    table = table.adding({"response": cells.map(lambda text: usual[spelling(text)])})
+    return table.noting(f"Read {listing([f'{text!r} as {usual[spelling(text)]!r}' for text in changed], 5)}.")
 
 
 def declared_positions(texts: list[str], labels: Sequence[str]) -> Ints:

@@ -21,14 +21,19 @@ def scale_of_few(values: list[float]) -> Scale:
     return "binary" if codes or values == [0, 100] or values[1] - values[0] == 1 else "continuous"
 
 
-def scale_of_numbers(values: Floats, codes: Ints, task: Ints, column: str) -> tuple[Scale, str]:
-    """The scale of the ratings `values[codes]`, with three or more values, and the reason for a guess."""
+def scale_of_numbers(
+    values: Floats, codes: Ints, task: Ints, column: str, ordered: bool
+) -> tuple[Scale, str]:
+    """The scale of the ratings `values[codes]`, with three or more values, and the reason for a guess.
+
+    `ordered` says that the source knows them to be points on a scale.
+    """
     low, points = values.min(), values.max() - values.min() + 1
     if (values % 1).any() or points > 3 * max(len(values), 4):
         return "continuous", ""
-    ordered: Scale = "ordinal" if points <= MOST_POINTS and values.max() <= 10 else "continuous"
-    if names.suggests_amounts(column) or low < 0:
-        return ordered, "they look like points on a scale"
+    graded: Scale = "ordinal" if points <= MOST_POINTS and values.max() <= 10 else "continuous"
+    if ordered or names.suggests_amounts(column) or low < 0:
+        return graded, "they look like points on a scale"
     if len(values) > MOST_CODES:
         classes = names.suggests_classes(column) and points != 101
         return ("choice", f"the column is called {column}") if classes else ("continuous", "")
@@ -39,12 +44,12 @@ def scale_of_numbers(values: Floats, codes: Ints, task: Ints, column: str) -> tu
     if low == 0 and points <= 5:
         return "choice", "they start at 0, as class codes do"
     if near:
-        return ordered, "workers who disagree pick neighbouring numbers"
+        return graded, "workers who disagree pick neighbouring numbers"
     if names.suggests_classes(column):
         return "choice", f"the column is called {column}"
     if low == 0 and points <= 10:
         return "choice", "they start at 0, as class codes do"
-    return ordered, "they look like points on a scale"
+    return graded, "they look like points on a scale"
 
 
 def _disagreements_are_near(point: Floats, task: Ints, points: int) -> bool | None:

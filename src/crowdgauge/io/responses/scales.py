@@ -5,20 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...numerics.arrays import Flags, Floats, Ints
+from ...numerics.arrays import Floats, Ints
 from ...ratings import Scale
 from .. import limits, names
 from ..cells import Cells, as_text, merged
 from ..numbers import NOT_AVAILABLE, parse_numbers
 from ..options import Options, flag
 from ..table import Table
-from . import wordings
+from . import strays, wordings
 from .answers import drop_remarks, drop_unrated, with_ticks
 from .codes import MOST_CODES, scale_of_few, scale_of_numbers
 from .labels import Scored, check_label_count, from_declared, from_ticks, from_words, has_ticks
-
-_NO_ANSWER_CODES = {99: 10, 999: 100, 9999: 1000, -9: 10, -99: 100, -999: 1000, -9999: 1000}
-"""Codes for no answer, each with the top of the scales on which it is out of place."""
 
 _KINDS = {"choice": "unordered classes", "ordinal": "an ordered scale", "continuous": "a continuous scale"}
 
@@ -52,9 +49,11 @@ def _typed_amounts(table: Table, options: Options) -> Floats | None:
     if options.scale not in (None, "continuous") or options.missing or options.labels or not len(native):
         return None
     ends = float(np.fmin.reduce(native)), float(np.fmax.reduce(native))
+    if strays.SUSPECTS.intersection(ends):
+        return None
     if options.scale is None:
         varied = len({value for value in native[:200].tolist() if value == value}) > MOST_CODES
-        if not varied or names.suggests_classes(table.roles["response"]) or _NO_ANSWER_CODES.keys() & ends:
+        if not varied or names.suggests_classes(table.roles["response"]):
             return None
     return None if np.inf in map(abs, ends) else native.astype(float, copy=False)
 
@@ -96,8 +95,14 @@ def _is_numeric(cells: Cells, values: Floats, scale: Scale | None) -> bool:
 
 def _from_numbers(table: Table, values: Floats, scale: Scale | None) -> Scored:
     whole, numeric = table, np.isfinite(values)
+    no_answer = strays.no_answer_codes(values)
     if scale != "continuous":
-        numeric &= ~_no_answer_codes(values, numeric)
+        numeric &= ~no_answer
+    elif no_answer.any():
+        found = ",".join(map(as_text, np.unique(values[no_answer]).tolist()))
+        table = table.noting(
+            f"{found} counts as a rating. If it means no answer, use {flag('missing', found)}."
+        )
     codes = table.columns["response"].codes
     if not numeric.all():
         table = drop_remarks(table, ~numeric[codes])
@@ -107,10 +112,14 @@ def _from_numbers(table: Table, values: Floats, scale: Scale | None) -> Scored:
     points = np.unique(values[numeric])
     position = np.searchsorted(points, values).astype(np.int32).take(codes)
     notes: list[str] = []
+    stated = scale
     if scale is None:
         scale, notes = _guess(table, points, position)
     if scale == "choice":  # Among class codes, a word is one more class.
         return from_words(whole.noting(*notes), scale)
+    strays.require_no_worded_points(whole, values, points)
+    if not stated:
+        strays.require_no_outlier(table, points, position)
     table = table.noting(*notes)
     if scale == "continuous":
         return _continuous(table, values[codes])
@@ -121,22 +130,13 @@ def _from_numbers(table: Table, values: Floats, scale: Scale | None) -> Scored:
     return Scored(table, scale, position, tuple(labels))
 
 
-def _no_answer_codes(values: Floats, numeric: Flags) -> Flags:
-    """The 99 or -99 that stands alone, far outside a scale that starts at 0 or above."""
-    found = values[numeric]
-    if len(found) > 2 and _NO_ANSWER_CODES.keys() & {found.min(), found.max()}:
-        for code, top in _NO_ANSWER_CODES.items():
-            others = found[found != code]
-            if 1 < len(others) < len(found) and others.min() >= 0 and others.max() <= top:
-                return values == code
-    return np.zeros(len(values), dtype=bool)
-
-
 def _guess(table: Table, points: Floats, position: Ints) -> tuple[Scale, list[str]]:
     """The scale of these numbers, and a note if it could have been another."""
     if len(points) <= 2:
         return scale_of_few(points.tolist()), []
-    scale, reason = scale_of_numbers(points, position, table.columns["task"].codes, table.roles["response"])
+    scale, reason = scale_of_numbers(
+        points, position, table.columns["task"].codes, table.roles["response"], table.ordered
+    )
     if not reason:
         return scale, []
     other = "ordinal" if scale == "choice" else "choice"

@@ -78,7 +78,10 @@ def binary_pair(label: str) -> list[str] | None:
 def ordinal_order(labels: Sequence[str]) -> list[str] | None:
     """Labels from low to high, if they are numbered or are points of a well-known scale."""
     plain = [_plain(label) for label in labels]
-    attempts = [[_number(label) for label in labels], _degrees(plain)]
+    # Beside a bare 2 and 3, `Not at all 1` is a point; among `Poem 1` and `Poem 2`, the number is a name.
+    anchored = any(map(str.isdigit, labels))
+    numbered = [re.sub(r"\s(\d+)$", r" (\1)", label) if anchored else label for label in labels]
+    attempts = [[_number(" ".join(label.split())) for label in numbered], _degrees(plain)]
     for points in (*attempts, *([order.get(label) for label in plain] for order in _ORDERS)):
         if None not in points and len(set(points)) == len(labels):
             return [label for _, label in sorted(zip(points, labels, strict=True))]
@@ -88,6 +91,11 @@ def ordinal_order(labels: Sequence[str]) -> list[str] | None:
 def declines(answer: str) -> bool:
     """Whether an answer says that there is none, as `I cannot rate` and a spreadsheet's `#DIV/0!` do."""
     return bool(_DECLINES.search(answer.casefold().replace("’", "'")))
+
+
+def is_point(answer: str) -> bool:
+    """Whether an answer is a point on one of the well-known scales."""
+    return any(_plain(answer) in order for order in _ORDERS)
 
 
 def is_sentiment(labels: Sequence[str]) -> bool:

@@ -1,0 +1,93 @@
+"""What surrounds the ratings in a wide table: row numbers, means and totals, whatever they are called."""
+
+import re
+
+import numpy as np
+
+from ..numerics.arrays import Floats, Ints
+from ..results import listing
+from .cells import Cells
+from .numbers import loose_numbers
+from .table import Table
+
+_TOTALS = re.compile(
+    r"((grand|overall) )?(totals?|sum|mean|average|avg|median|sd|std|stdev)( (rating|score)s?)?:?"
+)
+_LAST_LINES = 8
+"""Means and totals are looked for among this many of the last rows and columns."""
+_CHANCE = 1e-4
+
+
+def is_nameless(name: str) -> bool:
+    """Whether a column had no name, as the row numbers that R and pandas write have none."""
+    return bool(re.fullmatch(r"column \d+|Unnamed: \d+(\.\d+)?|\.\.\.\d+", name))
+
+
+def without_margins(table: Table, columns: list[str]) -> list[str]:
+    """`columns` without one that counts the rows, and without means or totals and what follows them."""
+    values = as_matrix(table.take(np.arange(min(len(table), 200))), columns)
+    counts = (np.diff(values, axis=0) == 1).all(axis=0)
+    # Rankings that are sorted by one worker count up too, but then the others have the same numbers.
+    if len(values) > 5 and (counts == (np.diff(np.sort(values, axis=0), axis=0) == 1).all(axis=0)).all():
+        columns, values = (
+            [name for name, no in zip(columns, counts, strict=True) if not no],
+            values[:, ~counts],
+        )
+    return columns[: _first_summary(values.T)]
+
+
+def drop_totals(table: Table, ids: Cells, columns: list[str]) -> Table:
+    """The table without the rows at its foot that sum up or explain those above."""
+    values = as_matrix(table, columns[:20])
+    empty = np.logical_and.reduce([table.columns[name].blank() for name in columns])
+    named = ids.flags(lambda text: _TOTALS.fullmatch(text.casefold())) | empty
+    if (ends := ids.flags(lambda text: text.casefold() in ("min", "max"))).sum() == 2:  # Max alone is a name.
+        named |= ends
+    if np.isfinite(values).any():
+        named[_legend(table, columns)] = True
+    foot = np.logical_and.accumulate(named[::-1])[::-1]
+    foot[_first_summary(values[~foot]) :] = True
+    if not (totals := foot & ~empty).any():
+        return table
+    titles = listing(ids.take(totals).filled) or "no name"
+    return table.drop(totals, "below the table").noting(
+        f"Not read as ratings: {table.place(totals)} ({titles})."
+    )
+
+
+def as_matrix(table: Table, columns: list[str]) -> Floats:
+    """The numbers in `columns`, with NaN for anything else."""
+    cells = (table.columns[name] for name in columns)
+    return np.column_stack([loose_numbers(part.texts, table.decimal or ".")[part.codes] for part in cells])
+
+
+def _legend(table: Table, columns: list[str]) -> Ints:
+    """The rows below the last empty one, if they are a few and hold words only."""
+    gaps = np.flatnonzero(np.diff(table.rows) > 1)
+    below = np.arange(gaps[-1] + 1 if len(gaps) else len(table), len(table))
+    worded = 1 < len(below) <= 2 * _LAST_LINES and np.isnan(as_matrix(table.take(below), columns)).all()
+    return below if worded else below[:0]
+
+
+def _first_summary(lines: Floats) -> int:
+    """The position of the first line that is the mean or sum of those before it, or else their number."""
+    last = range(max(2, len(lines) - _LAST_LINES), len(lines))
+    return next((at for at in last if _summarises(lines[at], lines[:at])), len(lines))
+
+
+def _summarises(line: Floats, before: Floats) -> bool:
+    """Whether `line` is the mean or the sum of `before`, more exactly than a worker could be by chance."""
+    highest = np.fmax.reduce(before)
+    spread = highest - np.fmin.reduce(before)
+    telling = np.isfinite(line) & (spread > 0)  # Where all agree, any good worker gives the mean.
+    line, before, highest, spread = line[telling], before[:, telling], highest[telling], spread[telling]
+    step = 10.0 ** -next((digits for digits in range(6) if (line.round(digits) == line).all()), 6)
+    total = np.nansum(before, axis=0)
+    mean = total / np.isfinite(before).sum(axis=0)
+    for expected, span in ((mean, spread), (total, total - highest)):
+        # A whole number is not taken for a rounded mean, since good workers often give just that.
+        fits = np.abs(line - expected) <= (0.501 * step if step < 1 else 1e-9)
+        # Where the means of rows and columns meet, one cell need not fit.
+        if (~fits).sum() <= (len(line) > 4) and np.prod(step / np.maximum(span[fits], step)) < _CHANCE:
+            return True
+    return False
