@@ -1,4 +1,5 @@
 import contextlib
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -56,6 +57,17 @@ def test_a_job_that_ignores_cancelling_loses_its_process(runner):
     with pytest.raises(ProcessLookupError):
         os.kill(int(job.step.name), 0)
     assert ended(runner.start(chores.process_id)).outcome
+
+
+def test_a_worker_that_is_still_starting_is_not_ended_for_a_cancelled_job(monkeypatch):
+    monkeypatch.setattr(jobs, "GRACE_SECONDS", 0)
+    with contextlib.closing(jobs.Jobs(["numpy"], workers=1)) as runner:
+        processes = set(multiprocessing.active_children())
+        job = runner.start(chores.hang)
+        time.sleep(0.02)
+        job.cancelled.set()
+        assert ended(job).failure == Failure("Cancelled.")
+        assert set(multiprocessing.active_children()) == processes
 
 
 def test_a_job_is_stopped_at_the_time_limit():

@@ -126,6 +126,10 @@ def test_messages_name_the_forms_fields_and_not_flags(client):
     assert "Python" not in problem["message"]
     reworded = for_the_form('Add --scale ordinal (scale="ordinal" in Python).', "scale")["message"]
     assert reworded == "Add “Kind of rating” set to “Ordered points, like 1 to 5”."
+    assert (
+        for_the_form("Use --missing for a--task.", None)["message"]
+        == "Use “Answers that mean no rating” for a--task."
+    )
 
 
 def test_notes_do_too(client):

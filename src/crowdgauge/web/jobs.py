@@ -27,6 +27,7 @@ class Job:
     step: Step = field(default_factory=lambda: Step("Starting"))
     outcome: Any = None
     failure: Failure | None = None
+    begun: threading.Event = field(default_factory=threading.Event)
     cancelled: threading.Event = field(default_factory=threading.Event)
     ended: threading.Event = field(default_factory=threading.Event)
 
@@ -40,6 +41,11 @@ class _Worker:
         self.process = context.Process(target=work_until_closed, args=(their_pipe, modules), daemon=True)
         self.process.start()
         their_pipe.close()
+        self.last_used = 0.0
+
+    def __lt__(self, other: "_Worker") -> bool:
+        """The worker that ran last goes first, since it has its compiled code and its file loaded."""
+        return self.last_used > other.last_used
 
     def run(self, work: Work, job: Job, most_seconds: float) -> Finished | Failure:
         try:
@@ -47,7 +53,8 @@ class _Worker:
             if ending := self._listen(job, most_seconds, until=job.cancelled):
                 return ending
             self._pipe.send(None)
-            if not self._listen(job, GRACE_SECONDS):
+            # A worker that is still loading its libraries will see the request before it begins.
+            if not (self._listen(job, most_seconds, until=job.begun) or self._listen(job, GRACE_SECONDS)):
                 self.stop()
         except (EOFError, OSError):
             self.stop()
@@ -70,6 +77,7 @@ class _Worker:
                 if not isinstance(message, Step):
                     return message
                 job.step = message
+                job.begun.set()
         return None
 
 
@@ -81,8 +89,7 @@ class Jobs:
     ) -> None:
         self._modules, self._most_seconds = modules, most_seconds
         self._workers = {_Worker(modules) for _ in range(workers)}
-        # Last in, first out: the worker that just ran has its compiled code and its pilot loaded.
-        self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
+        self._idle: queue.PriorityQueue[_Worker] = queue.PriorityQueue()
         for worker in self._workers:
             self._idle.put(worker)
         self._places = threading.BoundedSemaphore(MOST_OPEN_JOBS)
@@ -108,6 +115,7 @@ class Jobs:
         ending: Finished | Failure = Failure("Cancelled.")
         if worker := self._take_worker(job):
             ending = worker.run(work, job, self._most_seconds)
+            worker.last_used = time.monotonic()
             self._idle.put(self._revived(worker))
         if isinstance(ending, Finished):
             job.outcome = ending.outcome

@@ -53,7 +53,7 @@ def sheet(submission: Submission, progress: Reporter) -> Outcome:
     if design.answers + design.workers * catch_trials > MOST_SHEET_ROWS:
         raise LimitError(
             f"The web app makes sheets of up to {MOST_SHEET_ROWS:,} rows. "
-            "Download the plan, and run: crowdgauge assign --study plan.json"
+            "Download the plan, and run: crowdgauge assign plan.json"
         )
     progress.begin("Assigning")
     table = assign(design, gold_per_worker=catch_trials, seed=made.seed).files()["sheet.csv"]

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..analysis.example import example
 from ..errors import InputError
+from ..io.previewing import Preview
 from ..io.previewing import preview as preview_of
-from ..io.reading import read_ratings
 from ..io.sources import Upload
 from ..io.writing import csv_bytes
 from ..models.conditions import default_groups
@@ -40,15 +40,24 @@ def recipe(submission: Submission, **options: Any) -> Recipe:
 
 
 @functools.lru_cache(maxsize=1)
-def read(recipe: Recipe) -> Ratings:
-    """The ratings of a recipe. The last are kept, because one file usually serves several jobs in a row."""
+def _looked_at(recipe: Recipe) -> Preview:
+    """The last one is kept, because a preview and the jobs after it all read the same file."""
     files, options = recipe
-    ratings = read_ratings(list(files), **dict(options))
+    return preview_of(list(files), **dict(options))
+
+
+def read(recipe: Recipe) -> Ratings:
+    """The ratings of a recipe."""
+    seen, files = _looked_at(recipe), recipe[0]
+    if seen.ratings is None:
+        raise seen.problem or InputError("The file holds no ratings.", "source")
     if files[0].name == EXAMPLE_NAME and files == (example_file(),):
         # A CSV cannot say that it is simulated, and the report must.
         told = example().account
-        return replace(ratings, account=replace(ratings.account, format=told.format, notes=told.notes))
-    return ratings
+        return replace(
+            seen.ratings, account=replace(seen.ratings.account, format=told.format, notes=told.notes)
+        )
+    return seen.ratings
 
 
 @functools.cache
@@ -60,8 +69,8 @@ def example_file() -> Upload:
 def preview(submission: Submission, progress: Reporter) -> Outcome:
     """The file's first rows and columns, and either what would be read from it or what stands in the way."""
     progress.begin("Reading the file")
-    files, options = recipe(submission)
-    seen = preview_of(list(files), **dict(options))
+    asked = recipe(submission)
+    seen, typed = _looked_at(asked), dict(asked[1])
     ratings, problem = seen.ratings, seen.problem
     rows = seen.rows[_first_columns(list(seen.rows.columns), list(seen.roles.values()))]
     html = render(
@@ -70,7 +79,6 @@ def preview(submission: Submission, progress: Reporter) -> Outcome:
         hidden_columns=seen.rows.shape[1] - rows.shape[1],
         account=in_form_words(ratings.summary()).splitlines() if ratings else [],
     )
-    typed = dict(options)
     guesses = {**seen.roles, "scale": ratings and SCALES[ratings.scale]}
     if problem and problem.field in guesses:
         guesses[problem.field] = None

@@ -51,7 +51,7 @@ PSEUDONYMS = Field("pseudonyms", "Replace worker ids with pseudonyms, for sharin
 
 GROUPS = [Group("", [*column_fields(), SCALE, *DETAILS, PSEUDONYMS])]
 _LABELS = {item.name: item.label for item in (*GROUPS[0].fields, GOLD)}
-_FLAG = re.compile(r'--(\w+) (?:[^(]* )?\(\1=(?:"([^"]*)")? in Python\)')
+_FLAG = re.compile(rf'(?<!\S)--({"|".join(_LABELS)})\b(?: (?:[^(]* )?\(\1=(?:"([^"]*)")? in Python\))?')
 
 
 def in_form_words(text: str) -> str:
@@ -59,7 +59,7 @@ def in_form_words(text: str) -> str:
 
     def as_label(flag: re.Match[str]) -> str:
         name, value = flag.groups()
-        words = f"“{_LABELS.get(name, name)}”"
+        words = f"“{_LABELS[name]}”"
         return f"{words} set to “{SCALES.get(value) or LAYOUTS.get(value) or value}”" if value else words
 
     return _FLAG.sub(as_label, text)

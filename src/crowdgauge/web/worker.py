@@ -46,7 +46,7 @@ class Reporter:
     """The `progress(done, total)` callback of a job. Each report is also a chance to cancel."""
 
     def __init__(self, pipe: Connection) -> None:
-        self._pipe, self._name, self._reported = pipe, "Working", 0.0
+        self._pipe, self._name, self._reported = pipe, "", 0.0
 
     def begin(self, name: str) -> None:
         """Announce the next step."""
@@ -84,6 +84,7 @@ def work_until_closed(pipe: Connection, modules: Sequence[str]) -> None:
 
 def _attempt(work: Work, reporter: Reporter) -> Finished | Failure:
     try:
+        reporter.begin("Starting")
         return Finished(work(reporter))
     except _Cancelled:
         return Failure("Cancelled.")

@@ -79,7 +79,7 @@ export class Runner {
   #show({ name, share }, started) {
     const [words, bar] = this.running.children;
     const slow = share === null && Date.now() - started > SLOW_MILLISECONDS;
-    const text = slow ? `${name}… (a first run after installing takes longer)` : `${name}…`;
+    const text = slow ? `${name}… (large files and the first run take a while)` : `${name}…`;
     // A screen reader announces every change, even to the same words.
     if (words.textContent !== text) words.textContent = text;
     if (share === null) bar.removeAttribute("value");
