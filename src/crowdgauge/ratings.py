@@ -206,7 +206,8 @@ class Ratings(Result):
         """A row per rating: task, worker, response, then the covariates."""
         labels = np.array(self.labels, dtype=object)
         if self.scale == "multi":
-            response: Any = [TICK_SEPARATOR.join(labels[ticks]) for ticks in self.response]
+            # A blank would read back as a missing answer, and not as one with no tick.
+            response = tick_texts(self.response, self.labels, none=TICK_SEPARATOR)
         else:
             response = self.response if self.scale == "continuous" else labels[self.response]
         ids = {"task": self.task_ids[self.task], "worker": self.worker_ids[self.worker]}
@@ -235,6 +236,32 @@ class Ratings(Result):
     def to_dict(self) -> dict[str, Any]:
         names = ("n_ratings", "n_tasks", "n_workers", "n_repeats", "scale", "labels")
         return {**{name: plain(getattr(self, name)) for name in names}, **plain(self.account)}
+
+
+def require_ratings(ratings: object, field: str = "ratings") -> None:
+    """Refuse a path or a table where checked ratings belong."""
+    if not isinstance(ratings, Ratings):
+        raise InputError("Read the ratings first, with read_ratings.", field)
+
+
+def tick_texts(ticks: Flags, labels: tuple[str, ...], none: str = "") -> Texts:
+    """Each row of flags as its ticked labels, such as `a|c`."""
+    patterns, pattern = np.unique(ticks, axis=0, return_inverse=True)
+    names = np.array(labels, dtype=object)
+    return np.array([TICK_SEPARATOR.join(names[row]) or none for row in patterns], dtype=object)[
+        pattern.ravel()
+    ]
+
+
+def tick_flags(texts: Texts, labels: tuple[str, ...]) -> tuple[Flags, Texts]:
+    """A row of flags for each text such as `a|c`, and the options named there that are no label."""
+    options = (
+        pd.Series(texts, dtype=object).dropna().str.split(TICK_SEPARATOR, regex=False).explode().str.strip()
+    )
+    position = pd.Index(labels, dtype=object).get_indexer(options)
+    ticks = np.zeros((len(texts), len(labels)), dtype=bool)
+    ticks[options.index[position >= 0], position[position >= 0]] = True
+    return ticks, np.unique(options[(position < 0) & (options != "")].to_numpy())
 
 
 def _numbers(texts: Any) -> Floats:

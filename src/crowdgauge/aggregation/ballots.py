@@ -8,7 +8,7 @@ import pandas as pd
 from ..errors import InputError, LimitError
 from ..numerics.arrays import Ints
 from ..numerics.labels.votes import Votes
-from ..ratings import TICK_SEPARATOR, Ratings
+from ..ratings import Ratings, tick_flags
 from ..results import count, listing
 from .consensus import TICKS
 
@@ -63,13 +63,8 @@ def _ticks(ratings: Ratings, gold: pd.Series, count_repeats: bool) -> Ballots:
             f"{count(ratings.n_ratings, 'rating')} of {count(options, 'option')} pass the limit of "
             f"{MOST_TICK_BOXES:,} tick boxes. Split the tasks into several files."
         )
-    known = gold.dropna()
-    truths = np.full((ratings.n_tasks, options), -1)
-    truths[known.index] = 0
-    ticked = known.str.split(TICK_SEPARATOR, regex=False).explode().str.strip()
-    option = pd.Index(ratings.labels, dtype=object).get_indexer(ticked)
-    truths[ticked.index[option >= 0], option[option >= 0]] = 1
-    strange = np.unique(ticked[(option < 0) & (ticked != "")].to_numpy())
+    ticked, strange = tick_flags(gold.to_numpy(), ratings.labels)
+    truths = np.where(gold.notna().to_numpy()[:, None], ticked, -1)
     notes = (f"Gold options that no worker ticked were not used: {listing(strange)}.",) * bool(len(strange))
     box = (ratings.task[:, None] * options + np.arange(options)).ravel()
     worker = np.repeat(ratings.worker, options)

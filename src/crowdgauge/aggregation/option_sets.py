@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..numerics.arrays import Flags, Texts
 from ..numerics.labels.posterior import Posterior, leading
-from ..ratings import TICK_SEPARATOR, Ratings
+from ..ratings import Ratings, tick_texts
 from .consensus import AMBIGUOUS_BELOW
 
 
@@ -33,19 +32,13 @@ def set_columns(ratings: Ratings, posterior: Posterior) -> dict[str, Any]:
     pair_task, _, pair = ratings.pairs
     matches = np.bincount(pair, (ratings.response == ticked[ratings.task]).all(axis=1)) / np.bincount(pair)
     return {
-        "label": _joined(ticked, ratings.labels),
+        "label": tick_texts(ticked, ratings.labels),
         "probability": np.minimum(sure.prod(axis=1) / possible, 1),
         "tie": tie,
         "n": ratings.workers_per_task,
         "share": np.bincount(pair_task, matches) / ratings.workers_per_task,
-        "runner_up": np.where(second > 0, _joined(flipped, ratings.labels), ""),
+        "runner_up": np.where(second > 0, tick_texts(flipped, ratings.labels), ""),
         "runner_up_probability": second / possible,
         "gold": gold,
         "ambiguous": sure.min(axis=1) < AMBIGUOUS_BELOW,
     }
-
-
-def _joined(ticked: Flags, options: tuple[str, ...]) -> Texts:
-    patterns, pattern = np.unique(ticked, axis=0, return_inverse=True)
-    names = np.array(options, dtype=object)
-    return np.array([TICK_SEPARATOR.join(names[row]) for row in patterns], dtype=object)[pattern.ravel()]

@@ -10,7 +10,7 @@ from ..agreement.validity import task_means
 from ..errors import InputError
 from ..numerics.arrays import Floats, Ints, Texts
 from ..numerics.distances import sum_by
-from ..ratings import TICK_SEPARATOR, Ratings
+from ..ratings import Ratings, tick_flags
 from .consensus import Consensus
 
 
@@ -71,18 +71,10 @@ def _marks(ratings: Ratings, credit: Floats) -> Marks:
 
 def _same_label(ratings: Ratings, truths: Texts) -> Floats:
     if ratings.scale == "multi":
-        credit = _overlap(ratings.response, _ticks(ratings, truths)[ratings.task])
+        credit = _overlap(ratings.response, tick_flags(truths, ratings.labels)[0][ratings.task])
         return np.where(pd.isna(truths)[ratings.task], np.nan, credit)
     truth = pd.Index(ratings.labels, dtype=object).get_indexer(truths)[ratings.task]
     return np.where(truth < 0, np.nan, ratings.response == truth)
-
-
-def _ticks(ratings: Ratings, sets: Texts) -> np.ndarray:
-    options = pd.Series(sets, dtype=object).str.split(TICK_SEPARATOR, regex=False).explode().str.strip()
-    position = pd.Index(ratings.labels, dtype=object).get_indexer(options)
-    ticked = np.zeros((len(sets), len(ratings.labels)), dtype=bool)
-    ticked[options.index[position >= 0], position[position >= 0]] = True
-    return ticked
 
 
 def _overlap(first: np.ndarray, second: np.ndarray) -> Floats:

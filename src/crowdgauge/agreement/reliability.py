@@ -10,7 +10,7 @@ from ..errors import InputError, NotEstimableError
 from ..models import fitting
 from ..models.result import Fit
 from ..numerics.disagreement import FEWEST_SAMPLED_RATERS
-from ..ratings import Ratings
+from ..ratings import Ratings, require_ratings
 from ..results import Interval, count
 from .coefficients import Metric, choose_metric, coefficients, label_table
 from .intraclass import harmonic_mean, intraclass
@@ -65,8 +65,7 @@ def is_plain(fit: Fit) -> bool:
 
 def check_inputs(ratings: Ratings, fit: Fit | None = None) -> None:
     """Refuse a table that has not been read, and the fit of other ratings."""
-    if not isinstance(ratings, Ratings):
-        raise InputError("Read the ratings first, with read_ratings.", "ratings")
+    require_ratings(ratings)
     if fit is None:
         return
     same = isinstance(fit, Fit) and fit.scale == ratings.scale and fit.ratings.n_ratings == ratings.n_ratings

@@ -88,12 +88,6 @@ def _with_usual_sizes(settings: Settings) -> Settings:
 def _files(ratings: "Ratings", tables: dict[str, Any]) -> dict[str, Any]:
     import pandas as pd
 
-    from ..ratings import TICK_SEPARATOR
-
     gold = pd.DataFrame({"task": ratings.task_ids, "truth": ratings.gold})
-    rows = ratings.to_frame()
-    if ratings.scale == "multi":
-        # A blank cell would read back as a missing answer, and not as one with no tick.
-        rows["response"] = rows["response"].replace("", TICK_SEPARATOR)
-    named = {"ratings": rows, "gold": gold, **tables}
+    named = {"ratings": ratings.to_frame(), "gold": gold, **tables}
     return {f"{name.replace('_', '-')}.csv": table for name, table in named.items()}

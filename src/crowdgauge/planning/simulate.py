@@ -11,7 +11,7 @@ from ..choice_beliefs import ChoiceBelief
 from ..design import Design
 from ..errors import DesignError
 from ..numerics.arrays import Floats, Ints, Texts
-from ..ratings import TICK_SEPARATOR, Account, Ratings
+from ..ratings import TICK_SEPARATOR, Account, Ratings, tick_texts
 from .assignment import assign_workers
 from .crowd import Crowd
 from .responses import draw_ratings
@@ -45,10 +45,7 @@ def numbered(prefix: str, n: int) -> Texts:
 
 def answer_texts(answer: NDArray[Any], labels: tuple[str, ...]) -> Texts:
     """Options, or rows of ticks, as they stand in a file."""
-    names = np.array(labels, dtype=object)
-    if answer.ndim == 1:
-        return names[answer]
-    return np.array([TICK_SEPARATOR.join(names[ticks]) for ticks in answer], dtype=object)
+    return np.array(labels, dtype=object)[answer] if answer.ndim == 1 else tick_texts(answer, labels)
 
 
 def trial_ratings(trial: Trial, belief: ChoiceBelief) -> Ratings:
