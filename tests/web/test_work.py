@@ -155,3 +155,14 @@ def test_each_series_of_a_wide_file_can_be_picked_from_the_list(client):
     assert (
         "6 ratings of 3 tasks" in client.run("preview", source=source, response=series[1])["outcome"]["html"]
     )
+
+
+def test_workers_left_out_of_the_report_are_left_out_of_the_comparison(client):
+    frame = cg.simulate(cg.Design(60, 8, 8), cg.Crowd.continuous(residual_sd=0.1), seed=1).to_frame()
+    frame.loc[frame["worker"] == frame["worker"][0], "response"] *= -1
+    frame["phase"] = frame["task"].str[-1].astype(int) % 2
+    source = client.upload(frame.to_csv(index=False).encode())
+    for exclude, used in (("", 480), ("true", 420)):
+        for kind in ("analyse", "compare"):
+            html = client.run(kind, source=source, by="phase", exclude=exclude)["outcome"]["html"]
+            assert f"We analysed {used} " in html

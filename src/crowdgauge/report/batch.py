@@ -22,11 +22,9 @@ def batch_report(batch: Batch) -> Page:
     }
     tasks = parts.shown(batch.tasks, {**headings, "gain": f"Gain in {batch.metric}"})
     caption = "The most useful first. Each gets one more rating."
-    sections = (
-        [Section("Tasks", [Table(tasks, caption, _MOST_LISTED, {"Probability": percent})])]
-        if len(tasks)
-        else []
-    )
+    sections = []
+    if len(tasks):
+        sections.append(Section("Tasks", [Table(tasks, caption, _MOST_LISTED, {"Probability": percent})]))
     if len(blocked := batch.workers[batch.workers["blocked"]]):
         table = parts.shown(blocked, {"n": "Tasks", "reason": "Reason"})
         sections.append(Section("Workers to block", [Table(table, most=_MOST_LISTED)]))

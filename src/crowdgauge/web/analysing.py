@@ -1,15 +1,14 @@
 """The Analyse page: its forms, and the jobs behind them."""
 
-from collections.abc import Iterable
-
+from ..aggregation.screening import screen
 from ..analysis.analyzing import analyze
+from ..analysis.result import Analysis
 from ..errors import InputError
 from ..models.comparing import compare as compare_conditions
+from ..models.comparison import Comparison
 from ..planning.next_batch import next_batch as choose_batch
+from ..planning.next_result import Batch
 from ..ratings import Ratings
-from ..report.analysis import analysis_report
-from ..report.batch import batch_report
-from ..report.comparison import comparison_report
 from . import reading, reading_form
 from .exchange import Offer, Outcome, Submission, reported
 from .fields import Field, Group, filled, number
@@ -63,6 +62,7 @@ FORMS = {
 
 
 def example(submission: Submission, progress: Reporter) -> Outcome:
+    """The file behind "Try a simulated example"."""
     return Outcome(files={reading.EXAMPLE_NAME: reading.example_file().data})
 
 
@@ -78,8 +78,7 @@ def analyse(submission: Submission, progress: Reporter) -> Outcome:
         progress=progress,
     )
     progress.begin("Drawing the report")
-    files = analysis.files()
-    return reported("analyse", submission, lambda: analysis_report(analysis), files, _offers(files))
+    return _shown("analyse", submission, analysis)
 
 
 def compare(submission: Submission, progress: Reporter) -> Outcome:
@@ -90,12 +89,14 @@ def compare(submission: Submission, progress: Reporter) -> Outcome:
     margin = number(options.get("margin"), "margin")
     ratings = _ratings(submission, progress)
     progress.begin("Comparing")
+    if "exclude" in filled([_ANALYSIS], submission.fields):
+        # The comparison must rest on the same workers as the report beside it.
+        ratings = screen(ratings).kept or ratings
     comparison = compare_conditions(
         ratings, options["by"], groups, baseline=options.get("baseline"), margin=margin
     )
     progress.begin("Drawing the report")
-    files = comparison.files()
-    return reported("compare", submission, lambda: comparison_report(comparison), files, _offers(files))
+    return _shown("compare", submission, comparison)
 
 
 def next_batch(submission: Submission, progress: Reporter) -> Outcome:
@@ -103,8 +104,7 @@ def next_batch(submission: Submission, progress: Reporter) -> Outcome:
     ratings = _ratings(submission, progress)
     progress.begin("Choosing")
     batch = choose_batch(ratings, **options)  # type: ignore[arg-type]
-    files = batch.files()
-    return reported("next", submission, lambda: batch_report(batch), files, _offers(files))
+    return _shown("next", submission, batch)
 
 
 def _ratings(submission: Submission, progress: Reporter) -> Ratings:
@@ -112,10 +112,12 @@ def _ratings(submission: Submission, progress: Reporter) -> Ratings:
     return reading.read(reading.recipe(submission))
 
 
-def _offers(files: Iterable[str]) -> list[Offer]:
-    """`group_effects.csv` is offered as "Group effects (CSV)"."""
+def _shown(kind: str, submission: Submission, result: Analysis | Comparison | Batch) -> Outcome:
+    """A result's report and all its files. `group_effects.csv` is offered as "Group effects (CSV)"."""
+    files = result.files()
     named = ((name, *name.replace("_", " ").capitalize().split(".")) for name in files)
-    return [Offer(name, f"{stem} ({suffix.upper()})") for name, stem, suffix in named]
+    offers = [Offer(name, f"{stem} ({suffix.upper()})") for name, stem, suffix in named]
+    return reported(kind, submission, result, files, offers)
 
 
 WORK = {

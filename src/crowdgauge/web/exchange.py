@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,9 @@ import jinja2
 from ..io.sources import Upload
 from ..io.writing import Content, to_bytes
 from ..plots.style import narrow
-from ..report.page import TEMPLATES, Page, Section
+from ..report.building import make_report
+from ..report.page import TEMPLATES, Section
+from ..results import Result
 from .reading_form import in_form_words
 
 _SVG_FIGURES, _PDF_FIGURES = "figures-svg.zip", "figures-pdf.zip"
@@ -54,17 +56,17 @@ def render(template: str, **values: Any) -> str:
 def reported(
     kind: str,
     submission: Submission,
-    report: Callable[[], Page],
+    result: Result,
     files: Mapping[str, Content],
     offers: Sequence[Offer],
     extra: Sequence[Section] = (),
 ) -> Outcome:
-    """A report to show, with the files that the command line would write.
+    """A result's report to show, with the files that the command line would write.
 
     `kind` names the job, which runs again for those who want PDF figures: they take as long as all the rest.
     The `extra` sections are shown in the app only, before the last one.
     """
-    page = shown = report()
+    page = shown = make_report(result)
     if submission.fields.get("download") == _PDF_FIGURES:
         return Outcome(files={_PDF_FIGURES: _archive(page.figure_files("pdf"))})
     made = {name: to_bytes(content) for name, content in files.items()} | {"report.html": page.html.encode()}
@@ -74,7 +76,7 @@ def reported(
         offers += [Offer(_SVG_FIGURES, "Figures (SVG)"), Offer(_PDF_FIGURES, "Figures (PDF)", kind)]
     if submission.fields.get("narrow"):
         with narrow():
-            shown = report()
+            shown = make_report(result)
     sections = map(_reworded, [*shown.sections[:-1], *extra, *shown.sections[-1:]])
     return Outcome(
         render("result.html", answer=shown.answer, sections=sections, offers=offers, kind=kind), made

@@ -3,7 +3,6 @@
 import functools
 import shlex
 from dataclasses import fields, replace
-from typing import Any
 
 from ..errors import LimitError
 from ..io.writing import to_bytes
@@ -16,8 +15,6 @@ from ..planning.study_file import command_words, parse_settings
 from ..ratings import Ratings
 from ..report.page import Section, Verbatim
 from ..report.parts import data_section
-from ..report.plan import plan_report
-from ..report.sizing import power_report
 from . import plan_form, reading
 from .exchange import Offer, Outcome, Submission, reported
 from .fields import filled
@@ -26,8 +23,6 @@ from .worker import Reporter
 MOST_SHEET_ROWS = 2_000_000
 
 _SETTINGS = {setting.name for setting in fields(Settings)}
-_OFFERS = (Offer("plan.json", "Plan (JSON)"), Offer("sheet.csv", "Assignment sheet (CSV)", "sheet"))
-_POWER_OFFERS = (Offer("summary.json", "Summary (JSON)"),)
 
 FORMS = {"settings": plan_form.GROUPS}
 
@@ -35,15 +30,18 @@ FORMS = {"settings": plan_form.GROUPS}
 def plan(submission: Submission, progress: Reporter) -> Outcome:
     """The recommended design; or, where the form names an effect, the cheapest study that detects it."""
     settings, pilot = _prepared(submission, progress)
-    found: Any = answer(settings, pilot, progress)
+    found = answer(settings, pilot, progress)
     progress.begin("Drawing")
-    is_plan = isinstance(found, Plan)
-    report, offers = (plan_report, _OFFERS) if is_plan else (power_report, _POWER_OFFERS)
-    files = found.files() if is_plan else {"summary.json": found.to_dict()}
+    if isinstance(found, Plan):
+        sheet_words = "Assignment sheet" if found.design.strategy == "fixed" else "Assignment sheet, round 1"
+        offers = [Offer("plan.json", "Plan (JSON)"), Offer("sheet.csv", f"{sheet_words} (CSV)", "sheet")]
+        files = found.files()
+    else:
+        offers, files = [Offer("summary.json", "Summary (JSON)")], {"summary.json": found.to_dict()}
     extra = [Section("The same from the command line", [Verbatim(_command(settings, submission), code=True)])]
     if recipe := _pilot_recipe(submission):
         extra.insert(0, replace(data_section(reading.read(recipe)), heading="What was read from the pilot"))
-    return reported("plan", submission, lambda: report(found), files, offers, extra)
+    return reported("plan", submission, found, files, offers, extra)
 
 
 def sheet(submission: Submission, progress: Reporter) -> Outcome:

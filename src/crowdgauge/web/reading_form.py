@@ -47,7 +47,12 @@ DETAILS = (
 )
 GOLD = Field("gold", "Known answers (optional)", "file", placeholder="A file with the columns task and truth")
 SCALE = Field("scale", "Kind of rating", "select", choices={"": "Detect", **SCALES})
-PSEUDONYMS = Field("pseudonyms", "Replace worker ids with pseudonyms, for sharing", "tick")
+PSEUDONYMS = Field(
+    "pseudonyms",
+    "Replace worker ids with pseudonyms, for sharing",
+    "tick",
+    help="The next batch's lists of workers then hold pseudonyms too, which a platform will not know.",
+)
 
 GROUPS = [Group("", [*column_fields(), SCALE, *DETAILS, PSEUDONYMS])]
 _LABELS = {item.name: item.label for item in (*GROUPS[0].fields, GOLD)}

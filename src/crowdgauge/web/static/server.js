@@ -51,7 +51,8 @@ export class Runner {
     const started = Date.now();
     this.#show({ name: "Starting", share: null }, started);
     try {
-      const { token } = await ask("POST", `work/${kind}`, JSON.stringify({ ...values, narrow: PHONE.matches ? "true" : "" }));
+      const form = { ...values, narrow: PHONE.matches ? "true" : "" };
+      const { token } = await ask("POST", `work/${kind}`, JSON.stringify(form));
       if (turn === this.#turn) this.#token = token;
       else release(`jobs/${token}`);
       while (turn === this.#turn) {
