@@ -44,6 +44,10 @@ def test_workers_who_agree_closely_are_not_taken_for_means(seed):
     assert cg.read_ratings(table).n_ratings == 60
 
 
+def test_a_worker_who_always_lies_midway_is_kept():
+    assert cg.read_ratings(TABLE[["ann"]].assign(bo=TABLE.ann + 4, cy=TABLE.ann + 2)).n_workers == 3
+
+
 def test_rankings_sorted_by_one_worker_keep_that_worker():
     ranks = TABLE.rank(method="first").sort_values("ann")
     assert cg.read_ratings(ranks).n_workers == 5

@@ -1,6 +1,7 @@
 """What surrounds the ratings in a wide table: row numbers, means and totals, whatever they are called."""
 
 import re
+from itertools import compress
 
 import numpy as np
 
@@ -28,11 +29,9 @@ def without_margins(table: Table, columns: list[str]) -> list[str]:
     values = as_matrix(table.take(np.arange(min(len(table), 200))), columns)
     counts = (np.diff(values, axis=0) == 1).all(axis=0)
     # Rankings that are sorted by one worker count up too, but then the others have the same numbers.
-    if len(values) > 5 and (counts == (np.diff(np.sort(values, axis=0), axis=0) == 1).all(axis=0)).all():
-        columns, values = (
-            [name for name, no in zip(columns, counts, strict=True) if not no],
-            values[:, ~counts],
-        )
+    ranked = (np.diff(np.sort(values, axis=0), axis=0) == 1).all(axis=0)
+    if len(values) > 5 and (~counts).sum() > 1 and not (ranked & ~counts).any():
+        columns, values = list(compress(columns, ~counts)), values[:, ~counts]
     return columns[: _first_summary(values.T)]
 
 
@@ -84,9 +83,10 @@ def _summarises(line: Floats, before: Floats) -> bool:
     step = 10.0 ** -next((digits for digits in range(6) if (line.round(digits) == line).all()), 6)
     total = np.nansum(before, axis=0)
     mean = total / np.isfinite(before).sum(axis=0)
-    for expected, span in ((mean, spread), (total, total - highest)):
-        # A whole number is not taken for a rounded mean, since good workers often give just that.
-        fits = np.abs(line - expected) <= (0.501 * step if step < 1 else 1e-9)
+    # Whole numbers are not taken for means, since a good worker often gives just those.
+    means = [(mean, spread)] if step < 1 else []
+    for expected, span in ((total, total - highest), *means):
+        fits = np.abs(line - expected) <= 0.501 * step
         # Where the means of rows and columns meet, one cell need not fit.
         if (~fits).sum() <= (len(line) > 4) and np.prod(step / np.maximum(span[fits], step)) < _CHANCE:
             return True

@@ -74,7 +74,7 @@ def from_wide(
     cells, parts = named_cells(table, ids, down)
     columns = rating_columns(table, _pool(table, parts), options.response)
     if not options.response:
-        columns = margins.without_margins(table, columns) or columns
+        columns = margins.without_margins(table, columns)
         columns = _without_flags(table, columns) if layout == "worker-rows" else columns
     table = margins.drop_totals(table, cells, columns)
     if layout == "task-rows" and not options.response:
