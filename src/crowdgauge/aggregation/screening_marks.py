@@ -54,7 +54,8 @@ def label_credit(ratings: Ratings, labels: Texts, truths: Texts) -> Floats:
     """1 where a task's label is its truth, else 0, or for sets their overlap; NaN where there is no truth."""
     if ratings.scale != "multi":
         return np.where(pd.isna(truths), np.nan, labels == truths)
-    return np.where(pd.isna(truths), np.nan, _overlap(_ticks(ratings, labels), _ticks(ratings, truths)))
+    given, true = (tick_flags(texts, ratings.labels)[0] for texts in (labels, truths))
+    return np.where(pd.isna(truths), np.nan, _overlap(given, true))
 
 
 def _marks(ratings: Ratings, credit: Floats) -> Marks:
