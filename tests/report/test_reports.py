@@ -152,3 +152,11 @@ def test_the_other_planning_questions_get_a_page(asked, figures):
     page = cg.make_report(result)
     assert result.summary().split("\n")[0] in methods(page)
     assert list(page.figures) == figures
+
+
+def test_the_cost_of_a_target_is_set_against_all_the_ratings_bought():
+    rows = [row if task < 3 else [*row[:2], None, None] for task, row in enumerate(SHROUT_FLEISS)]
+    page = report(long(rows), "continuous")
+    [section] = [section for section in page.sections if section.heading == "What more workers would buy"]
+    table = next(block.frame for block in section.blocks if hasattr(block, "frame"))
+    assert table["Cost against this study"].tolist() == pytest.approx(table["Workers per task"] * 6 / 18)

@@ -127,7 +127,7 @@ def render(figure: Figure, format: FigureFormat = "svg") -> bytes:
 
 
 def label(text: object, most: int = 28) -> str:
-    """A user's text cut to fit a figure. Both ends stay, since ids often differ only at the end."""
+    """A user's text cut to fit. Both ends stay, since ids often differ only at the end."""
     shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
     half = (most - 1) // 2
     return shown if len(shown) <= most else f"{shown[:half]}…{shown[-half:]}"

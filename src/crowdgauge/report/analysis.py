@@ -15,6 +15,7 @@ from ..plots.checks import MOST_POINTS, validity_figure
 from ..plots.curves import panel_figure
 from ..plots.estimates import estimates_figure
 from ..plots.labels import MOST_LABELS, certainty_figure, confusion_figure
+from ..ratings import Ratings
 from ..results import count
 from . import parts
 from .analysis_methods import analysis_sentences
@@ -51,7 +52,7 @@ def analysis_report(analysis: Analysis) -> Page:
         # The indented lines list workers, which a table does here.
         "Workers": [*(line for line in words.get("Workers", []) if line[0] != " "), *_workers(analysis)],
         "What more workers would buy": [
-            *_curve(reliability),
+            *_curve(reliability, analysis.ratings),
             *words.get("Panel size", []),
             _panels(analysis),
         ],
@@ -195,7 +196,7 @@ def _workers(analysis: Analysis) -> Iterator[Block]:
         yield Table(table, "Flagged workers, busiest first. All workers are in workers.csv.", _MOST_LISTED)
 
 
-def _curve(reliability: Reliability) -> Iterator[Block]:
+def _curve(reliability: Reliability, ratings: Ratings) -> Iterator[Block]:
     needed, now = reliability.workers_needed, reliability.workers_per_task
     reachable = needed["workers"][np.isfinite(needed["workers"])]
     if reachable.empty:
@@ -207,7 +208,10 @@ def _curve(reliability: Reliability) -> Iterator[Block]:
         f"The reliability of a task's {subject}, with its 95% band. Cost rises in step with the workers."
     )
     yield Chart("reliability", panel_figure(curve, "estimate", "Reliability", now=now), caption)
-    table = parts.with_interval(needed, _size).assign(cost=needed["workers"] / now)
+    # Reliability follows the harmonic mean of the workers per task, but the bill follows their total.
+    table = parts.with_interval(needed, _size).assign(
+        cost=needed["workers"] * ratings.n_tasks / ratings.n_ratings
+    )
     headings = {"workers": "Workers per task", "interval": "95% interval", "cost": "Cost against this study"}
     table = parts.shown(table.rename(index="{:g}".format).rename_axis("target reliability"), headings)
     yield Table(table, formats={"Workers per task": _size, "Cost against this study": _multiple})

@@ -3,6 +3,7 @@
 import base64
 import functools
 import hashlib
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
@@ -17,7 +18,7 @@ from matplotlib.figure import Figure
 from .. import __version__
 from ..checks import one_of
 from ..io.writing import write_file
-from ..plots.style import FigureFormat, render
+from ..plots.style import FigureFormat, label, render
 from ..results import number
 
 MOST_CELL_CHARACTERS = 200
@@ -86,15 +87,14 @@ class Table:
         if pd.isna(value) is True:
             return "–"
         if column in self.formats:
-            return self.formats[column](value)
+            return re.sub("^-", "−", self.formats[column](value))
         if isinstance(value, bool | np.bool_):
             return "yes" if value else "no"
         if isinstance(value, int | np.integer):
             return f"{value:,}"
         if isinstance(value, float | np.floating):
             return number(float(value)).replace("-", "−")
-        text = str(value)
-        return text if len(text) <= MOST_CELL_CHARACTERS else text[:MOST_CELL_CHARACTERS] + "…"
+        return label(value, MOST_CELL_CHARACTERS)
 
 
 @dataclass(frozen=True, eq=False)
