@@ -13,6 +13,7 @@ from seeded import TREATMENT, study
 
 import crowdgauge as cg
 from crowdgauge.cli.main import main
+from crowdgauge.models.multiplicity import Family
 
 REFERENCES = json.loads((Path(__file__).parent / "references/r.json").read_text())
 
@@ -90,7 +91,7 @@ def test_means_and_contrasts_are_on_the_response_scale(scale):
 
 def test_corrections_and_ranks():
     frame = balanced(effect=0.8, conditions=4)
-    holm, plain = compared(frame), compared(frame, adjust="none")
+    holm, plain = compared(frame, adjust="holm"), compared(frame, adjust="none")
     raw = np.sort(plain.contrasts["p_value"])
     assert np.sort(holm.contrasts["p_value"]) == pytest.approx(
         np.minimum(np.maximum.accumulate(raw * [6, 5, 4, 3, 2, 1]), 1)
@@ -201,3 +202,96 @@ def test_command(tmp_path, capsys):
     assert {"contrasts.csv", "report.html"} <= {path.name for path in (tmp_path / "out").iterdir()}
     assert main(["compare", str(tmp_path / "ratings.csv"), "--by", "system"]) == 2
     assert "speaker, condition" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("conditions", [3, 12])
+@pytest.mark.parametrize("freedom", [1, 7.5, 400])
+def test_tukeys_correction_is_the_studentized_range(conditions, freedom):
+    t = np.resize([0.5, 2.5, 5.0], conditions * (conditions - 1) // 2)
+    family = Family("tukey", conditions, np.full(len(t), freedom))
+    tail = stats.studentized_range(conditions, freedom).sf
+    assert family.p_values(t)[:3] == pytest.approx(tail(t[:3] * 2**0.5), rel=1e-3)
+    assert tail(family.critical()[0] * 2**0.5) == pytest.approx(0.05, rel=1e-3)
+
+
+@pytest.mark.parametrize(("baseline", "correction"), [(None, "tukey"), ("c0", "sidak")])
+def test_by_default_an_interval_ends_at_zero_exactly_where_p_is_five_percent(baseline, correction):
+    frame = balanced(effect=0.8, conditions=4)
+    first = compared(frame, baseline=baseline)
+    lowered = frame["response"] - first.contrasts["low"][0] * (frame["condition"] == "c1")
+    row = compared(frame.assign(response=lowered), baseline=baseline).contrasts.iloc[0]
+    assert first.adjust == correction
+    assert [row["low"], row["p_value"]] == pytest.approx([0, 0.05], abs=1e-4)
+    assert 0.05 / len(first.contrasts) < row["p_unadjusted"] < 0.02
+
+
+def test_intervals_per_speaker_cover_and_have_similar_widths_when_speakers_hardly_differ():
+    covered, ratios = [], []
+    for seed in range(60):
+        frame = study(seed, "continuous", 160, 30, 5, speakers=10)
+        gains = pd.Series(np.random.default_rng(seed).normal(5, 3.5, 10), sorted(set(frame["speaker"])))
+        frame["response"] += frame["speaker"].map(gains) * (frame["condition"] == "c1")
+        found = compared(frame).group_effects.set_index("level")
+        covered.append(gains.between(found["low"], found["high"]).mean())
+        ratios.append((found["high"] - found["low"]).max() / (found["high"] - found["low"]).min())
+    assert 0.92 <= np.mean(covered) <= 0.98
+    assert np.median(ratios) < 1.5
+
+
+def test_under_separation_the_conditions_names_change_nothing():
+    frame = study(0, "binary", **TREATMENT | {"conditions": 3, "effect": -1.5})
+    frame.loc[frame["condition"] == "c0", "response"] = 1
+    one = compared(frame, "binary").means
+    two = compared(frame.replace({"condition": {"c0": "z"}}), "binary").means.loc[["z", "c1", "c2"]]
+    assert two.to_numpy() == pytest.approx(one.to_numpy(), abs=1e-3)
+
+
+def test_unanimous_tasks_are_compared_as_numbers():
+    frame = study(1, "binary", **TREATMENT)
+    frame["response"] = frame.groupby("task")["response"].transform("first")
+    result = compared(frame, "binary")
+    assert result.fit.converged
+    assert "plain numbers" in result.notes[0]
+    assert result.means["mean"].tolist() == pytest.approx(result.means["observed"].tolist(), abs=1e-4)
+    with pytest.raises(cg.NotEstimableError, match="unanimous"):
+        compared(frame, "binary", method="laplace")
+
+
+@pytest.mark.parametrize("scale", ["continuous", "binary"])
+def test_ratings_that_only_repeat_the_condition_are_refused(scale):
+    frame = balanced()
+    with pytest.raises(cg.NotEstimableError, match="separation: every rating follows exactly from condition"):
+        compared(frame.assign(response=(frame["condition"] == "c1") * 1), scale)
+
+
+def test_a_means_interval_stops_at_the_end_of_the_slider():
+    frame = balanced(effect=6)
+    means = compared(frame.assign(response=frame["response"].clip(upper=80))).means
+    assert means.loc["c1", "mean"] < means.loc["c1", "high"] == 80
+    assert means.loc["c0", "high"] - means.loc["c0", "mean"] == pytest.approx(
+        means.loc["c0", "mean"] - means.loc["c0", "low"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "wording"),
+    [
+        ("pretest", "posttest", "for posttest than for pretest"),
+        ("week2", "week10", "for week10 than for week2"),
+        ("0", "1", "for condition 1 than for condition 0"),
+    ],
+)
+def test_the_earlier_condition_is_the_baseline(earlier, later, wording):
+    assert wording in compared(balanced().replace({"condition": {"c0": earlier, "c1": later}})).headline
+
+
+def test_numbered_subjects_that_the_model_ignores_are_noted():
+    frame = balanced()
+    numbered = frame.assign(subject=frame["speaker"].str[1:].astype(int)).drop(columns="speaker")
+    assert "share a subject" in " ".join(compared(numbered).notes)
+
+
+def test_of_many_differences_the_summary_shows_the_leaders():
+    result = compared(balanced(effect=2, conditions=7))
+    shown = [line.split(":")[0].strip() for line in result.summary().splitlines() if " minus " in line]
+    assert {name for pair in shown for name in pair.split(" minus ")} == set(result.ranking.index[:5])

@@ -18,7 +18,7 @@ def compare(
     fixed: tuple[str, ...] = (),
     baseline: str | None = None,
     margin: float | None = None,
-    adjust: Literal["holm", "bonferroni", "none"] = "holm",
+    adjust: Literal["auto", "holm", "bonferroni", "none"] = "auto",
     method: str | None = None,
     seed: int = 0,
     out: Path | None = None,
@@ -45,7 +45,7 @@ def compare(
     margin
         Largest difference that would not matter, on the scale of the ratings. Adds an equivalence test.
     adjust
-        Correction for many comparisons.
+        Correction for many comparisons; auto is Tukey's, or Šidák's with a baseline.
     method
         reml or ml; for binary and ordinal ratings also quadrature (their default) or laplace.
     seed

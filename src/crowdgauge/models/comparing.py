@@ -1,16 +1,15 @@
 """Did the condition change the ratings?"""
 
 from ..checks import one_of, real, whole
-from ..errors import InputError, NotEstimableError
+from ..errors import InputError
 from ..ratings import Ratings
 from . import conditions
-from .comparison import ADJUSTMENTS, Comparison
+from .comparison import Comparison
 from .contrasts import Conditions
+from .estimability import UnanimousError
 from .fitting import choose_method, fit_terms
-from .terms import Names, as_names, fixed_terms, level_contrasts, without_aliases
-
-# With fewer levels than this, a group's variance is little more than a guess.
-_FEW_LEVELS = 5
+from .multiplicity import ADJUSTMENTS
+from .terms import Names, as_names, fixed_terms, without_aliases
 
 
 def compare(
@@ -21,7 +20,7 @@ def compare(
     fixed: Names = None,
     baseline: str | None = None,
     margin: float | None = None,
-    adjust: str = "holm",
+    adjust: str = "auto",
     method: str | None = None,
     seed: int = 0,
 ) -> Comparison:
@@ -38,7 +37,8 @@ def compare(
         fixed: Covariates to adjust for, as in `fit`.
         baseline: Compare each condition with this one only, and not with every other.
         margin: The largest difference, on the response scale, that would not matter. Adds an equivalence test.
-        adjust: The correction for many comparisons: "holm", "bonferroni" or "none".
+        adjust: The correction for many comparisons: "holm", "bonferroni", "none", or "auto", which is
+            Tukey's among all pairs and Šidák's against a baseline.
         method: As in `fit`.
         seed: For the draws behind the ranking's uncertainty.
 
@@ -48,40 +48,36 @@ def compare(
     chosen = choose_method(ratings, method)
     adjust, seed = one_of(adjust, "adjust", ADJUSTMENTS), whole(seed, "seed", least=0)
     margin = None if margin is None else real(margin, "margin", above=0)
-    by = ratings.column_name(by, "by")
+    by = ratings.column_name(str(by), "by")
     ratings = ratings.select(ratings.factor(by)[0] >= 0, f"blank {by}")
     levels = ratings.factor(by)[1]
     order = conditions.condition_order(ratings, by, levels, None if baseline is None else str(baseline))
 
+    if adjust == "auto":
+        adjust = "tukey" if baseline is None else "sidak"
+
     covariates = fixed_terms(ratings, fixed)
     taken = [by, *(column for named in covariates for column in named.columns)]
-    clusters = conditions.default_groups(ratings, taken) if groups is None else as_names(groups)
+    clusters = conditions.default_groups(ratings, taken) if groups is None else as_names(groups, "groups")
     if by in taken[1:] or by.casefold() in map(str.casefold, clusters):
         raise InputError(
             f"Column {by!r} is the condition, so it cannot also be a group or a covariate.", "by"
         )
-    terms = [level_contrasts(ratings, by), *covariates]
-    if set(without_aliases(terms[::-1], ratings.n_ratings)[1]) & set(terms[0].labels):
-        raise NotEstimableError(
-            f"The covariates determine {by}, so its effect cannot be told from theirs. Leave them out.",
-            "fixed",
-        )
+    terms = conditions.fixed_structure(ratings, by, covariates)
     random, notes = conditions.random_structure(
         ratings, by, clusters, without_aliases(terms, ratings.n_ratings)[0]
     )
-    fit = fit_terms(ratings, chosen, random, terms)
-
-    notes.extend(
-        f"There are only {named.term.size} levels of {named.name}, so little is known of how the result would "
-        "vary over others."
-        for named in random
-        if len(named.columns) == 1 and named.term.size < _FEW_LEVELS
-    )
-    if unused := conditions.unused_groupings(ratings, [*taken, *clusters]):
+    try:
+        fit = fit_terms(ratings, chosen, random, terms)
+    except UnanimousError:
+        if method not in (None, "auto"):
+            raise
+        fit = fit_terms(ratings, "reml", random, terms)
         notes.append(
-            f"Tasks that share a {' or '.join(unused)} count as independent here. To generalise to others, "
-            "name that column as a group."
+            "The ratings are too few or too predictable for the logit scale, so they are compared as plain numbers."
         )
+    notes.extend(conditions.cautions(ratings, random, [*taken, *clusters]))
+
     found = Conditions(fit, by, levels, order, against_first=baseline is not None)
     return Comparison(
         fit=fit,

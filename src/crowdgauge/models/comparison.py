@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..ratings import Ratings
 from ..results import LEVEL, Interval, Result, count, listing, number, plain
+from .multiplicity import CORRECTION_NAMES
 from .result import Fit
-
-ADJUSTMENTS = ("holm", "bonferroni", "none")
 
 _SHOWN = 10
 
@@ -30,6 +30,7 @@ class Comparison(Result):
     group_effects: pd.DataFrame
     """The difference from the baseline within each speaker, or each level of another group."""
     adjust: str
+    """The correction that was used: "tukey", "sidak", "holm", "bonferroni" or "none"."""
     margin: float | None
     seed: int
     notes: tuple[str, ...]
@@ -56,17 +57,18 @@ class Comparison(Result):
         if len(rows) == 1:
             return self._verdict(rows[0])
         clear = int((self.contrasts["p_value"] < 1 - LEVEL).sum())
-        rivals = self.ranking.index[self.ranking["rank_low"] == 1].drop(
-            self.ranking.index[0], errors="ignore"
-        )
-        lead = (
-            f"{self.ranking.index[0]} has the highest {self.measure}, {number(self.ranking['mean'].iloc[0])}"
-        )
-        doubt = f", but {listing(rivals, 4)} could also be highest" if len(rivals) else ""
+        best, *rest = self.ranking.index
+        rivals = [self._called(name) for name in rest if self.ranking.loc[name, "rank_low"] == 1]
+        lead = f"{self._called(best)} has the highest {self.measure}, {number(self.ranking['mean'].iloc[0])}"
+        doubt = f", but {listing(rivals, 4)} could also be highest" if rivals else ""
         return f"{lead}{doubt}. Clear differences: {clear:,} of {count(len(rows), 'comparison')}."
 
+    def _called(self, condition: str) -> str:
+        """A condition's name in a sentence, where a bare number would read as a rating."""
+        return condition if any(map(str.isalpha, condition)) else f"{self.by} {condition}"
+
     def _verdict(self, row: dict[Any, Any]) -> str:
-        first, second, p_value = row["first"], row["second"], row["p_value"]
+        first, second, p_value = self._called(row["first"]), self._called(row["second"]), row["p_value"]
         sign = 1 if row["estimate"] >= 0 else -1
         size = Interval(sign * row["estimate"], *sorted([sign * row["low"], sign * row["high"]]))
         finding = f"the {self.measure} is {'higher' if sign > 0 else 'lower'} for {first} than for {second} by {size}"
@@ -85,34 +87,50 @@ class Comparison(Result):
         text = f"The intervals allow for variation by {listing(main)}"
         text += f", and for the effect itself varying by {listing(varying)}." if varying else "."
         if len(self.contrasts) > 1 and self.adjust != "none":
-            text += f" P values have {self.adjust.title()}'s correction, and the intervals hold all at once."
+            name = CORRECTION_NAMES[self.adjust]
+            both = "P values have Holm's correction and intervals Bonferroni's"
+            both = both if self.adjust == "holm" else f"P values and intervals have {name}'s correction"
+            text += f" {both} for making {len(self.contrasts):,} comparisons."
         return text
 
     def summary(self) -> str:
-        lines = [self.headline, "", f"{self.measure[0].upper()}{self.measure[1:]} by {self.by}"]
-        many = len(self.means) > 2
-        width = min(max(map(len, self.means.index)), 30)
-        for name in self.ranking.index if many else self.means.index:
-            mean, rank = self.means.loc[name], self.ranking.loc[name]
-            ranks = f"  rank {rank['rank_low']:.0f} to {rank['rank_high']:.0f}" if many else ""
-            lines.append(f"  {name:<{width}}  {Interval(mean['mean'], mean['low'], mean['high'])}{ranks}")
-        if many:
-            shown = self.contrasts.head(_SHOWN)
-            lines += [
-                "",
-                "Differences" if len(shown) == len(self.contrasts) else f"The first {_SHOWN} differences",
-            ]
-            for row in shown.to_dict("records"):
-                equal = f", equivalence {p_text(row['p_equivalence'])}" if self.margin else ""
-                lines.append(
-                    f"  {row['first']} minus {row['second']}: {_interval(row)}, {p_text(row['p_value'])}{equal}"
-                )
-        elif 0 < len(self.group_effects) <= 4 * _SHOWN:
-            lines += ["", "{first} minus {second}, within each group".format(**self.group_effects.iloc[0])]
-            rows = self.group_effects.to_dict("records")
-            lines += [f"  {row['group']} {row['level']}: {_interval(row)}" for row in rows]
+        details = self._difference_lines() if len(self.means) > 2 else self._group_lines()
         closing = [self.basis, *self.notes, f"In R: {self.formula}"]
-        return "\n".join([*lines, "", *closing, "", self.ratings.summary()])
+        parts = [[self.headline], self._mean_lines(), details, closing, [self.ratings.summary()]]
+        return "\n\n".join("\n".join(lines) for lines in parts if lines)
+
+    def _mean_lines(self) -> list[str]:
+        lines = [f"{self.measure[0].upper()}{self.measure[1:]} by {self.by}"]
+        many, width = len(self.means) > 2, min(max(map(len, self.means.index)), 30)
+        for name in self.ranking.index if many else self.means.index:
+            mean = self.means.loc[name]
+            low, high = self.ranking.loc[name, "rank_low"], self.ranking.loc[name, "rank_high"]
+            ranks = f"  rank {low}" + (f" to {high}" if high != low else "") if many else ""
+            lines.append(f"  {name:<{width}}  {Interval(mean['mean'], mean['low'], mean['high'])}{ranks}")
+        return lines
+
+    def _difference_lines(self) -> list[str]:
+        """All differences or, of many, those among the leaders, about which there is usually most doubt."""
+        shown, title = self.contrasts, "Differences"
+        if len(shown) > _SHOWN:
+            ranks = [shown[side].map(self.ranking["rank"]).to_numpy() for side in ("first", "second")]
+            shown = shown.iloc[np.lexsort((np.minimum(*ranks), np.maximum(*ranks)))[:_SHOWN]]
+            title = f"Differences for the highest ranks ({_SHOWN} of {len(self.contrasts):,})"
+        lines = [title]
+        for row in shown.to_dict("records"):
+            equal = f", equivalence {p_text(row['p_equivalence'])}" if self.margin else ""
+            lines.append(f"  {self._minus(row)}: {_interval(row)}, {p_text(row['p_value'])}{equal}")
+        return lines
+
+    def _group_lines(self) -> list[str]:
+        rows = self.group_effects.to_dict("records")
+        if not 0 < len(rows) <= 4 * _SHOWN:
+            return []
+        title = f"{self._minus(rows[0])}, within each group"
+        return [title, *(f"  {row['group']} {row['level']}: {_interval(row)}" for row in rows)]
+
+    def _minus(self, row: dict[Any, Any]) -> str:
+        return f"{self._called(row['first'])} minus {self._called(row['second'])}"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {"means": self.means, "contrasts": self.contrasts, "ranking": self.ranking}
@@ -133,6 +151,8 @@ class Comparison(Result):
 
 
 def p_text(p_value: float) -> str:
+    if p_value > 0.999:
+        return "p > 0.999"
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
 
 

@@ -1,20 +1,28 @@
 """The model behind a comparison of conditions, worked out from the design."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..errors import InputError, LimitError, NotEstimableError
 from ..numerics.arrays import Texts
-from ..numerics.crossed.model import Term
+from ..numerics.crossed.model import Term, constant_within
 from ..ratings import Ratings
 from ..results import listing
-from .estimability import constant_within, identified, spanned
-from .terms import NamedTerm, grouping, random_terms
+from .estimability import identified, spanned
+from .terms import NamedTerm, grouping, level_contrasts, random_terms, without_aliases
 
 MOST_CONDITIONS = 100
 
-_SPEAKER = re.compile(r"(speaker|talker|patient|child)([ _.]?id)?", re.IGNORECASE)
-_BASELINE = re.compile(r"(pre|before|baseline|control|placebo|untreated|ref|reference)\b", re.IGNORECASE)
+# With fewer levels than this, a group's variance is little more than a guess.
+_FEW_LEVELS = 5
+
+_SPEAKER = re.compile(r"(speaker|spkr?|talker|patient|child)[ _.-]?(id|name|code|no|number)?", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"speaker|talker|subject|participant|(?<![a-z])id$", re.IGNORECASE)
+_BASELINE = re.compile(
+    r"(pre(test|treatment|therapy|training|intervention|op|operative)?|before|baseline|control|placebo|untreated"
+    r"|ref|reference)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def condition_order(ratings: Ratings, by: str, levels: Texts, baseline: str | None) -> list[int]:
@@ -27,11 +35,13 @@ def condition_order(ratings: Ratings, by: str, levels: Texts, baseline: str | No
             "For a measurement, fit a slope: give it as a fixed covariate.",
             "by",
         )
-    order = list(range(len(levels)))
+    order = sorted(
+        range(len(levels)), key=lambda level: re.sub(r"\d+", lambda n: n[0].zfill(20), levels[level])
+    )
     if ratings.numeric(by) is not None:
         order.sort(key=lambda level: float(levels[level]))
     if baseline is None:
-        return sorted(order, key=lambda level: not _BASELINE.match(str(levels[level]).replace("_", " ")))
+        return sorted(order, key=lambda level: not _BASELINE.match(levels[level]))
     if baseline not in levels:
         raise InputError(f"No condition {baseline!r}. Column {by!r} has: {listing(levels, 20)}.", "baseline")
     return sorted(order, key=lambda level: levels[level] != baseline)
@@ -40,6 +50,17 @@ def condition_order(ratings: Ratings, by: str, levels: Texts, baseline: str | No
 def default_groups(ratings: Ratings, taken: Sequence[str]) -> list[str]:
     """Columns that name the speaker. To ignore one would count a few speakers' many tasks as independent."""
     return [name for name in ratings.covariates if _SPEAKER.fullmatch(name) and name not in taken]
+
+
+def fixed_structure(ratings: Ratings, by: str, covariates: list[NamedTerm]) -> list[NamedTerm]:
+    """The condition, then the covariates."""
+    condition = level_contrasts(ratings, by)
+    if set(without_aliases([*covariates, condition], ratings.n_ratings)[1]) & set(condition.labels):
+        raise NotEstimableError(
+            f"The covariates determine {by}, so its effect cannot be told from theirs. Leave them out.",
+            "fixed",
+        )
+    return [condition, *covariates]
 
 
 def random_structure(
@@ -62,13 +83,30 @@ def random_structure(
     return identified([*kept, *varying], fixed)[0], notes
 
 
-def unused_groupings(ratings: Ratings, taken: Sequence[str]) -> list[str]:
-    """Columns of text that cluster the tasks, and that the model does not know about."""
+def cautions(ratings: Ratings, random: list[NamedTerm], taken: Sequence[str]) -> Iterator[str]:
+    """Limits on how far the result generalises."""
+    for named in random:
+        if len(named.columns) == 1 and named.term.size < _FEW_LEVELS:
+            yield (
+                f"There are only {named.term.size} levels of {named.name}, so little is known of how the result "
+                "would vary over others."
+            )
+    if unused := _unused_groupings(
+        ratings, [*taken, *(column for named in random for column in named.columns)]
+    ):
+        yield (
+            f"Tasks that share a {' or '.join(unused)} count as independent here. To generalise to others, "
+            "name that column as a group."
+        )
+
+
+def _unused_groupings(ratings: Ratings, taken: Sequence[str]) -> list[str]:
+    """Columns of text or ids that cluster the tasks, and that the model does not know about."""
     tasks, found = Term(ratings.task, ratings.n_tasks), []
     known = {name.casefold() for name in taken}
     for name in ratings.covariates:
         if name.casefold() not in known:
             codes, levels = ratings.factor(name)
-            if 5 <= len(levels) <= ratings.n_tasks / 2 and constant_within(codes, tasks):
+            if _FEW_LEVELS <= len(levels) <= ratings.n_tasks / 2 and constant_within(codes, tasks):
                 found.append(name)
-    return [name for name in found if ratings.numeric(name) is None]
+    return [name for name in found if ratings.numeric(name) is None or _IDENTIFIER.search(name)]

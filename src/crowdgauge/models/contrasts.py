@@ -9,15 +9,17 @@ import pandas as pd
 from scipy import special
 
 from ..numerics.arrays import Floats, Ints, Texts
-from ..numerics.crossed.model import Term, total
+from ..numerics.crossed.model import total
 from ..results import LEVEL, Z
 from . import estimates
-from .estimability import belongs_to
+from .estimability import same_groups
+from .multiplicity import Family, last_true
 from .result import Fit
 from .terms import grouping
 
 _RANK_DRAWS = 20_000
 _MOST_GROUP_EFFECTS = 2000
+_PILE_SHARE = 0.02
 _NORMAL_NODES = np.linspace(-6, 6, 241)
 
 
@@ -56,7 +58,10 @@ class Conditions:
             return predictor
         weights = special.softmax(-(_NORMAL_NODES**2) / 2)
         return (
-            self.fit.expected(predictor[..., None] + np.sqrt(self._spread - known) * _NORMAL_NODES) @ weights
+            self.fit.expected_in_solution(
+                predictor[..., None] + np.sqrt(self._spread - known) * _NORMAL_NODES
+            )
+            @ weights
         )
 
     def _difference(self, middle: Floats, gap: Floats, known: float = 0.0) -> Floats:
@@ -73,16 +78,17 @@ class Conditions:
         ratings = self.fit.ratings
         codes = ratings.factor(self.by)[0]
         counts = np.bincount(codes)
+        mean, (floor, ceiling) = self._mean(self._predictors), _scale_ends(self.fit.observed)
         columns = {
-            "mean": self._mean(self._predictors),
-            "low": self._mean(self._predictors - margin),
-            "high": self._mean(self._predictors + margin),
+            "mean": mean,
+            "low": np.maximum(self._mean(self._predictors - margin), np.minimum(mean, floor)),
+            "high": np.minimum(self._mean(self._predictors + margin), np.maximum(mean, ceiling)),
             "observed": np.bincount(codes, self.fit.observed) / counts,
             "n": counts,
         }
         return pd.DataFrame(columns, index=pd.Index(self.levels, name=self.by)).iloc[self.order]
 
-    def contrasts(self, adjust: str, margin: float | None) -> pd.DataFrame:
+    def contrasts(self, correction: str, margin: float | None) -> pd.DataFrame:
         pairs = [
             pair for pair in combinations(self.order, 2) if pair[0] == self.order[0] or not self.against_first
         ]
@@ -92,8 +98,8 @@ class Conditions:
             tests[name].to_numpy() for name in ("estimate", "se", "df", "p_value")
         )
         middle = (self._predictors[first] + self._predictors[second]) / 2
-        tail = (1 - LEVEL) / 2 / (1 if adjust == "none" else len(pairs))
-        reach = -special.stdtrit(freedom, tail) * error
+        family = Family(correction, len(self.levels), freedom)
+        reach = family.critical() * error
         table = pd.DataFrame(
             {
                 "first": self.levels[first],
@@ -101,7 +107,7 @@ class Conditions:
                 "estimate": self._difference(middle, gap),
                 "low": self._difference(middle, gap - reach),
                 "high": self._difference(middle, gap + reach),
-                "p_value": _adjusted(p_value, adjust),
+                "p_value": family.p_values(gap / error),
                 "p_unadjusted": p_value,
                 "df": freedom,
                 **({"se": error} if self.fit.linear else {"logit": gap, "logit_se": error}),
@@ -109,17 +115,14 @@ class Conditions:
         )
         if margin is not None:  # Two one-sided tests, of which the nearer margin decides.
             nearer = special.stdtr(freedom, (np.abs(gap) - self._gap_of(middle, margin)) / error)
-            table["p_equivalence"] = _adjusted(nearer, adjust)
+            table["p_equivalence"] = family.adjusted(nearer)
         return table
 
     def _gap_of(self, middle: Floats, difference: float) -> Floats | float:
-        """The gap between linear predictors that makes this difference in mean rating, by bisection."""
+        """The gap between linear predictors that makes this difference in mean rating."""
         if self.fit.linear:
             return difference
-        gap = np.zeros(len(middle))
-        for step in 200 * 0.5 ** np.arange(30):
-            gap += step * (self._difference(middle, gap + step) < difference)
-        return gap
+        return last_true(lambda gap: self._difference(middle, gap) < difference, np.full(len(middle), 400.0))
 
     def ranking(self, seed: int) -> pd.DataFrame:
         """Ranks from the highest mean down, over draws from the estimates' joint t distribution."""
@@ -151,7 +154,7 @@ class Conditions:
             if len(named.columns) == 1 and named.name not in ("task", "worker"):
                 cells = grouping(self.fit.ratings, [named.name, self.by]).term
                 twins = [
-                    index for index, other in enumerate(self.fit.random) if _same_groups(other.term, cells)
+                    index for index, other in enumerate(self.fit.random) if same_groups(other.term, cells)
                 ]
                 if twins and named.term.size < cells.size <= _MOST_GROUP_EFFECTS:
                     tables.append(self._effects_within(group, twins[0]))
@@ -166,7 +169,9 @@ class Conditions:
         weights = one[cell[level, first]] - one[cell[level, base]]
         design = self._design[first] - self._design[base]
         gap = design @ solution.coefficients + weights @ solution.effects[cells]
+        # Half of this term is the error in the group's own shrinkage, and half a bias that all groups share.
         shrinkage = (weights @ solution.uncertainty.shrinkage_error(cells)) ** 2
+        shrinkage = (shrinkage + shrinkage.mean()) / 2 if len(level) else shrinkage
         reach = Z * np.sqrt(solution.uncertainty.combination_variance(cells, weights, design) + shrinkage)
         middle = (
             self._predictors[base]
@@ -188,14 +193,10 @@ class Conditions:
         )
 
 
-def _same_groups(one: Term, other: Term) -> bool:
-    return one.size == other.size and belongs_to(one, other)
-
-
-def _adjusted(p_values: Floats, adjust: str) -> Floats:
-    if adjust != "holm":
-        return np.minimum(p_values * (len(p_values) if adjust == "bonferroni" else 1), 1)
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
+def _scale_ends(ratings: Floats) -> tuple[float, float]:
+    """The lowest and highest rating where ratings pile up there, as at the ends of a slider; else no bound."""
+    pile = max(_PILE_SHARE * len(ratings), 5)
+    low, high = ratings.min(), ratings.max()
+    return low if (ratings == low).sum() >= pile else -np.inf, high if (
+        ratings == high
+    ).sum() >= pile else np.inf

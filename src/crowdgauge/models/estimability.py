@@ -3,22 +3,14 @@
 import numpy as np
 
 from ..errors import NotEstimableError
-from ..numerics.arrays import Floats, Ints
-from ..numerics.crossed.model import Term, constant, cross_products
+from ..numerics.arrays import Ints
+from ..numerics.crossed.model import Term, belongs_to, constant, constant_within, cross_products
 from ..ratings import Ratings
 from .terms import NamedTerm
 
 
-def constant_within(values: Floats | Ints, group: Term) -> bool:
-    """Whether `values` never differ between two ratings in the same group."""
-    one = np.empty(group.size, dtype=values.dtype)
-    one[group.codes] = values
-    return bool((one[group.codes] == values).all())
-
-
-def belongs_to(term: Term, group: Term) -> bool:
-    """Whether `term` adds the same to every rating in a group."""
-    return constant_within(term.codes, group) and (term.values is None or constant_within(term.values, group))
+class UnanimousError(NotEstimableError):
+    """The groupings predict the categories so well that an SD runs away on the logit scale."""
 
 
 def check_variation(ratings: Ratings) -> None:
@@ -52,12 +44,23 @@ def check_crossing(ratings: Ratings) -> None:
         )
 
 
+def check_size(ratings: Ratings, random: list[NamedTerm], fixed: list[NamedTerm]) -> None:
+    """Refuse a model that is left with no grouping, or with as many coefficients as ratings."""
+    if all(named.term.values is not None for named in random):
+        raise NotEstimableError(
+            "No variation between tasks or workers can be told from noise in these ratings. "
+            "Have several workers rate the same tasks."
+        )
+    if ratings.n_ratings <= 2 + sum(named.term.size for named in fixed):
+        raise NotEstimableError("There are too few ratings for this model.")
+
+
 def check_disagreement(categories: Ints, random: list[NamedTerm]) -> None:
     """Refuse categories that one grouping predicts perfectly: its variance has no finite estimate."""
     for named in random:
         if named.term.values is None and constant_within(categories, named.term):
             cause = {"task": "Every task is unanimous", "worker": "Every worker always gives the same rating"}
-            raise NotEstimableError(
+            raise UnanimousError(
                 f"{cause.get(named.name, f'The ratings never differ within a {named.name}')}, so the {named.name} "
                 "SD has no finite estimate on the logit scale. The ratings themselves are the best scores."
             )
@@ -81,11 +84,15 @@ def _confusion(named: NamedTerm, earlier: list[NamedTerm], fixed: list[NamedTerm
         return "there is only one, and the results hold for that one alone"
     if term.size == len(term.codes):
         return f"each {named.name} has one rating, so it counts as noise"
-    if term.values is None:
-        for other in earlier:
-            if other.term.size == term.size and other.term.values is None and belongs_to(term, other.term):
-                return f"it groups the ratings exactly as {other.name} does"
+    for other in earlier:
+        if same_groups(term, other.term):
+            return f"it groups the ratings exactly as {other.name} does"
     return "the covariates already account for it" if spanned(term, fixed) else None
+
+
+def same_groups(one: Term, other: Term) -> bool:
+    """Whether two terms without slopes split the ratings in the same way."""
+    return one.size == other.size and one.values is None and other.values is None and belongs_to(one, other)
 
 
 def spanned(term: Term, fixed: list[NamedTerm]) -> bool:

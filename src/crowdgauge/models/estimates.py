@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ..numerics.arrays import Floats, Ints
-from ..numerics.crossed.model import Term
+from ..numerics.crossed.model import Term, belongs_to
 from ..numerics.crossed.solution import Solution
 from ..ratings import Ratings
 from ..results import LEVEL, Z
-from .estimability import belongs_to
 
 
 def effects(solution: Solution, term: int | None, counts: Ints) -> dict[str, Any]:
@@ -23,10 +22,18 @@ def effects(solution: Solution, term: int | None, counts: Ints) -> dict[str, Any
 
 
 def average_design(solution: Solution) -> Floats:
-    """Weights on the coefficients for a rating with average covariates; thresholds share the first weight."""
+    """Weights on the coefficients for a rating with average covariates.
+
+    Thresholds share the intercept's weight by how much they move the mean rating, so that one which few ratings
+    pass, and which is poorly known, counts for little.
+    """
+    shares = np.ones(1)
+    if solution.cuts > 1:
+        below = np.cumsum(np.bincount(solution.model.response))[:-1] / len(solution.model.response)
+        shares = below * (1 - below)
     ones = np.ones(len(solution.model.response))
     means = [term.sums(ones) / len(ones) for term in solution.model.fixed]
-    return np.concatenate([np.full(solution.cuts, 1 / solution.cuts), *means])
+    return np.concatenate([shares / shares.sum(), *means])
 
 
 def predictor_at(solution: Solution, design: Floats) -> Floats:

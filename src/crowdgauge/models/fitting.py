@@ -10,7 +10,7 @@ from ..errors import InputError, NotEstimableError
 from ..numerics.arrays import Floats
 from ..numerics.crossed.model import Model
 from ..numerics.crossed.solution import Method, Solution, estimate
-from ..ratings import Ratings
+from ..ratings import Ratings, require_ratings
 from ..results import listing
 from . import estimability
 from .result import Fit
@@ -57,8 +57,7 @@ def fit(
 
 
 def choose_method(ratings: Ratings, method: str | None) -> Method:
-    if not isinstance(ratings, Ratings):
-        raise InputError("Read the ratings first, with read_ratings.", "ratings")
+    require_ratings(ratings)
     if ratings.scale == "multi" or (ratings.scale == "choice" and len(ratings.labels) > 2):
         raise InputError(
             "The labels have no order, so there is no score to model. Use aggregate to find each task's label, "
@@ -92,10 +91,7 @@ def fit_terms(
     random, notes = estimability.identified(random, fixed)
     if aliases:
         notes.append(f"Left out, because other covariates determine them: {listing(aliases)}.")
-    if all(named.term.values is not None for named in random) or ratings.n_ratings <= 2 + sum(
-        n.term.size for n in fixed
-    ):
-        raise NotEstimableError(" ".join(["There are too few ratings for this model.", *notes]))
+    estimability.check_size(ratings, random, fixed)
 
     response = (
         ratings.values if linear else np.cumsum(np.bincount(ratings.response) > 0)[ratings.response] - 1
@@ -115,6 +111,11 @@ def fit_terms(
         raise NotEstimableError(
             "The ratings do not determine this model. Use fewer covariates or groups, or collect more ratings."
         ) from error
+    if linear and not solution.variances.any():
+        raise NotEstimableError(
+            f"Complete separation: every rating follows exactly from {listing([named.name for named in fixed])}, "
+            "so no variation is left by which to judge an effect."
+        )
     return Fit(ratings, method, tuple(random), tuple(fixed), solution, noise, tuple(notes))
 
 
@@ -129,41 +130,44 @@ def _fit_categories(
     """Fit on the logit scale, where perfect prediction sends an estimate to infinity."""
     categories = np.asarray(model.response, dtype=int)
     estimability.check_disagreement(categories, random)
-    scales = np.concatenate([[], *(np.full(named.term.size, _scale(named)) for named in fixed)])
     causes = estimability.separated_levels(ratings, categories, fixed)
-    solution = None if causes else _unless_separated(model, method, scales)
-    if solution is None:
-        solution = estimate(replace(model, fixed_precision=(scales / _PRIOR_SD) ** 2), method)
+    solution = None if causes else _attempt(model, method)
+    if fixed and (solution is None or _separated(solution)):
+        solution = _attempt(replace(model, fixed_precision=_prior(model)), method)
+        cause = listing(causes, 3) or "the model predicts some ratings perfectly"
         notes.append(
-            f"Separation: {listing(causes, 3) or 'the covariates predict some ratings perfectly'}. The ratings "
-            f"give only a lower bound for such an effect, so a normal prior with SD {_PRIOR_SD:g} logits keeps "
-            "it finite. Trust its direction and the near end of its interval, not its size."
+            f"Separation: {cause}. The ratings give only a lower bound for such an effect, so a normal prior with "
+            f"SD {_PRIOR_SD:g} logits keeps it finite. Trust its direction and the near end of its interval, not "
+            "its size."
         )
-    for named, variance in zip(random, solution.variances, strict=True):
-        if variance > _ABSURD_SD**2 and named.term.values is None:
-            raise NotEstimableError(
-                f"The ratings within a {named.name} are almost always unanimous, so the {named.name} SD has no "
-                "usable estimate on the logit scale. The ratings themselves are the best scores."
-            )
+    if solution is None or _absurd(solution):
+        raise estimability.UnanimousError(
+            "The ratings are unanimous, or follow from the task and the worker, so often that the SDs have no "
+            'usable estimate on the logit scale. Collect more ratings, or fit them as numbers by the method "reml".'
+        )
     return solution
 
 
-def _unless_separated(model: Model, method: Method, scales: Floats) -> Solution | None:
-    """The plain fit, or None if a coefficient runs away."""
-    if not model.fixed:
-        return estimate(model, method)
+def _attempt(model: Model, method: Method) -> Solution | None:
+    """None if the effects run away."""
     try:
-        solution = estimate(model, method)
+        return estimate(model, method)
     except np.linalg.LinAlgError:
         return None
-    variances = solution.uncertainty.conditional_covariance.diagonal()[-len(scales) :]
-    bounded = (
-        variances * scales**2 < _ABSURD_STANDARD_ERROR**2
-    ).all() and solution.variances.max() < _ABSURD_SD**2
-    return solution if solution.converged and bounded else None
 
 
-def _scale(named: NamedTerm) -> float:
-    """A typical change in a covariate: 1 between levels, and two SDs of a number."""
-    values = named.term.expand(np.ones(named.term.size))
-    return 1.0 if ((values == 0) | (values == 1)).all() else 2 * float(values.std())
+def _separated(solution: Solution) -> bool:
+    variances = solution.uncertainty.conditional_covariance.diagonal()[solution.cuts :]
+    return not solution.converged or variances.max() > _ABSURD_STANDARD_ERROR**2 or _absurd(solution)
+
+
+def _absurd(solution: Solution) -> bool:
+    added = solution.variances * [term.mean_square() for term in solution.model.random]
+    return bool(added.max() > _ABSURD_SD**2)
+
+
+def _prior(model: Model) -> Floats:
+    """A precision that gives every difference between two levels the same SD, whichever level comes first."""
+    from scipy.linalg import block_diag
+
+    return block_diag(*(np.eye(term.size) - 1 / (term.size + 1) for term in model.fixed)) * 2 / _PRIOR_SD**2

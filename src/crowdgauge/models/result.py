@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ from ..numerics.arrays import Floats
 from ..numerics.crossed.model import LOGISTIC_VARIANCE
 from ..numerics.crossed.solution import Method, Solution
 from ..ratings import Ratings, Scale
-from ..results import Interval, Result, Z, count, listing, number, plain
-from . import estimates
-from .terms import NamedTerm
+from ..results import Interval, Result, Z, listing, number, plain
+from . import estimates, findings
+from .terms import NamedTerm, to_given_units
 
 METHOD_NAMES = {
     "reml": "restricted maximum likelihood (REML)",
@@ -38,7 +39,8 @@ class Fit(Result):
     solution: Solution
     worker_noise: Floats | None
     """Each worker's noise variance relative to the residual's, if those were estimated."""
-    findings: tuple[str, ...]
+    changes: tuple[str, ...]
+    """Notes on how the model departs from the one that was asked for."""
 
     @property
     def scale(self) -> Scale:
@@ -55,18 +57,29 @@ class Fit(Result):
     @property
     def deviance(self) -> float:
         """−2 log-likelihood, or the REML criterion."""
-        return self.solution.deviance
+        rescaling = np.log(self._to_given.diagonal()).sum() if self.method == "reml" else 0.0
+        return self.solution.deviance - 2 * float(rescaling)
+
+    @cached_property
+    def _to_given(self) -> Floats:
+        """The solution's covariates are centred and scaled. These rows of weights undo that."""
+        return to_given_units(self.fixed, self.solution.cuts)
+
+    @cached_property
+    def _cuts(self) -> Floats:
+        """The intercept, or minus each threshold, where every covariate is zero."""
+        return self._to_given[: self.solution.cuts] @ self.solution.coefficients
 
     @property
     def intercept(self) -> float:
         """0 for an ordinal model, whose thresholds take its place."""
-        return float(self.solution.coefficients[0]) if self.solution.cuts == 1 else 0.0
+        return float(self._cuts[0]) if self.solution.cuts == 1 else 0.0
 
     @property
     def intercept_se(self) -> float:
         """The standard error of the ratings' overall level, allowing for both tasks and workers."""
-        cuts = self.solution.cuts
-        return float(np.sqrt(self.solution.uncertainty.coefficient_covariance[:cuts, :cuts].mean()))
+        design = estimates.average_design(self.solution)
+        return float(np.sqrt(design @ self.solution.uncertainty.coefficient_covariance @ design))
 
     @cached_property
     def categories(self) -> tuple[str, ...]:
@@ -82,7 +95,7 @@ class Fit(Result):
         """For ordinal ratings, P(y ≤ categories[k]) = logistic(thresholds[k] − intercept − effects)."""
         if self.linear or self.scale != "ordinal":
             return ()
-        return tuple((self.intercept - self.solution.coefficients[: self.solution.cuts]).tolist())
+        return tuple((self.intercept - self._cuts).tolist())
 
     def expected(self, predictor: Floats) -> Floats:
         """The mean rating, or the chance of the higher of two labels, at each linear `predictor`."""
@@ -93,6 +106,11 @@ class Fit(Result):
         for gap, threshold in zip(np.diff(values), self.thresholds or (0.0,), strict=True):
             mean += gap * (1 + np.tanh((predictor - threshold) / 2)) / 2
         return mean
+
+    def expected_in_solution(self, predictor: Floats) -> Floats:
+        """`expected` for a predictor from `solution`, whose thresholds are those at the covariates' means."""
+        shift = self.solution.coefficients[0] - self._cuts[0] if self.solution.cuts > 1 else 0.0
+        return self.expected(predictor + shift)
 
     def position(self, term: str) -> int | None:
         """Where a random term is in the solution; None if the model does not have it."""
@@ -139,15 +157,16 @@ class Fit(Result):
 
     @cached_property
     def components(self) -> pd.DataFrame:
-        """Each term's SD with its 95% interval."""
+        """Each term's SD with its 95% interval. A term that was left out has no interval."""
         ends = self.solution.uncertainty.variances_at(np.array([[-Z], [Z]]))
         sds = self._by_term(np.vstack([self.solution.variances, ends])) ** 0.5
+        sds.loc[1:, [term for term in ("task", "worker") if self.position(term) is None]] = np.nan
         return sds.set_axis(["sd", "low", "high"]).T
 
     @cached_property
     def r2_conditional(self) -> float:
         """The share of variance that covariates and random effects explain (Nakagawa and Schielzeth)."""
-        sizes = [1.0 if n.term.values is None else float(np.mean(n.term.values**2)) for n in self.random]
+        sizes = [named.term.mean_square() for named in self.random]
         explained = self.solution.variances[: len(sizes)] @ sizes + self.solution.fixed_part().var()
         return float(explained / (explained + self.residual_sd**2))
 
@@ -160,7 +179,9 @@ class Fit(Result):
             names = [f"{low}|{high}" for low, high in zip(self.categories, self.categories[1:], strict=False)]
             signs[:cuts] = -1
         names += [label for named in self.fixed for label in named.labels]
-        return estimates.tests(self.solution, np.diag(signs)).set_axis(pd.Index(names, name="term"))
+        return estimates.tests(self.solution, signs[:, None] * self._to_given).set_axis(
+            pd.Index(names, name="term")
+        )
 
     @property
     def task_effects(self) -> Floats:
@@ -173,7 +194,7 @@ class Fit(Result):
         """Each task's `score` from an average worker, on the response scale, and its random `effect`."""
         score, error = estimates.task_scores(self.solution, self.ratings, self.position("task"))
         ends = {"score": score, "score_low": score - Z * error, "score_high": score + Z * error}
-        scores = {name: self.expected(values) for name, values in ends.items()}
+        scores = {name: self.expected_in_solution(values) for name, values in ends.items()}
         effects = estimates.effects(self.solution, self.position("task"), self.ratings.task_counts)
         return pd.DataFrame({**scores, **effects}, index=self.ratings.task_index)
 
@@ -199,7 +220,7 @@ class Fit(Result):
     @cached_property
     def fitted(self) -> Floats:
         """What the model expects of each rating, on the response scale."""
-        return self.expected(self.solution.predictor())
+        return self.expected_in_solution(self.solution.predictor())
 
     @property
     def observed(self) -> Floats:
@@ -224,26 +245,13 @@ class Fit(Result):
     def warnings(self) -> tuple[str, ...]:
         """The notes that bear on any conclusion from the fit."""
         failure = "The fit did not converge, so do not rely on it. Try fewer covariates or groups."
-        return self.findings if self.converged else (*self.findings, failure)
+        return self.changes if self.converged else (*self.changes, failure)
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """Findings such as a zero variance or a disconnected design."""
-        notes = list(self.warnings)
-        if self.residual_sd == 0:
-            notes.append("The residual SD is zero: the model accounts for every rating exactly.")
-        for named in self.random:
-            if self.sd(named.name) == 0:
-                notes.append(
-                    f"The {named.name} SD is estimated as zero: the ratings differ by {named.name} no more than "
-                    "noise alone would make them. This is a finding, not a failure."
-                )
-        if (islands := self.ratings.islands[0]) > 1:
-            notes.append(
-                f"The design is disconnected: {count(islands, 'group')} of tasks share no worker. Scores from "
-                "different groups are comparable only if their workers are alike on average."
-            )
-        return tuple(notes)
+        found = findings.zero_variances(self), findings.disconnection(self), findings.alike_repeats(self)
+        return tuple(chain(self.warnings, *found))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         own = {name: getattr(self, name) for name in ("components", "coefficients", "tasks", "workers")}
@@ -255,7 +263,9 @@ class Fit(Result):
         scale = "" if self.linear else ", on the logit scale"
         lines = [f"Crossed random-effects model, fitted by {METHOD_NAMES[self.method]}{scale}."]
         for term, row in self.components.iterrows():
-            if self.linear or term != "residual":
+            if term in ("task", "worker") and self.position(term) is None:
+                lines.append(f"  SD, {term}: not estimable")
+            elif self.linear or term != "residual":
                 lines.append(f"  SD, {term}: {Interval(*row)}")
         for term, row in self.coefficients.head(30).iterrows():
             lines.append(f"  {term}: {Interval(row['estimate'], row['low'], row['high'])}")

@@ -1,7 +1,7 @@
 """From column names to the engine's terms. Names are only ever looked up, never evaluated."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -26,17 +26,23 @@ class NamedTerm:
     """A name for each effect."""
     formula: str
     """The term as lme4 would write it."""
+    given: Floats | None = None
+    """The values in the user's own units, if the term's are centred and scaled."""
 
     @property
     def name(self) -> str:
         return ":".join(self.columns)
 
 
-def as_names(names: Names) -> list[str]:
+def as_names(names: Names, field: str) -> list[str]:
     """A list of names, or text with commas between them, without repeats."""
     if isinstance(names, str):
         names = [name.strip() for name in names.split(",") if name.strip()]
-    return list(dict.fromkeys(names or ()))
+    if names is None:
+        return []
+    if not isinstance(names, Collection) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"{field} must be a column's name or a list of names, not {names!r}.", field)
+    return list(dict.fromkeys(names))
 
 
 def quoted(name: str) -> str:
@@ -72,36 +78,35 @@ def grouping(ratings: Ratings, columns: Sequence[str]) -> NamedTerm:
 
 def random_terms(ratings: Ratings, groups: Names, slopes: Mapping[str, Names] | None) -> list[NamedTerm]:
     """Tasks, workers, further groups, then slopes."""
-    terms = [
-        NamedTerm(("task",), Term(ratings.task, ratings.n_tasks), ratings.task_ids, "(1 | task)"),
-        NamedTerm(("worker",), Term(ratings.worker, ratings.n_workers), ratings.worker_ids, "(1 | worker)"),
-    ]
-    for name in as_names([*as_names(groups), *(slopes or ())]):
-        if name not in ("task", "worker"):
-            terms.append(grouping(ratings, _group_columns(ratings, name)))
-    for name, columns in (slopes or {}).items():
-        group = grouping(ratings, _group_columns(ratings, name))
-        for column in as_names(columns):
-            column, values = _covariate(ratings, column, "slopes")
-            if values is None:
-                terms.append(grouping(ratings, [*group.columns, column]))
-            else:
-                formula = group.formula.replace("1", f"0 + {quoted(column)}", 1)
-                terms.append(
-                    NamedTerm(
-                        (*group.columns, column), group.term._replace(values=values), group.labels, formula
-                    )
-                )
+    slopes = slopes or {}
+    if not isinstance(slopes, Mapping):
+        raise InputError('slopes must map each group to its covariates, as in {"worker": ["vot"]}.', "slopes")
+    names = ["task", "worker", *as_names(groups, "groups"), *as_names(list(slopes), "slopes")]
+    terms = [grouping(ratings, columns) for columns in dict.fromkeys(_columns(ratings, n) for n in names)]
+    for name, covariates in slopes.items():
+        group = grouping(ratings, _columns(ratings, name))
+        terms.extend(_slope(ratings, group, covariate) for covariate in as_names(covariates, "slopes"))
     return terms
+
+
+def _slope(ratings: Ratings, group: NamedTerm, name: str) -> NamedTerm:
+    column, values = _covariate(ratings, name, "slopes")
+    if values is None:
+        return grouping(ratings, [*group.columns, column])
+    # A slope that is independent of its group's level pivots at zero, which may lie far outside the data.
+    term = group.term._replace(values=values - values.mean())
+    formula = group.formula.replace("1", f"0 + scale({quoted(column)}, scale = FALSE)", 1)
+    return NamedTerm((*group.columns, column), term, group.labels, formula)
 
 
 def fixed_terms(ratings: Ratings, names: Names) -> list[NamedTerm]:
     """A slope per column of numbers, and differences from the first level for a column of text.
 
     `factor(x)` reads numbers as levels. `a*b` and `a:b` both give the two columns and their interaction.
+    Numbers are centred and scaled, so that years or seconds since 1970 fit as well as any others.
     """
     products: dict[tuple[str, ...], None] = {}
-    for name in as_names(names):
+    for name in as_names(names, "fixed"):
         parts = _parts(ratings, name)
         products.update(dict.fromkeys(c for size in range(len(parts)) for c in combinations(parts, size + 1)))
     terms: list[NamedTerm] = []
@@ -128,36 +133,63 @@ def without_aliases(terms: list[NamedTerm], rows: int) -> tuple[list[NamedTerm],
         if flags.any():
             codes = np.maximum(np.cumsum(flags) - 1, 0)[named.term.codes]
             term = Term(codes, int(flags.sum()), named.term.expand(flags.astype(float)))
-            kept.append(replace(named, term=term, labels=named.labels[flags]))
+            given = None if named.given is None else named.given * flags[named.term.codes]
+            kept.append(replace(named, term=term, labels=named.labels[flags], given=given))
     return kept, dropped
+
+
+def to_given_units(terms: Sequence[NamedTerm], cuts: int) -> Floats:
+    """The triangular matrix that turns coefficients of the centred terms into those of the columns as given."""
+    size = 1 + sum(named.term.size for named in terms)
+    change = np.eye(size)
+    if any(named.given is not None for named in terms):
+        centred = (constant(len(terms[0].term.codes)), *(named.term for named in terms))
+        given = (centred[0], *map(_as_given, terms))
+        # Each given column is a combination of the centred ones up to its own.
+        change = np.linalg.inv(
+            np.triu(np.linalg.solve(cross_products(centred), cross_products(centred, given)))
+        )
+    out = np.eye(cuts + size - 1)
+    out[:cuts, cuts:], out[cuts:, cuts:] = change[0, 1:], change[1:, 1:]
+    return out
+
+
+def _as_given(named: NamedTerm) -> Term:
+    return named.term if named.given is None else named.term._replace(values=named.given)
 
 
 def _parts(ratings: Ratings, name: str) -> list[str]:
     return [name] if name in ratings.covariates else [part.strip() for part in re.split(r"[:*]", name)]
 
 
-def _group_columns(ratings: Ratings, name: str) -> list[str]:
+def _columns(ratings: Ratings, name: str) -> tuple[str, ...]:
     parts = _parts(ratings, name)
-    return [part if part in ("task", "worker") else ratings.column_name(part, "groups") for part in parts]
+    return tuple(
+        part if part in ("task", "worker") else ratings.column_name(part, "groups") for part in parts
+    )
 
 
 def _covariate(ratings: Ratings, name: str, field: str) -> tuple[str, Floats | None]:
     """The column that `name` means, and its numbers unless it is to be read as levels."""
     forced = None if name in ratings.covariates else re.fullmatch(r"factor\((.+)\)", name, re.DOTALL)
     column = ratings.column_name(forced[1] if forced else name, field)
-    if len(complete_factor(ratings, column, field)[1]) < 2:
+    levels = complete_factor(ratings, column, field)[1]
+    values = None if forced else ratings.numeric(column)
+    if len(levels) < 2 or (values is not None and np.ptp(values) == 0):
         raise InputError(
             f"Column {column!r} has the same value for every rating, so it explains nothing.", field
         )
-    return column, None if forced else ratings.numeric(column)
+    return column, values
 
 
 def _main_effect(ratings: Ratings, name: str) -> NamedTerm:
     column, values = _covariate(ratings, name, "fixed")
-    if values is not None:
-        term = constant(ratings.n_ratings)._replace(values=values)
-        return NamedTerm((column,), term, np.array([column], dtype=object), quoted(column))
-    return level_contrasts(ratings, column)
+    if values is None:
+        return level_contrasts(ratings, column)
+    # Two SDs are about the step between two levels, so one prior and one test of separation serve both.
+    unit = np.ptp(values) if len(ratings.factor(column)[1]) == 2 else 2 * values.std()
+    term = constant(ratings.n_ratings)._replace(values=(values - values.mean()) / unit)
+    return NamedTerm((column,), term, np.array([column], dtype=object), quoted(column), values)
 
 
 def level_contrasts(ratings: Ratings, column: str) -> NamedTerm:
@@ -171,10 +203,21 @@ def level_contrasts(ratings: Ratings, column: str) -> NamedTerm:
 def _interaction(first: NamedTerm, second: NamedTerm) -> NamedTerm:
     name, size = f"{first.name}:{second.name}", first.term.size * second.term.size
     _check_size(size, name)
-    values = first.term.expand(np.ones(first.term.size)) * second.term.expand(np.ones(second.term.size))
-    term = Term(first.term.codes * second.term.size + second.term.codes, size, values)
-    labels = np.add.outer(first.labels + ":", second.labels).ravel()
-    return NamedTerm(first.columns + second.columns, term, labels, f"{first.formula}:{second.formula}")
+    term = Term(
+        first.term.codes * second.term.size + second.term.codes, size, _product(first.term, second.term)
+    )
+    centred = first.given is not None or second.given is not None
+    return NamedTerm(
+        first.columns + second.columns,
+        term,
+        np.add.outer(first.labels + ":", second.labels).ravel(),
+        f"{first.formula}:{second.formula}",
+        _product(_as_given(first), _as_given(second)) if centred else None,
+    )
+
+
+def _product(first: Term, second: Term) -> Floats:
+    return first.expand(np.ones(first.size)) * second.expand(np.ones(second.size))
 
 
 def _check_size(coefficients: int, name: str) -> None:

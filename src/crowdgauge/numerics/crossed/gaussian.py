@@ -1,10 +1,12 @@
 """Continuous ratings: the REML or ML deviance, its gradient, and its average information."""
 
+from itertools import permutations
+
 import numpy as np
 
 from ..arrays import Floats
 from .layout import Layout, largest
-from .model import Model, constant
+from .model import Model, belongs_to, constant
 from .search import Objective
 from .solvers import Solver
 from .starting import moments
@@ -26,8 +28,8 @@ class Gaussian(Objective):
         self.response = np.asarray(model.response[self.layout.order], dtype=float)
         self.weight = np.ones(rows) if model.weights is None else model.weights[self.layout.order]
         self.start = moments(model, np.asarray(model.response, dtype=float))[1] if start is None else start
-        sizes = np.array([(rows if t.values is None else t.values @ t.values) / t.size for t in model.random])
-        self.noise = np.append(max(self.start[-1], 1e-8) / sizes, 0)
+        sizes = np.array([rows * term.mean_square() / term.size for term in model.random])
+        self.noise = np.append(max(self.start[-1], 1e-8) / sizes + _nested_noise(model, self.start), 0)
         self.lowest = np.append(1e-9 * self.noise[:-1], 1e-8)
 
     def evaluate(self, parameters: Floats, stride: float) -> State:
@@ -101,3 +103,13 @@ class Gaussian(Objective):
             working[index] = column_scores[layout.columns[slot]] * layout.values[slot]
         working[-1] = residual_scores
         return working
+
+
+def _nested_noise(model: Model, variances: Floats) -> Floats:
+    """What the terms nested in each term add to the noise in one of its effects, as tasks do to a speaker's."""
+    noise = np.zeros(len(model.random))
+    if len(noise) > 2:
+        for (index, outer), (other, inner) in permutations(enumerate(model.random), 2):
+            if inner.size > outer.size and inner.values is None and belongs_to(outer, inner):
+                noise[index] += variances[other] * outer.size / (inner.size * outer.mean_square())
+    return noise

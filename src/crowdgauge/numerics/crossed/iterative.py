@@ -16,6 +16,7 @@ from .system import System
 _PROBES, _FEWER_PROBES, _MANY_COLUMNS = 32, 16, 10_000
 _PROBE_TOLERANCE = 1e-4
 _MOST_STEPS = 2000
+_MOST_SINGLED_COLUMNS = 128
 
 
 class IterativeSystem(System):
@@ -81,16 +82,39 @@ class IterativeSystem(System):
         right = signs[self.layout.canonical_rank] * np.sqrt(self._scaling)
         probes = right / np.where(self._scaling > 0, self._scaling, 1)
         solved, lengths, turns = self._conjugate_gradients(probes, _PROBE_TOLERANCE)
-        # Moving all of a term's effects together is by far the loosest direction. Its part of the inverse can be
-        # had exactly, and would otherwise be most of the probes' noise.
-        loose = np.zeros((len(right), len(self.layout.blocks)))
-        for lane, block in enumerate(self.layout.blocks.values()):
-            loose[block, lane] = self.column_response[block, : self.layout.cuts].sum(1)
-        loose /= np.abs(loose).max(0) + 1e-300
-        by_diagonal = loose.T @ (loose * probes[:, :1] ** 2)
-        known = loose @ (np.linalg.pinv(loose.T @ self._apply(loose)) - np.linalg.pinv(by_diagonal))
-        left = (solved - known @ (loose.T @ probes) - right) / count
+        known, loose, applied = self._known_part(probes)
+        left = (solved - applied - right) / count
         return np.hstack([left, known]), np.hstack([right, loose]), lengths, turns
+
+    def _known_part(self, probes: Floats) -> tuple[Floats, Floats, Floats]:
+        """Two factors for the part of S⁻¹ − P⁻¹ in the loosest directions, and that part times the probes.
+
+        It can be had exactly, and would otherwise be most of the probes' noise.
+        """
+        loose = self._loose_directions()
+        pushed, diagonal = self._apply(loose), loose * probes[:, :1] ** 2
+        if loose.shape[1] > 1:
+            known = loose @ (np.linalg.pinv(loose.T @ pushed) - np.linalg.pinv(loose.T @ diagonal))
+            return known, loose, known @ (loose.T @ probes)
+        # Each island moves on its own. Entries between islands come out wrong, but none is ever read.
+        islands = self.layout.islands
+        members = sparse.csr_array((loose[:, 0], (islands, np.arange(len(islands)))))
+        exact, diagonal = (1 / np.maximum(members @ block, 1e-300) for block in (pushed, diagonal))
+        known = loose * (exact - diagonal)[islands]
+        return known, loose, known * (members @ probes)[islands]
+
+    def _loose_directions(self) -> Floats:
+        """All of a term's effects moving together; for a small term, such as the speakers, each on its own."""
+        layout, directions, room = self.layout, [], _MOST_SINGLED_COLUMNS
+        for block in sorted(layout.blocks.values(), key=lambda block: block.stop - block.start):
+            room -= block.stop - block.start
+            if room >= 0:
+                directions.append(np.eye(layout.n_columns, block.stop - block.start, -block.start))
+                continue
+            together = np.zeros((layout.n_columns, 1))
+            together[block, 0] = self.column_response[block, : layout.cuts].sum(1)
+            directions.append(together / (np.abs(together).max() + 1e-300))
+        return np.hstack(directions)
 
     @property
     def log_determinant(self) -> float:

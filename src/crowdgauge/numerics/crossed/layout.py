@@ -63,6 +63,18 @@ class Layout:
             found[slot, other] = cells, np.searchsorted(cells, keys).astype(np.uint32)
         return found
 
+    @cached_property
+    def islands(self) -> Ints:
+        """A label for each column, which random columns share if a chain of levels links them."""
+        from scipy.sparse import csgraph, csr_array
+
+        # The graph's nodes are the columns and then the levels. Fixed columns would link everything.
+        starts = np.concatenate([np.zeros(self.n_columns, dtype=np.int64), self.link_start])
+        random = self.link_column < self.n_random
+        graph = csr_array((random, self.link_column.astype(np.int32), starts), (len(starts) - 1,) * 2)
+        graph.eliminate_zeros()
+        return csgraph.connected_components(graph, directed=False)[1][: self.n_columns]
+
     def expand(self, effects: Floats) -> Floats:
         """Each row's total of the column `effects`."""
         return kernels.expand(self.columns, self.values, effects)

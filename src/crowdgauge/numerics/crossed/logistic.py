@@ -20,6 +20,16 @@ from .system import System
 # With more rows than this, a level's integrand is close enough to normal for Laplace's approximation.
 _MOST_QUADRATURE_ROWS = 400
 
+# With at most this many ratings per task, Laplace's approximation is too poor for the tasks.
+_FEW_RATINGS = 5
+
+# The likelihood levels off as all effects grow together, but the allowance for estimating the coefficients keeps
+# rewarding growth, and would carry a small study to infinity. So it fades out around this total variance.
+_FADING_VARIANCE = 30.0
+
+# An SD that runs away stops here, in logits.
+_HIGHEST_SD = 40.0
+
 
 class Logistic(Objective):
     """The parameters are the terms' variances and the coefficients.
@@ -28,7 +38,7 @@ class Logistic(Objective):
     integrated exactly given the other effects, and the variances allow for estimating the coefficients.
     """
 
-    highest, tolerance, trusted_steps = 40.0**2, 1e-4, 0
+    tolerance, trusted_steps = 1e-4, 0
 
     def __init__(self, model: Model, quadrature: bool, exact: bool | None) -> None:
         category = np.asarray(model.response, dtype=np.int32)
@@ -36,26 +46,24 @@ class Logistic(Objective):
         self.cuts = len(self.counts) - 1
         source, cut, success = _binary_rows(category, self.cuts)
         random, fixed = (tuple(term.take(source) for term in terms) for terms in (model.random, model.fixed))
-        # Quadrature does most good on the tasks, so they are eliminated unless that costs much more.
-        layout = self.layout = Layout(
-            random, (Term(cut, self.cuts), *fixed), largest(random, 1 + quadrature), category[source]
-        )
+        # Quadrature does most good on the tasks. Only if they have many ratings may a larger term go instead.
+        sparse = len(category) <= _FEW_RATINGS * random[0].size
+        eliminated = largest(random, (np.inf if sparse else 2) if quadrature else 1)
+        layout = self.layout = Layout(random, (Term(cut, self.cuts), *fixed), eliminated, category[source])
         self.solver = Solver(layout, exact)
         self.restricted, self.most = quadrature, _MOST_QUADRATURE_ROWS * quadrature
         self.success, self.source = success[layout.order], source[layout.order].astype(np.int32)
         self.successes = layout.totals(self.success)
 
-        self.prior = np.zeros(layout.n_columns - layout.n_random)
+        self.prior = np.zeros((layout.n_columns - layout.n_random,) * 2)
         if model.fixed_precision is not None:
-            self.prior[self.cuts :] = model.fixed_precision
+            self.prior[self.cuts :, self.cuts :] = model.fixed_precision
         reaches = [1.0 if term.values is None else np.abs(term.values).max() for term in model.fixed]
         self.reach = np.repeat([1.0, *reaches], [self.cuts, *(term.size for term in model.fixed)])
         self.start = logistic_start(model, self.counts)
-        rows = len(category)
-        self.noise = np.array(
-            [5 * t.size / (rows if t.values is None else t.values @ t.values) for t in model.random]
-        )
-        self.lowest = 1e-8 * self.noise
+        self.squares = np.array([term.mean_square() for term in model.random])
+        self.noise = 5 * layout.sizes / (len(category) * self.squares)
+        self.lowest, self.highest = 1e-8 * self.noise, _HIGHEST_SD**2 / self.squares
 
         self.effects = np.zeros(layout.n_columns)
         self.by_row, self.by_level = np.empty((3, len(self.success))), np.zeros((6, len(self.successes)))
@@ -107,7 +115,8 @@ class Logistic(Objective):
             ]
         )
         if self.restricted:
-            gradient[:n] -= (system.information_loss(variances) * np.linalg.inv(information)).sum((1, 2))
+            allowance = (system.information_loss(variances) * np.linalg.inv(information)).sum((1, 2))
+            gradient[:n] -= allowance / (1 + (variances @ self.squares / _FADING_VARIANCE) ** 2)
 
         traces = layout.split(level_weight / (1 + level_variance * level_weight), column_traces)
         curvature = self._curvature(system, variances, traces, information)
@@ -189,8 +198,8 @@ class Logistic(Objective):
         odds = 1 / np.expm1(gaps)
         return (
             -2 * inner @ np.log(-np.expm1(-gaps)),
-            2 * (self.prior * coefficients - (inner * odds) @ differences),
-            np.diag(self.prior) + differences.T * (inner * odds * (1 + odds)) @ differences,
+            2 * (self.prior @ coefficients - (inner * odds) @ differences),
+            self.prior + differences.T * (inner * odds * (1 + odds)) @ differences,
         )
 
     def _curvature(

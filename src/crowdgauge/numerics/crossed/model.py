@@ -27,6 +27,10 @@ class Term(NamedTuple):
         weights = by_row if self.values is None else by_row * self.values**power
         return np.bincount(self.codes, weights, self.size)
 
+    def mean_square(self) -> float:
+        """The variance that the term adds to a rating, per unit of its effects' variance."""
+        return 1.0 if self.values is None else float(self.values @ self.values) / len(self.values)
+
     def expand(self, effects: Floats) -> Floats:
         """Each rating's share of `effects`."""
         return effects[self.codes] if self.values is None else effects[self.codes] * self.values
@@ -44,22 +48,34 @@ class Model:
     weights: Floats | None = None
     """The relative precision of each continuous rating."""
     fixed_precision: Floats | None = None
-    """A normal prior on the coefficients of `fixed`, which keeps them finite under separation."""
+    """The precision matrix of a normal prior that keeps the coefficients of `fixed` finite under separation."""
 
 
-def cross_products(terms: tuple[Term, ...]) -> Floats:
-    """X'X for the columns of `terms`."""
-    blocks = []
+def cross_products(terms: tuple[Term, ...], others: tuple[Term, ...] | None = None) -> Floats:
+    """X'X for the columns of `terms`, or X'Z given `others`."""
+    rows = []
     for first in terms:
         weights = np.ones(len(first.codes)) if first.values is None else first.values
         row = []
-        for second in terms:
+        for second in others or terms:
             cells = Term(
                 first.codes * np.int64(second.size) + second.codes, first.size * second.size, second.values
             )
             row.append(cells.sums(weights).reshape(first.size, second.size))
-        blocks.append(row)
-    return np.block(blocks)
+        rows.append(row)
+    return np.block(rows)
+
+
+def constant_within(values: Floats | Ints, group: Term) -> bool:
+    """Whether `values` never differ between two ratings in the same group."""
+    one = np.empty(group.size, dtype=values.dtype)
+    one[group.codes] = values
+    return bool((one[group.codes] == values).all())
+
+
+def belongs_to(term: Term, group: Term) -> bool:
+    """Whether `term` adds the same to every rating in a group."""
+    return constant_within(term.codes, group) and (term.values is None or constant_within(term.values, group))
 
 
 def constant(rows: int) -> Term:

@@ -21,7 +21,7 @@ class Objective(ABC):
     start: Floats
     lowest: Floats
     """A floor for each variance, at which it counts as zero."""
-    highest: float
+    highest: Floats | float
     noise: Floats
     """For each variance, the size below which the data hardly tell it from zero."""
     tolerance: float

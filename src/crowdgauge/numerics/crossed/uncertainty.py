@@ -15,6 +15,8 @@ _MOST_DIFFERENCED_COEFFICIENTS = 12
 # Past this many rows, a one-sided difference is accurate enough, and so is the average information.
 _PLENTY_OF_RATINGS = 200_000
 
+_MOST_FREEDOM = 1e9
+
 
 class Uncertainty:
     """Everything is in the response's units, of which the objective's response had the SD `unit`."""
@@ -113,7 +115,8 @@ class Uncertainty:
         carried = contrasts @ self.conditional_covariance
         slopes = ((carried @ self._information_loss) * carried).sum(-1)
         spread = (slopes * (self._covariance[:n, :n] @ slopes)).sum(0)
-        return np.clip(2 * (carried * contrasts).sum(1) ** 2 / np.maximum(spread, 1e-300), 1, 1e9)
+        squared = 2 * (carried * contrasts).sum(1) ** 2
+        return np.maximum(squared / np.maximum(spread, squared / _MOST_FREEDOM), 1)
 
     def _with_coefficients(self, variance: Floats, response: Floats) -> Floats:
         """Add what comes from not knowing the coefficients, to which the quantity has this `response`."""
@@ -129,11 +132,17 @@ class Uncertainty:
 
     def shrinkage_error(self, term: int) -> Floats:
         """The signed error in each effect that comes from estimating its variance (Kackar and Harville)."""
-        state, split = self._state, self._layout.split
+        state, layout, system = self._state, self._layout, self._system
         variance = state.variances[term]
-        pull = split(state.level_effects, state.column_effects)[term] / variance
-        unexplained = split(state.level_variance, self._system.column_variance)[term] / variance
-        return 2 * pull * unexplained * self._unit / np.sqrt(state.curvature[term, term])
+        # The effects' derivative by their variance is their error covariance times effects / variance².
+        push = layout.split(state.level_effects, state.column_effects)[term] / variance**2
+        right, response = self._reduced(term, push[None])[:, 0], system.column_response
+        moved = system.solve(right, 1e-3) + response @ (self.conditional_covariance @ (response.T @ right))
+        if term == layout.eliminated:
+            drift = push * state.level_variance - system.level_shares(moved[:, None])[:, 0]
+        else:
+            drift = moved[layout.blocks[term]]
+        return 2 * drift * self._unit / np.sqrt(state.curvature[term, term])
 
     def total_variance(self, ratings: Ints, terms: Flags, design: Floats) -> Floats:
         """The error variance of the flagged terms' effects on each of `ratings`, plus `design`·coefficients."""
@@ -155,13 +164,19 @@ class Uncertainty:
 
     def combination_variance(self, term: int, weights: Floats, design: Floats) -> Floats:
         """The error variance of each row of `weights`·(a term's effects) + `design`·coefficients."""
-        layout, system = self._layout, self._system
-        right, variance = np.zeros((layout.n_columns, len(weights))), np.zeros(len(weights))
-        if term == layout.eliminated:
+        system, right = self._system, self._reduced(term, weights)
+        variance = (right * system.solve(right, 1e-6)).sum(0)
+        if term == self._layout.eliminated:
             variance += weights**2 @ self._state.level_variance
+        return self._with_coefficients(variance, design + right.T @ system.column_response)
+
+    def _reduced(self, term: int, weights: Floats) -> Floats:
+        """Each row of `weights` on a term's effects as a right-hand side for the Schur complement."""
+        layout, system = self._layout, self._system
+        right = np.zeros((layout.n_columns, len(weights)))
+        if term == layout.eliminated:
             for index, shares in enumerate(weights / system.pivot):
                 right[:, index] = -layout.collect(system.weight * np.repeat(shares, layout.counts))
         else:
             right[layout.blocks[term]] = weights.T
-        variance += (right * system.solve(right, 1e-6)).sum(0)
-        return self._with_coefficients(variance, design + right.T @ system.column_response)
+        return right
