@@ -36,7 +36,7 @@ def accuracy(ratings, bought, method):
     return infer(votes, method).credit(ratings.gold_codes).mean()
 
 
-def one_stage(crowd, rest, method="majority", depths=(3, 5)):
+def one_stage(crowd, rest, method="majority", depths=(3, 5), assignment="random"):
     """For each depth: the forecast, and a function that runs the study on the recorded answers."""
     for answers in depths:
         deep = rest.select(rest.task_counts[rest.task] >= answers)
@@ -44,7 +44,8 @@ def one_stage(crowd, rest, method="majority", depths=(3, 5)):
         def study(rng, deep=deep, answers=answers):
             return accuracy(deep, places(deep, rng) < answers, method)
 
-        yield cg.forecast(cg.Design(deep.n_tasks, deep.n_workers, answers), crowd, method).accuracy, study
+        design = cg.Design(deep.n_tasks, deep.n_workers, answers, assignment=assignment)
+        yield cg.forecast(design, crowd, method).accuracy, study
 
 
 def two_stages(crowd, rest):
@@ -101,7 +102,7 @@ CASES = {
     "no-gold": lambda pilot, rest: one_stage(cg.Crowd.from_pilot(replace(pilot, gold=None)), rest),
     "two-stage": learnt(two_stages),
     "top-up": learnt(topped_up),
-    "new-workers": learnt(one_stage, depths=(3,)),
+    "new-workers": learnt(one_stage, depths=(3,), assignment="balanced"),
 }
 
 
@@ -128,8 +129,8 @@ def rows(case, groups, pilots):
         for name in SETS[group]:
             if case not in ("nine", "new-workers") or name in DEEP:
                 figures.append(backtest(name, case, pilots))
-                yield name, *(f"{figure:.1f}" for figure in figures[-1])
-        yield f"**{group}**", *(f"{figure:.2f}" for figure in np.mean(figures, axis=0))
+                yield name, *(f"{figure:.1f}".replace("nan", "–") for figure in figures[-1])
+        yield f"**{group}**", *(f"{figure:.2f}".replace("nan", "–") for figure in np.mean(figures, axis=0))
 
 
 if __name__ == "__main__":

@@ -51,6 +51,15 @@ def test_less_evidence_widens_the_range():
     assert "no gold" in without_gold.summary()
 
 
+def test_a_new_panel_is_less_certain_after_a_pilot_with_few_workers():
+    crowd = cg.Crowd.from_pilot(cg.simulate(cg.Design(300, 8, 3), TYPICAL))
+    same, new = (
+        cg.forecast(cg.Design(5000, 8, 3, assignment=way), crowd).accuracy for way in ("random", "balanced")
+    )
+    assert new.mean == same.mean
+    assert width(new) > 1.2 * width(same)
+
+
 def test_a_nearly_perfect_crowd_is_not_marked_down_for_lacking_gold():
     found = accuracy(replace(pilot(cg.Crowd.choice(9), 400, 5), gold=None))
     assert found.high > 0.99

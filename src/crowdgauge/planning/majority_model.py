@@ -54,10 +54,12 @@ class MajorityModel:
     def _pool_luck(self, design: Design) -> float:
         """The variance of a pool's average worker, as a share of one worker's.
 
-        Whoever the pool needs beyond the pilot's workers is like them only as far as those were typical.
+        Newcomers are like the pilot's workers only as far as those were typical. On an open platform the
+        pilot's workers return, whereas a panel with equal loads is recruited afresh.
         """
         pool = min(design.workers, design.answers)
-        newcomers = max(1 - self._pilot_workers / pool, 0) if self._pilot_workers else 0
+        returning = self._pilot_workers if design.assignment == "random" else 0
+        newcomers = max(1 - returning / pool, 0) if self._pilot_workers else 0
         return 1 / pool + newcomers**2 * self._pilot_concentration
 
     def _compute_surface(self, votes: int) -> Floats:

@@ -1,14 +1,17 @@
 """Puts the outcome of a plan's search into sentences and tables."""
 
+import math
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..results import Range
+from ..design import Design
+from ..results import Range, count
 from .costs import Pricing
 from .forecast_result import Forecast
 from .plan_choice import Contest
 from .plan_search import Option
+from .top_up import ROUND_SHARE
 
 _NAMES = {"fixed": "fixed overlap", "screening": "screening first", "adaptive": "topping up"}
 
@@ -23,6 +26,7 @@ class Explanation(NamedTuple):
 def explain(contest: Contest, ceiling: Range, pricing: Pricing, forecast: Forecast) -> Explanation:
     findings = [
         _reason(contest, pricing),
+        _rounds(contest.winner.design),
         *(_strategy_finding(contest, strategy) for strategy in ("adaptive", "screening")),
         _ceiling_finding(contest, ceiling),
         _other_reading(contest, forecast),
@@ -57,6 +61,14 @@ def _reason(contest: Contest, pricing: Pricing) -> str | None:
             f"That leaves {pricing.money(goal.budget - winner.cost)} of the budget, which would add little."
         )
     return None
+
+
+def _rounds(design: Design) -> str | None:
+    if not design.top_up_answers:
+        return None
+    size = min(math.ceil(design.tasks * ROUND_SHARE), design.top_up_answers)
+    rounds = count(math.ceil(design.top_up_answers / size), "round")
+    return f"Top up in {rounds} of at most {count(size, 'task')}, asking for the next batch each time."
 
 
 def _strategy_finding(contest: Contest, strategy: str) -> str | None:
