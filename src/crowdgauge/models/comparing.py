@@ -47,14 +47,13 @@ def compare(
     """
     chosen = choose_method(ratings, method)
     adjust, seed = one_of(adjust, "adjust", ADJUSTMENTS), whole(seed, "seed", least=0)
+    if adjust == "auto":
+        adjust = "tukey" if baseline is None else "sidak"
     margin = None if margin is None else real(margin, "margin", above=0)
     by = ratings.column_name(str(by), "by")
     ratings = ratings.select(ratings.factor(by)[0] >= 0, f"blank {by}")
     levels = ratings.factor(by)[1]
     order = conditions.condition_order(ratings, by, levels, None if baseline is None else str(baseline))
-
-    if adjust == "auto":
-        adjust = "tukey" if baseline is None else "sidak"
 
     covariates = fixed_terms(ratings, fixed)
     taken = [by, *(column for named in covariates for column in named.columns)]
@@ -82,9 +81,7 @@ def compare(
     return Comparison(
         fit=fit,
         by=by,
-        groups=tuple(
-            named.name for named in random if len(named.columns) == 1 and named.name not in ("task", "worker")
-        ),
+        groups=tuple(named.name for named in random if named.is_group),
         means=found.means(),
         contrasts=found.contrasts(adjust, margin),
         ranking=found.ranking(seed),

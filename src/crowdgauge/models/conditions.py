@@ -35,16 +35,17 @@ def condition_order(ratings: Ratings, by: str, levels: Texts, baseline: str | No
             "For a measurement, fit a slope: give it as a fixed covariate.",
             "by",
         )
+    names = levels.tolist()
     order = sorted(
-        range(len(levels)), key=lambda level: re.sub(r"\d+", lambda n: n[0].zfill(20), levels[level])
+        range(len(names)), key=lambda level: re.sub(r"\d+", lambda n: n[0].zfill(20), names[level])
     )
     if ratings.numeric(by) is not None:
-        order.sort(key=lambda level: float(levels[level]))
+        order.sort(key=lambda level: float(names[level]))
     if baseline is None:
-        return sorted(order, key=lambda level: not _BASELINE.match(levels[level]))
+        return sorted(order, key=lambda level: not _BASELINE.match(names[level]))
     if baseline not in levels:
         raise InputError(f"No condition {baseline!r}. Column {by!r} has: {listing(levels, 20)}.", "baseline")
-    return sorted(order, key=lambda level: levels[level] != baseline)
+    return sorted(order, key=lambda level: names[level] != baseline)
 
 
 def default_groups(ratings: Ratings, taken: Sequence[str]) -> list[str]:

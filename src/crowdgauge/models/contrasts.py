@@ -151,7 +151,7 @@ class Conditions:
         columns = ["group", "level", "first", "second", "estimate", "low", "high"]
         tables = []
         for group, named in enumerate(self.fit.random):
-            if len(named.columns) == 1 and named.name not in ("task", "worker"):
+            if named.is_group:
                 cells = grouping(self.fit.ratings, [named.name, self.by]).term
                 twins = [
                     index for index, other in enumerate(self.fit.random) if same_groups(other.term, cells)

@@ -33,6 +33,11 @@ class NamedTerm:
     def name(self) -> str:
         return ":".join(self.columns)
 
+    @property
+    def is_group(self) -> bool:
+        """Whether this is one further column, such as the speaker."""
+        return len(self.columns) == 1 and self.name not in ("task", "worker")
+
 
 def as_names(names: Names, field: str) -> list[str]:
     """A list of names, or text with commas between them, without repeats."""

@@ -6,9 +6,8 @@ from collections import Counter
 import numpy as np
 
 from ..errors import NotEstimableError
-from ..models.estimability import constant_within
 from ..numerics.arrays import Floats, Ints
-from ..numerics.crossed.model import Model, Term
+from ..numerics.crossed.model import Model, Term, constant_within
 from ..numerics.crossed.solution import estimate
 from ..ratings import Ratings
 from .complete_fits import NO_CONVERGENCE, SEPARATION, fit_tables

@@ -52,7 +52,8 @@ class IterativeSystem(System):
         direction = self._scaling * remainder
         size = np.einsum("ij,ij->j", remainder, direction)
         goal, tiny = tolerance**2 * size, np.finfo(float).tiny
-        lengths, turns = [], []
+        lengths: list[Floats] = []
+        turns: list[Floats] = []
         while (size > goal).any():
             if len(lengths) == _MOST_STEPS:
                 raise np.linalg.LinAlgError("Conjugate gradients did not converge.")
@@ -97,7 +98,8 @@ class IterativeSystem(System):
             known = loose @ (np.linalg.pinv(loose.T @ pushed) - np.linalg.pinv(loose.T @ diagonal))
             return known, loose, known @ (loose.T @ probes)
         # Each island moves on its own. Entries between islands come out wrong, but none is ever read.
-        islands = self.layout.islands
+        layout = self.layout
+        islands = kernels.find_islands(layout.link_start, layout.link_column, layout.n_random, len(loose))
         members = sparse.csr_array((loose[:, 0], (islands, np.arange(len(islands)))))
         exact, diagonal = (1 / np.maximum(members @ block, 1e-300) for block in (pushed, diagonal))
         known = loose * (exact - diagonal)[islands]

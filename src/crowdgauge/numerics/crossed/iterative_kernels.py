@@ -7,6 +7,26 @@ from ..jit import kernel
 
 
 @kernel
+def find_islands(link_start: Ints, link_column: Ints, n_random: int, size: int) -> Ints:
+    """For each random column, the first of those that a chain of levels links it to, by union-find."""
+    root = np.arange(size)
+    for level in range(len(link_start) - 1):
+        joined = size
+        for at in range(link_start[level], link_start[level + 1]):
+            if link_column[at] < n_random:
+                column = root[link_column[at]]
+                while root[column] != column:
+                    root[column] = root[root[column]]
+                    column = root[column]
+                if joined < size:
+                    root[max(joined, column)] = min(joined, column)
+                joined = min(joined, column)
+    for column in range(size):
+        root[column] = root[root[column]]
+    return root
+
+
+@kernel
 def subtract_applied(
     link_start: Ints, link_column: Ints, link: Floats, pivot: Floats, block: Floats, out: Floats
 ) -> None:

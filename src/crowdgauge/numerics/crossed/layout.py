@@ -46,10 +46,11 @@ class Layout:
     @cached_property
     def canonical_rank(self) -> Ints:
         """A rank for each column that follows from the ratings, whatever the ids and the order of the rows."""
-        by_row = _scramble(np.rint(self._response[self.order] * 1000.0).astype(np.int64).view(np.uint64))
-        by_row = _scramble(by_row + _scramble(np.repeat(self.totals(by_row), self.counts)))
+        keys = _scramble(np.rint(self._response[self.order] * 1000.0).astype(np.int64).view(np.uint64))
+        by_level = _scramble(np.add.reduceat(keys, self.start[:-1]))
+        keys = _scramble(np.add(keys, np.repeat(by_level, self.counts)))
         # Sums of small whole numbers are exact in any order.
-        by_row = (by_row >> np.uint64(40)).astype(float)
+        by_row = (keys >> np.uint64(40)).astype(float)
         sums = sum(np.bincount(columns, by_row, self.n_columns) for columns in self.columns)
         return np.argsort(np.argsort(sums, kind="stable"))
 
@@ -62,18 +63,6 @@ class Layout:
             cells = np.unique(keys)
             found[slot, other] = cells, np.searchsorted(cells, keys).astype(np.uint32)
         return found
-
-    @cached_property
-    def islands(self) -> Ints:
-        """A label for each column, which random columns share if a chain of levels links them."""
-        from scipy.sparse import csgraph, csr_array
-
-        # The graph's nodes are the columns and then the levels. Fixed columns would link everything.
-        starts = np.concatenate([np.zeros(self.n_columns, dtype=np.int64), self.link_start])
-        random = self.link_column < self.n_random
-        graph = csr_array((random, self.link_column.astype(np.int32), starts), (len(starts) - 1,) * 2)
-        graph.eliminate_zeros()
-        return csgraph.connected_components(graph, directed=False)[1][: self.n_columns]
 
     def expand(self, effects: Floats) -> Floats:
         """Each row's total of the column `effects`."""

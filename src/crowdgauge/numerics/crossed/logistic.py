@@ -197,7 +197,7 @@ class Logistic(Objective):
         gaps, inner = differences @ coefficients, self.counts[1:-1]
         odds = 1 / np.expm1(gaps)
         return (
-            -2 * inner @ np.log(-np.expm1(-gaps)),
+            -2 * float(inner @ np.log(-np.expm1(-gaps))),
             2 * (self.prior @ coefficients - (inner * odds) @ differences),
             self.prior + differences.T * (inner * odds * (1 + odds)) @ differences,
         )

@@ -25,7 +25,7 @@ class Term(NamedTuple):
     def sums(self, by_row: Floats, power: int = 1) -> Floats:
         """For each effect, the sum over its ratings of `by_row` times the values to this power."""
         weights = by_row if self.values is None else by_row * self.values**power
-        return np.bincount(self.codes, weights, self.size)
+        return np.bincount(self.codes, weights, self.size).astype(float, copy=False)
 
     def mean_square(self) -> float:
         """The variance that the term adds to a rating, per unit of its effects' variance."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, special
 
 from ..arrays import Floats, Ints
-from .model import Model
+from .model import Model, Term
 from .solution import Method, Solution, estimate
 
 _TOLERANCE = 0.01
@@ -18,8 +18,8 @@ _LEAST_POOL_FREEDOM = 4.0
 
 def estimate_with_noise(model: Model, method: Method, worker: Ints) -> tuple[Solution, Floats]:
     """The weighted fit, and each worker's noise variance relative to the mean over ratings."""
-    rows = np.arange(len(worker))
-    solution, noise = estimate(model, method), np.ones(worker.max() + 1)
+    rows, workers = np.arange(len(worker)), Term(worker, int(worker.max()) + 1)
+    solution, noise = estimate(model, method), np.ones(workers.size)
     every_term, intercept = np.ones(len(model.random), dtype=bool), np.eye(1, len(solution.coefficients))
     for _ in range(_MOST_ROUNDS):
         if solution.variances[-1] == 0:
@@ -27,9 +27,7 @@ def estimate_with_noise(model: Model, method: Method, worker: Ints) -> tuple[Sol
         residuals = model.response - solution.predictor()
         errors = solution.uncertainty.total_variance(rows, every_term, intercept)
         leverage = np.minimum(errors / (solution.variances[-1] * noise[worker]), 0.999)
-        shrunk = _shrink(
-            np.bincount(worker, residuals**2) / solution.variances[-1], np.bincount(worker, 1 - leverage)
-        )
+        shrunk = _shrink(workers.sums(residuals**2) / solution.variances[-1], workers.sums(1 - leverage))
         noise, before = shrunk / shrunk[worker].mean(), noise
         solution = estimate(replace(model, weights=1 / noise[worker]), method, start=solution.variances)
         if np.abs(np.log(noise / before)).max() < _TOLERANCE:

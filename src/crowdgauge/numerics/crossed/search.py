@@ -76,7 +76,7 @@ def minimise(objective: Objective) -> tuple[Floats, float, bool]:
         # A small variance needs a finer step for the same relative accuracy.
         share = np.maximum(-np.expm1(low[:n] - point[:n]), 0.01)
         if max(length, np.abs(step[:n] / share).max()) < objective.tolerance and objective.state.accurate:
-            return parameters(point + step), objective.state.deviance() + gradient @ step / 2, True
+            return parameters(point + step), objective.state.deviance() + float(gradient @ step) / 2, True
         stride = min(length, reach)
         if length > reach:
             step *= reach / length
