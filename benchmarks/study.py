@@ -20,9 +20,9 @@ import pandas as pd
 
 import crowdgauge as cg
 from crowdgauge.papers.ratings_tables import grid
-from crowdgauge.planning.complete_fits import fit_tables
-from crowdgauge.planning.runner import Batch, run
-from crowdgauge.planning.study import draw_tables, recover
+from crowdgauge.planning.recovery.complete_fits import fit_tables
+from crowdgauge.planning.recovery.study import draw_tables, recover
+from crowdgauge.planning.runner.running import Batch, run
 
 ONE_CORE = cg.Execution(cores=1)
 FORMULA = "response ~ 1 + (1|task) + (1|worker)"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from crowdgauge.planning.responses import draw_effects, draw_responses
-from crowdgauge.planning.scenarios import scenario
+from crowdgauge.planning.crowds.scenarios import scenario
+from crowdgauge.planning.simulation.responses import draw_effects, draw_responses
 
 FIT = """
 d <- read.table(file("stdin"), col.names = c("task", "worker", "y"))

@@ -6,7 +6,7 @@ import pytest
 
 import crowdgauge as cg
 from crowdgauge.papers import crowded
-from crowdgauge.planning.search import grid
+from crowdgauge.planning.grid.searching import grid
 from crowdgauge.report.crowded_paper import crowded_paper_report
 
 

@@ -9,8 +9,8 @@ import pytest
 import crowdgauge as cg
 from crowdgauge.cli.main import main
 from crowdgauge.papers import ratings_tables
-from crowdgauge.planning import runner
-from crowdgauge.planning.study import recover
+from crowdgauge.planning.recovery.study import recover
+from crowdgauge.planning.runner import running as runner
 
 
 @pytest.fixture(scope="module")

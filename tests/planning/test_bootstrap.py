@@ -10,8 +10,8 @@ from scipy.stats import spearmanr
 
 import crowdgauge as cg
 from crowdgauge.numerics.ranks import centred_ranks, rank_correlation
-from crowdgauge.planning.bootstrap_panels import pool_of
-from crowdgauge.planning.bootstrap_result import RaterBootstrap
+from crowdgauge.planning.bootstrap.panels import pool_of
+from crowdgauge.planning.bootstrap.result import RaterBootstrap
 
 
 def frame(binary=False, kept=1.0, tasks=20, workers=30):

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import stdtrit
 
 import crowdgauge as cg
-from crowdgauge.planning.power_formula import LAYOUTS, contrast_error, t_power
+from crowdgauge.planning.power.formula import LAYOUTS, contrast_error, t_power
 
 SHARES = cg.Variances(
     0.3, worker=0.2, task=0.1, worker_slope=0.02, task_slope=0.05, speaker=0.28, speaker_slope=0.05

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdgauge import CrowdgaugeError, NotEstimableError
-from crowdgauge.planning import runner
-from crowdgauge.planning.runner import Batch, Execution, each, run
+from crowdgauge.planning.runner import running as runner
+from crowdgauge.planning.runner.running import Batch, Execution, each, run
 
 ONE_CORE = Execution(cores=1)
 
@@ -156,7 +156,7 @@ def test_bad_options_are_refused(options):
 
 UNGUARDED_SCRIPT = """
 import os
-from crowdgauge.planning import runner
+from crowdgauge.planning.runner import running as runner
 
 print("started")
 runner._WORTH_A_POOL_SECONDS, runner.usable_cores = 0, lambda cores: cores

@@ -7,10 +7,11 @@ import pytest
 import crowdgauge as cg
 from crowdgauge.beliefs import RatingBelief
 from crowdgauge.numerics.observed_scale import observed_moments
-from crowdgauge.planning import complete_fits, runner
-from crowdgauge.planning.responses import draw_ratings, draw_responses
-from crowdgauge.planning.scenarios import SCENARIOS, scenario
-from crowdgauge.planning.study import Cell, draw_tables
+from crowdgauge.planning.crowds.scenarios import SCENARIOS, scenario
+from crowdgauge.planning.recovery import complete_fits
+from crowdgauge.planning.recovery.study import Cell, draw_tables
+from crowdgauge.planning.runner import running as runner
+from crowdgauge.planning.simulation.responses import draw_ratings, draw_responses
 
 
 def test_scenarios_by_name():

@@ -22,7 +22,7 @@ from ..ratings import Ratings
 from .result import Analysis
 
 if TYPE_CHECKING:
-    from ..planning.bootstrap_result import RaterBootstrap
+    from ..planning.bootstrap.result import RaterBootstrap
 
 
 def analyze(
@@ -161,6 +161,8 @@ def _check(ratings: Ratings, model: dict[str, Any], bootstrap: bool) -> None:
 def _bootstrap(
     ratings: Ratings, measured: TaskMeasure | None, seed: int, progress: Callable[[int, int], None] | None
 ) -> "RaterBootstrap":
-    from ..planning.bootstrap import rater_bootstrap  # Loads the simulation runner, which few calls need.
+    from ..planning.bootstrap.resampling import (
+        rater_bootstrap,  # Loads the simulation runner, which few calls need.
+    )
 
     return rater_bootstrap(ratings, measured, seed=seed, progress=progress)

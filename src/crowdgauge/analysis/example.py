@@ -7,9 +7,9 @@ import numpy as np
 from ..errors import InputError
 from ..numerics.arrays import Floats
 from ..numerics.ranks import centred_ranks
-from ..planning.responses import draw_responses
-from ..planning.scenarios import scenario
-from ..planning.simulate import numbered
+from ..planning.crowds.scenarios import scenario
+from ..planning.simulation.responses import draw_responses
+from ..planning.simulation.simulating import numbered
 from ..ratings import Account, Ratings
 
 REFERENCE = "f3_f2"

@@ -17,7 +17,7 @@ from ..results import Result, plain
 from . import narrative
 
 if TYPE_CHECKING:
-    from ..planning.bootstrap_result import RaterBootstrap
+    from ..planning.bootstrap.result import RaterBootstrap
 
 
 @dataclass(frozen=True, eq=False, repr=False)

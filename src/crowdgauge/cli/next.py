@@ -52,7 +52,7 @@ def next_batch(
         Folder for batch.csv, allowlist.txt, blocklist.txt and the other tables.
     """
     from ..io.writing import write_files
-    from ..planning.from_settings import make_pricing
+    from ..planning.studies.from_settings import make_pricing
 
     if not files:
         raise InputError("Name a ratings file.", "source")
@@ -79,7 +79,7 @@ def next_batch(
 
 def _skipped(entries: tuple[str, ...], lists: list[Path], ratings: "cg.Ratings") -> list[str]:
     """An entry is a task's id, or else one of the files in `lists`, or else ids between commas."""
-    from ..planning.id_lists import id_list
+    from ..planning.sheets.id_lists import id_list
 
     ids: list[str] = []
     for entry in entries:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import crowdgauge as cg
 
 from ..errors import InputError
-from ..planning.settings import CrowdSettings, Settings
+from ..planning.studies.settings import CrowdSettings, Settings
 from .output import JsonFlag, progress_bar, show, tell
 from .reading import ReadOptions
 from .study_flags import (
@@ -61,7 +61,7 @@ def plan(
         Seeds every simulation. Default: 0.
     """
     from ..io.writing import check_targets, write_files
-    from ..planning.from_settings import answer
+    from ..planning.studies.from_settings import answer
 
     reading = reading or ReadOptions()
     found = gather(study, design, goal, price, crowd, power, utility, grid, Settings(seed=seed))

@@ -42,7 +42,7 @@ def reproduce(
         Format of the figures in the folder.
     """
     from ..io.writing import check_targets, write_files
-    from ..planning.runner import Execution
+    from ..planning.runner.running import Execution
 
     checkpoint = None
     if out:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import crowdgauge as cg
 
-from ..planning.settings import CrowdSettings, DesignSettings, Settings
+from ..planning.studies.settings import CrowdSettings, DesignSettings, Settings
 from .output import JsonFlag, show, tell
 from .study_flags import CrowdFlags, DesignFlags, StudyFlag, gather, read_pilot
 
@@ -44,7 +44,7 @@ def simulate(
         Default: 0.
     """
     from ..io.writing import write_file, write_files
-    from ..planning.from_settings import make_crowd, make_design, make_pricing
+    from ..planning.studies.from_settings import make_crowd, make_design, make_pricing
 
     found = gather(study, CrowdSettings(kind=scale), design, crowd, Settings(seed=seed))
     settings = found.settings

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter, Token
 
-from ..planning.power_settings import PowerSettings
-from ..planning.settings import (
+from ..planning.studies.power_settings import PowerSettings
+from ..planning.studies.settings import (
     CrowdSettings,
     DesignSettings,
     GoalSettings,
@@ -19,8 +19,8 @@ from ..planning.settings import (
 )
 
 if TYPE_CHECKING:
-    from ..planning.crowd import Crowd
-    from ..planning.study_file import StudyFile
+    from ..planning.crowds.crowd import Crowd
+    from ..planning.studies.study_file import StudyFile
     from ..ratings import Ratings
     from .reading import ReadOptions
 
@@ -33,7 +33,7 @@ def _with_commas(name: str) -> Parameter:
     """A list that is typed as 1,2,3."""
 
     def convert(_: Any, tokens: Sequence[Token]) -> Any:
-        from ..planning.study_file import parse_settings
+        from ..planning.studies.study_file import parse_settings
 
         return getattr(parse_settings({name: ",".join(token.value for token in tokens)}), name)
 
@@ -67,7 +67,7 @@ StudyFlag = Annotated[
 
 def gather(study: Path | None, *flags: Any) -> "StudyFile":
     """The study file, if there is one, with the flags laid over it."""
-    from ..planning.study_file import StudyFile, read_study
+    from ..planning.studies.study_file import StudyFile, read_study
 
     found = read_study(study) if study else StudyFile()
     if any(isinstance(part, CrowdSettings) and given(part) for part in flags):

@@ -12,11 +12,11 @@ from ..choice_beliefs import CrowdEDBelief, skill_of
 from ..design import Design
 from ..numerics.arrays import Floats
 from ..planning.costs import Pricing
-from ..planning.crowd import Crowd
-from ..planning.runner import Execution, Progress, each, run
-from ..planning.search import grid, search
-from ..planning.search_result import Search
-from ..planning.two_stage import run_trial
+from ..planning.crowds.crowd import Crowd
+from ..planning.grid.result import Search
+from ..planning.grid.searching import grid, search
+from ..planning.runner.running import Execution, Progress, each, run
+from ..planning.simulation.two_stage import run_trial
 from .crowded_result import AUTHORS, OURS, CrowdEDReproduction
 
 MOST_REPLICATES = 10_000

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..planning.search_result import Search
+from ..planning.grid.result import Search
 from ..results import Result, plain
 
 AUTHORS, OURS = "authors", "ours"

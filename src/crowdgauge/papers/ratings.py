@@ -7,10 +7,10 @@ import pandas as pd
 
 from ..checks import whole
 from ..numerics.ranks import centred_ranks, rank_correlation
-from ..planning.bootstrap import RESAMPLES
-from ..planning.mse_curve import SIZES, mse_curves
-from ..planning.runner import Execution, Progress, run
-from ..planning.study import recover, study_table
+from ..planning.bootstrap.resampling import RESAMPLES
+from ..planning.recovery.mse_curve import SIZES, mse_curves
+from ..planning.recovery.study import recover, study_table
+from ..planning.runner.running import Execution, Progress, run
 from ..results import Result, plain
 from . import ratings_tables
 from .ratings_application import SCALES, Application, application

@@ -9,9 +9,9 @@ from ..agreement.reliability import reliability
 from ..agreement.validity import reference_of
 from ..analysis.example import REFERENCE, example
 from ..models.fitting import fit
-from ..planning.bootstrap import rater_bootstrap
-from ..planning.bootstrap_result import RaterBootstrap
-from ..planning.runner import Execution, Progress
+from ..planning.bootstrap.resampling import rater_bootstrap
+from ..planning.bootstrap.result import RaterBootstrap
+from ..planning.runner.running import Execution, Progress
 from .ratings_tables import printed
 
 SCALES: tuple[Literal["continuous", "binary"], ...] = ("continuous", "binary")

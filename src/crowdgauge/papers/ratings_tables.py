@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ..beliefs import RatingBelief
-from ..planning.mse_curve import Growth, MseCurve
-from ..planning.scenarios import SCENARIOS
-from ..planning.study import Cell, as_scores
-from ..planning.utility import Utility
+from ..planning.crowds.scenarios import SCENARIOS
+from ..planning.recovery.mse_curve import Growth, MseCurve
+from ..planning.recovery.study import Cell, as_scores
+from ..planning.recovery.utility import Utility
 
 FIXED_SIZES = (10, 25, 50, 100)
 VARIED_SIZES = range(1, 81)

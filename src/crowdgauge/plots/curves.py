@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from .style import BLUE, COLOURS, GREY, INK, MARKERS, ORANGE, is_narrow, new_figure, plain_ticks, styled
 
 if TYPE_CHECKING:
-    from ..planning.plan_result import Plan
+    from ..planning.plans.result import Plan
 
 STRATEGIES = {
     "fixed": "Fixed overlap",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..agreement.wording import percent
-from ..planning.next_result import Batch, shown
+from ..planning.batches.result import Batch, shown
 from . import parts
 from .page import Block, Bullets, Fact, Facts, Page, Section, Table
 

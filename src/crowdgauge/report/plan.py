@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ..planning.metrics import METRICS
-from ..planning.plan_result import Plan
+from ..planning.plans.metrics import METRICS
+from ..planning.plans.result import Plan
 from ..plots.curves import frontier_figure
 from ..results import count
 from . import parts

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..papers.ratings import RatingsReproduction
-from ..planning.utility import Utility
+from ..planning.recovery.utility import Utility
 from ..plots import ratings_paper as plots
 from .page import Block, Bullets, Chart, Page, Section, Table
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..planning.power_result import Power
-from ..planning.sample_size import SampleSize
-from ..planning.search_result import Search
+from ..planning.grid.result import Search
+from ..planning.power.result import Power
+from ..planning.recovery.sample_size import SampleSize
 from ..plots.curves import STRATEGIES, choices_figure
 from ..results import Result
 from . import parts

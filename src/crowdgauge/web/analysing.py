@@ -6,8 +6,8 @@ from ..analysis.result import Analysis
 from ..errors import InputError
 from ..models.comparing import compare as compare_conditions
 from ..models.comparison import Comparison
-from ..planning.next_batch import next_batch as choose_batch
-from ..planning.next_result import Batch
+from ..planning.batches.choosing import next_batch as choose_batch
+from ..planning.batches.result import Batch
 from ..ratings import Ratings
 from . import reading, reading_form
 from .exchange import Offer, Outcome, Submission, reported

@@ -1,8 +1,8 @@
-"""The Plan page's form. Apart from the switches, its fields are those of `planning.settings.Settings`."""
+"""The Plan page's form. Apart from the switches, its fields are those of `planning.studies.settings.Settings`."""
 
 from dataclasses import replace
 
-from ..planning.power_formula import LAYOUTS
+from ..planning.power.formula import LAYOUTS
 from .fields import Field, Group, round_numbers, steps
 from .reading_form import DETAILS, GOLD, SCALES, column_fields
 

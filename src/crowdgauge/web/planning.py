@@ -6,12 +6,12 @@ from dataclasses import fields, replace
 
 from ..errors import LimitError
 from ..io.writing import to_bytes
-from ..planning.assigning import assign
-from ..planning.crowd import Crowd
-from ..planning.from_settings import answer, make_plan
-from ..planning.plan_result import Plan
-from ..planning.settings import Settings
-from ..planning.study_file import command_words, parse_settings
+from ..planning.crowds.crowd import Crowd
+from ..planning.plans.result import Plan
+from ..planning.sheets.assigning import assign
+from ..planning.studies.from_settings import answer, make_plan
+from ..planning.studies.settings import Settings
+from ..planning.studies.study_file import command_words, parse_settings
 from ..ratings import Ratings
 from ..report.page import Section, Verbatim
 from ..report.parts import data_section

@@ -1,0 +1,1 @@
+"""Which ratings to buy next, from whom, and when to stop."""

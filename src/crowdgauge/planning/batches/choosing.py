@@ -1,0 +1,140 @@
+"""Which ratings to buy next, from whom, and when to stop."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from ...checks import one_of, real, whole
+from ...design import Design
+from ...errors import DesignError
+from ...ratings import Ratings
+from ...results import count, listing
+from ..costs import Cost, Pricing
+from .gains import Prospects, label_prospects, score_prospects
+from .result import Batch, shown
+
+Goal = Literal["labels", "scores"]
+
+_GOALS: dict[str, tuple[Goal, ...]] = {
+    "continuous": ("scores",),
+    "ordinal": ("scores", "labels"),
+    "binary": ("labels", "scores"),
+    "choice": ("labels",),
+    "multi": ("labels",),
+}
+"""What each scale can be collected for, the default first."""
+
+
+def next_batch(
+    ratings: Ratings,
+    size: int = 100,
+    skip: Iterable[Any] = (),
+    *,
+    goal: Goal | None = None,
+    price: float | Pricing | None = None,
+    budget: float | None = None,
+    target: float | None = None,
+    least_gain: float = 0.01,
+) -> Batch:
+    """The tasks on which one more rating would do the most good, and the workers to keep or block.
+
+    The batch is filled even when the advice, in `stop`, is not to buy it.
+
+    Args:
+        ratings: All the ratings so far.
+        size: The most tasks in the batch.
+        skip: Tasks to leave out. Gold tasks are left out anyway when the goal is labels.
+        goal: Right "labels" or reliable "scores". Scores for continuous and ordinal ratings, else labels.
+        price: The pay for one rating, or a `Pricing`.
+        budget: The most that the batch may cost.
+        target: The accuracy or reliability at which to stop.
+        least_gain: Stop when the batch adds less than this for each rating. At 0.01, a hundred answers must
+            put one label right, or a rating must add 0.01 to the reliability of its task's score.
+    """
+    size, least_gain = whole(size, "size"), real(least_gain, "least_gain", least=0, below=1)
+    target = None if target is None else real(target, "target", above=0, most=1)
+    pricing = price if price is None or isinstance(price, Pricing) else Pricing(price)
+    if budget is not None:
+        size = min(size, _affordable(real(budget, "budget", above=0), pricing))
+    labels = _goal(goal, ratings) == "labels"
+    metric: Any = "accuracy" if labels else "reliability"
+    prospects = label_prospects(ratings) if labels else score_prospects(ratings)
+
+    skipped = pd.Index([str(task) for task in ([skip] if isinstance(skip, str) else skip)], dtype=object)
+    open_tasks = prospects.tasks[~prospects.tasks.index.isin(skipped)]
+    # Rounding keeps the order of equal gains from following the noise of the arithmetic.
+    order = np.lexsort((open_tasks["n"], -open_tasks["gain"].fillna(0).round(9)))
+    tasks = open_tasks.iloc[order[:size]]
+    worthwhile = int((open_tasks["gain"] >= least_gain).sum())
+    stop, verdict = _verdict(tasks, worthwhile, metric, prospects.current, target, least_gain)
+    notes = (*prospects.notes, *_notes(ratings, prospects, tasks, skipped))
+    return Batch(
+        ratings=ratings,
+        metric=metric,
+        tasks=tasks,
+        workers=prospects.workers,
+        current=prospects.current,
+        worthwhile=worthwhile,
+        stop=stop,
+        verdict=verdict,
+        pricing=pricing,
+        cost=_cost(len(tasks), pricing) if pricing and len(tasks) else None,
+        notes=(*notes, *(pricing.warnings() if pricing else ())),
+    )
+
+
+def _goal(goal: Goal | None, ratings: Ratings) -> Goal:
+    possible = _GOALS[ratings.scale]
+    chosen = possible[0] if goal is None else one_of(goal, "goal", get_args(Goal))
+    if chosen not in possible:
+        raise DesignError(f"Ratings on the {ratings.scale} scale give {possible[0]}, not {chosen}.", "goal")
+    return chosen
+
+
+def _cost(answers: int, pricing: Pricing) -> Cost:
+    """The workers are known already, so none is paid for gold tasks or instructions again."""
+    returning = replace(pricing, gold_tasks=0, instruction_seconds=0)
+    return returning.cost(Design(tasks=answers, workers=1, workers_per_task=1))
+
+
+def _affordable(budget: float, pricing: Pricing | None) -> int:
+    if pricing is None:
+        raise DesignError("With a budget, also give the price of a rating.", "price")
+    each = _cost(1000, pricing) / 1000
+    if each > budget:
+        raise DesignError(f"The budget is under the cost of one rating, {pricing.money(each)}.", "budget")
+    return int(min(budget / max(each, 1e-12) + 1e-6, 1e18))
+
+
+def _verdict(
+    tasks: pd.DataFrame, worthwhile: int, metric: str, current: float, target: float | None, least_gain: float
+) -> tuple[bool, str]:
+    """Whether to stop, and the advice in a sentence."""
+    if target is not None and current >= target:
+        now, wanted = shown(metric, current), shown(metric, target)
+        return True, f"Stop: the {metric} is about {now}, and the target is {wanted}."
+    if tasks.empty:
+        return True, "Stop: every task is skipped or has gold."
+    gain = tasks["gain"].mean()
+    if not gain < least_gain:
+        buy = f"Buy one more rating for {'each of ' * (len(tasks) > 1)}{count(len(tasks), 'task')}."
+        return False, buy + f" The first {worthwhile:,} add the most." * (0 < worthwhile < len(tasks))
+    few = f", or buy only the first {worthwhile:,}" if worthwhile else ""
+    missed = "" if target is None else " The target is not reached, and more ratings are a slow way to it."
+    return True, (
+        f"Stop{few}: on average a rating in this batch would add {gain:.4f} to the {metric} of its task, "
+        f"where at least {least_gain:g} is asked.{missed}"
+    )
+
+
+def _notes(ratings: Ratings, prospects: Prospects, tasks: pd.DataFrame, skipped: pd.Index) -> Iterator[str]:
+    if len(unknown := skipped[~skipped.isin(ratings.task_index)].sort_values()):
+        yield f"Not among the rated tasks, so there was nothing to skip: {listing(unknown)}."
+    allowed = ~prospects.workers["blocked"].to_numpy()
+    task, worker, _ = ratings.pairs
+    exhausted = np.bincount(task, allowed[worker]) == allowed.sum()
+    if stuck := exhausted[ratings.task_index.get_indexer(tasks.index)].sum():
+        yield f"New workers are needed for {count(stuck, 'task')} that every kept worker has rated already."

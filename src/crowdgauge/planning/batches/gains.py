@@ -1,0 +1,118 @@
+"""What one more rating would add to each task, and which workers should not be the ones to give it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import betainc, ndtr
+
+from ...aggregation.aggregating import aggregate
+from ...aggregation.screening import screen
+from ...errors import NotEstimableError
+from ...models.fitting import fit
+from ...models.result import Fit
+from ...numerics.arrays import Floats
+from ...numerics.labels.voting import WORKER_PRIOR
+from ...ratings import Ratings
+from ...results import Z
+
+FIRST_STEP = 1.1
+"""How far apart, in SDs, a second answer's evidence is for a right and a wrong label on real tasks."""
+
+WEAK_BELOW, SURE = 0.85, 0.8
+"""Block a worker who, with probability `SURE`, beats chance by under this share of the crowd's margin."""
+
+NOISE_PRIOR = 10.0
+"""What a task's own noise borrows from that of all tasks, in ratings."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prospects:
+    """The tasks that are still open with their `gain`, the workers with `blocked`, and the quality so far."""
+
+    tasks: pd.DataFrame
+    workers: pd.DataFrame
+    current: float
+    notes: tuple[str, ...] = ()
+
+
+def label_prospects(ratings: Ratings) -> Prospects:
+    consensus = aggregate(ratings)
+    tasks = consensus.tasks[["label", "probability", "n"]]
+    gain = label_gain(tasks["probability"].to_numpy(), tasks["n"].to_numpy())
+    notes: tuple[str, ...] = ()
+    if not consensus.workers["checked"].any():
+        notes = ("No task has gold or a second worker yet, so these figures rest on an assumed accuracy.",)
+    open_tasks = tasks.assign(gain=gain)[~consensus.tasks["gold"]]
+    return Prospects(open_tasks, _weak_labellers(consensus.workers), consensus.expected_accuracy, notes)
+
+
+def label_gain(probability: Floats, answers: Floats) -> Floats:
+    """The expected rise in the chance that a label is right, from one more answer.
+
+    The answer is taken as normal evidence on the label against the rest. It tells less where there are many
+    already, since a task that is still open by then is likely to be a hard one.
+    """
+    right = np.minimum(probability, 1 - 1e-9)
+    rival = np.minimum(1 - right, right)
+    lead, step = np.log(right / rival), FIRST_STEP / answers**0.25
+    return np.maximum(rival * ndtr(step / 2 - lead / step) - right * ndtr(-step / 2 - lead / step), 0)
+
+
+def _weak_labellers(workers: pd.DataFrame) -> pd.DataFrame:
+    """The bar is higher than for discarding work: it costs nothing to give a task to a better worker."""
+    checked, accuracy = workers["checked"], workers["accuracy"]
+    crowd, chance = (
+        (workers[name] * checked).sum() / max(checked.sum(), 1) for name in ("accuracy", "chance")
+    )
+    hits = accuracy * checked + WORKER_PRIOR * crowd
+    bar = chance + WEAK_BELOW * (crowd - chance)
+    weak = (betainc(hits, checked + WORKER_PRIOR - hits, bar) > SURE) & (crowd > chance + 1e-6)
+    weak &= ~workers["spammer"]
+    reason = workers["reason"].to_numpy(dtype=object, copy=True)
+    reason[weak] = [
+        f"right {own:.0%} of the time, where the crowd gets {crowd:.0%}" for own in accuracy[weak]
+    ]
+    columns = {"n": workers["n"], "score": accuracy, "blocked": weak | workers["spammer"], "reason": reason}
+    return pd.DataFrame(columns)
+
+
+def score_prospects(ratings: Ratings) -> Prospects:
+    judged = screen(ratings).workers
+    workers = judged[["n", "score", "excluded", "reason"]].rename(columns={"excluded": "blocked"})
+    workers = workers.assign(n=np.bincount(ratings.pairs[1]))
+    try:
+        # A linear fit on every scale, so that errors are on the scale that the scores are reported on.
+        model = fit(ratings, method="reml")
+    except NotEstimableError as error:
+        return _evenly(ratings, workers, str(error))
+    if model.task_sd == 0:
+        return _evenly(ratings, workers, "So far the tasks differ no more than noise would make them.")
+    doubt, after = _score_errors(model)
+    columns = {"score": model.tasks["score"], "error": model.task_sd * np.sqrt(doubt)}
+    tasks = pd.DataFrame({**columns, "n": ratings.workers_per_task, "gain": doubt - after})
+    return Prospects(tasks, workers, float(1 - doubt.mean()), model.warnings)
+
+
+def _score_errors(model: Fit) -> tuple[Floats, Floats]:
+    """Each score's error variance as a share of the task variance, now and after one more rating.
+
+    Raters agree more on some tasks than on others, so each task has its own noise.
+    """
+    ratings = model.ratings
+    if model.residual_sd == 0:
+        return np.zeros(ratings.n_tasks), np.zeros(ratings.n_tasks)
+    doubt = ((model.tasks["high"] - model.tasks["low"]).to_numpy() / (2 * Z * model.task_sd)) ** 2
+    residuals = model.residuals / model.residual_sd
+    spread = residuals - (np.bincount(ratings.task, residuals) / ratings.task_counts)[ratings.task]
+    noise = (np.bincount(ratings.task, spread**2) + NOISE_PRIOR) / (ratings.task_counts - 1 + NOISE_PRIOR)
+    noise /= noise.mean()
+    precision = 1 + np.maximum(1 / doubt - 1, 0) / noise
+    one_rating = (model.task_sd / model.residual_sd) ** 2 / noise
+    return 1 / precision, 1 / (precision + one_rating)
+
+
+def _evenly(ratings: Ratings, workers: pd.DataFrame, cause: str) -> Prospects:
+    columns = {"score": np.nan, "error": np.nan, "n": ratings.workers_per_task, "gain": np.nan}
+    note = f"The gain cannot be estimated yet, so the tasks with the fewest ratings come first. {cause}"
+    return Prospects(pd.DataFrame(columns, index=ratings.task_index), workers, np.nan, (note,))

@@ -1,0 +1,1 @@
+"""The rater bootstrap: how small a panel would have done?"""

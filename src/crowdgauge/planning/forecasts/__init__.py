@@ -1,0 +1,1 @@
+"""What a design will deliver with a crowd."""

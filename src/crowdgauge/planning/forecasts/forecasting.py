@@ -1,0 +1,81 @@
+"""`forecast`: what a design will deliver with a crowd."""
+
+from functools import cached_property
+from typing import Any, cast, get_args
+
+from ...beliefs import RatingBelief
+from ...checks import one_of, whole
+from ...choice_beliefs import ChoiceBelief
+from ...design import Design
+from ...errors import InputError
+from ...numerics.labels.methods import Method
+from ...results import Range
+from ..crowds.crowd import Crowd
+from ..runner.running import Progress
+from .labels import FINE, Effort, LabelForecaster
+from .ratings import RatingForecaster
+from .result import Forecast
+
+
+def forecast(
+    design: Design, crowd: Crowd, aggregate: str = "majority", seed: int = 0, progress: Progress | None = None
+) -> Forecast:
+    """The accuracy, or the reliability and precision, to expect from one run of `design` with `crowd`.
+
+    Each 90% range covers what the pilot leaves uncertain, and the luck of which tasks and workers turn up.
+    `aggregate` is how answers will become labels: "majority", "auto" or "dawid_skene".
+    """
+    if not isinstance(design, Design):
+        raise InputError("The first argument of forecast is a Design, and the second a Crowd.", "design")
+    return Forecaster(crowd, aggregate, seed).forecast(design, progress)
+
+
+class Forecaster:
+    """Prepares a crowd once, for any number of forecasts."""
+
+    def __init__(self, crowd: Crowd, aggregate: str, seed: int) -> None:
+        if not isinstance(crowd, Crowd):
+            raise InputError("Describe the crowd first, such as with Crowd.from_pilot(ratings).", "crowd")
+        self.crowd = crowd
+        self.aggregate = one_of(aggregate, "aggregate", get_args(Method))
+        self.seed = whole(seed, "seed", least=0)
+
+    @cached_property
+    def labels(self) -> LabelForecaster | None:
+        view = self.crowd.view(ChoiceBelief)
+        return LabelForecaster(view, self.aggregate, self.seed) if view else None
+
+    @cached_property
+    def ratings(self) -> RatingForecaster | None:
+        view = self.crowd.view(RatingBelief)
+        return RatingForecaster(view, self.seed) if view else None
+
+    def quality(self, metric: str, design: Design, effort: Effort, progress: Progress | None) -> Range:
+        """One figure of a forecast."""
+        if metric == "accuracy":
+            assert self.labels
+            return self.labels.outlook(design, effort, progress).accuracy
+        assert self.ratings
+        return cast(Range, getattr(self.ratings.outlook(design), metric))
+
+    def ceiling(self, metric: str, tasks: int) -> Range:
+        """A figure with unlimited workers on each task."""
+        if metric == "accuracy":
+            assert self.labels
+            return self.labels.ceiling(tasks)
+        assert self.ratings
+        return self.ratings.ceiling(metric, tasks)
+
+    def forecast(self, design: Design, progress: Progress | None = None) -> Forecast:
+        figures: dict[str, Any] = {}
+        if self.labels:
+            figures |= vars(self.labels.outlook(design, FINE, progress))
+        if self.ratings:
+            figures |= vars(self.ratings.outlook(design))
+        notes = list(self.crowd.notes)
+        if other := self.crowd.other_view:
+            figure = "accuracy" if other.scale == "choice" else "reliability"
+            notes += [f"On {figure}: {note}" for note in other.notes]
+        if self.ratings and design.strategy != "fixed":
+            notes.append("Reliability and precision count the extra ratings, but no gain from choosing them.")
+        return Forecast(design, self.crowd, self.aggregate, self.seed, **figures, notes=tuple(notes))

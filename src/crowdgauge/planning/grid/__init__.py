@@ -1,0 +1,1 @@
+"""CrowdED's search over every two-stage design."""

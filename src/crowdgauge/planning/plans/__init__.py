@@ -1,0 +1,1 @@
+"""The best design for a budget, or the cheapest for a target."""

@@ -1,0 +1,117 @@
+"""The designs that a plan chooses from: for each strategy, a ladder from few answers per task to many."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...design import Design
+from ...errors import DesignError, LimitError
+
+TASKS_PER_WORKER = 200
+"""What one worker is taken to do at most: about an hour of short tasks."""
+
+_LEAST_POOL, _LEAST_LOAD = 20, 25
+"""Labels are spread over this many workers, with this many tasks each, so that no one worker matters."""
+_SCREENING_ANSWERS = 20
+"""First-stage answers from each worker: enough to tell a careless one from a careful one."""
+_MOST_SCREEN_SHARE = 0.35
+_ADAPTIVE_START = 2
+
+_LANDMARKS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 19, 25, 31, 39, 49, 70, 100, 150, 200, 300, 500, 1000)
+_SPARSE_LANDMARKS = (1, 2, 3, 5, 7, 11, 15, 25, 49)
+_TOP_UP_LANDMARKS = (0.1, 0.3, 0.7, 1.5, 3.0, 6.0, 13.0)
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """Designs of one strategy in order of cost. The landmarks are those that a frontier shows."""
+
+    designs: tuple[Design, ...]
+    landmarks: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Menu:
+    tasks: int
+    for_labels: bool
+    decided: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of `Design` that are not the plan's to choose."""
+
+    def fixed(self, answers: int, load: int | None = None) -> Design:
+        return self._design(self._pool(self.tasks * answers, answers, load), answers)
+
+    def adaptive(self, top_up: float, start: int = _ADAPTIVE_START) -> Design:
+        pool = self._pool(math.ceil(self.tasks * (start + top_up)), start + math.ceil(2 * top_up) + 1)
+        return self._design(pool, start, top_up=top_up)
+
+    def screening(self, answers: int) -> Design:
+        """The pool is twice what the second stage needs, since about half will pass."""
+        overlap = self.decided.get("screen_workers_per_task") or max(answers, 3)
+        pool = self.decided.get("workers") or max(2 * self._pool(self.tasks * answers, answers), overlap + 1)
+        share = min(pool * _SCREENING_ANSWERS / overlap / self.tasks, _MOST_SCREEN_SHARE)
+        if "screen_share" in self.decided:
+            share = self.decided["screen_share"]
+            pool = max(pool, self._pool(math.ceil(self.tasks * share * overlap), overlap))
+        # Marking against gold would take a known answer for every first-stage task.
+        choices = {"screen_on": "consensus" if overlap > 1 else "gold"}
+        choices |= {name: value for name, value in self.decided.items() if name.startswith("screen_")}
+        share = share if "screen_share" in self.decided else float(f"{share:.2g}")
+        return self._design(
+            pool, answers, **choices | {"screen_share": share, "screen_workers_per_task": overlap}
+        )
+
+    def settled(self) -> Design | None:
+        """The design, if nothing that sets its cost is left to choose."""
+        answers, top_up = self.decided.get("workers_per_task"), self.decided.get("top_up")
+        if top_up:
+            return self.adaptive(top_up, answers or _ADAPTIVE_START)
+        if answers:
+            return self.screening(answers) if self.decided.get("screen_share") else self.fixed(answers)
+        return None
+
+    def fixed_ladder(self, closed_form: bool, load: int | None = None) -> Ladder:
+        steps = range(1, 50 if self.for_labels else 1001)
+        return _ladder(
+            lambda step: self.fixed(step, load), steps, _LANDMARKS if closed_form else _SPARSE_LANDMARKS
+        )
+
+    def screening_ladder(self) -> Ladder:
+        return _ladder(self.screening, range(1, 26), _SPARSE_LANDMARKS)
+
+    def adaptive_ladder(self) -> Ladder:
+        steps = [step / 20 for step in range(1, 20)] + [step / 10 for step in range(10, 131)]
+        return _ladder(self.adaptive, steps, _TOP_UP_LANDMARKS)
+
+    @property
+    def cap(self) -> int | None:
+        """The most tasks for one worker. A pool of a given size does what the study takes."""
+        return self.decided.get(
+            "max_tasks_per_worker", None if "workers" in self.decided else TASKS_PER_WORKER
+        )
+
+    def _pool(self, answers: int, least: int, load: int | None = None) -> int:
+        if "workers" in self.decided:
+            return int(self.decided["workers"])
+        spread = min(_LEAST_POOL, answers // _LEAST_LOAD) if self.for_labels else 1
+        return max(least, spread, -(-answers // (load or self.cap or answers)))
+
+    def _design(self, pool: int, answers: int, **choices: Any) -> Design:
+        assignment = self.decided.get("assignment", "balanced")
+        return Design(
+            self.tasks, pool, answers, assignment=assignment, max_tasks_per_worker=self.cap, **choices
+        )
+
+
+def _ladder(build: Callable[[Any], Design], steps: Iterable[float], landmarks: tuple[float, ...]) -> Ladder:
+    """The steps that are possible: a given pool runs out at some point."""
+    designs: list[Design] = []
+    marks = {0}
+    for step in steps:
+        try:
+            designs.append(build(step))
+        except (DesignError, LimitError):
+            break
+        if step in landmarks:
+            marks.add(len(designs) - 1)
+    return Ladder(tuple(designs), tuple(sorted(marks | {len(designs) - 1})) if designs else ())

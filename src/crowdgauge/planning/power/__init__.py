@@ -1,0 +1,1 @@
+"""Power for a comparison of two conditions."""

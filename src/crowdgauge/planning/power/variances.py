@@ -1,0 +1,153 @@
+"""The variances behind a power figure: stated, implied by a crowd, or estimated from a pilot."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from ...beliefs import RatingBelief
+from ...checks import one_of, real
+from ...errors import DesignError, InputError
+from ...numerics.observed_scale import observed_moments
+from ...ratings import Ratings
+from ...results import listing
+from ..crowds.crowd import Crowd
+from .formula import USUAL_SHARES, Variances
+
+_DRAWS = 400
+_SLOPE_SHARE = USUAL_SHARES.task_slope / (USUAL_SHARES.task + USUAL_SHARES.task_slope)
+_PAIR_SHARE = USUAL_SHARES.worker_task / (USUAL_SHARES.residual + USUAL_SHARES.worker_task)
+_SPEAKER_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """The variances to plan with, others that a pilot finds plausible, and what had to be assumed."""
+
+    variances: Variances
+    draws: tuple[Variances, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def changed(self, change: Any, *notes: str) -> "Assumptions":
+        return Assumptions(change(self.variances), tuple(map(change, self.draws)), (*self.notes, *notes))
+
+
+def assumptions(
+    source: Any, grouped: bool, by: str | None, speaker: str | None, speaker_effect_sd: float | None
+) -> Assumptions:
+    """From `Variances` or a mapping of them, a `Crowd`, a pilot's `Ratings`, or None for the usual shares."""
+    stated = isinstance(source, Variances | Mapping)
+    if (by or speaker) and not isinstance(source, Ratings):
+        raise InputError(
+            "by and speaker name columns of a pilot, so give its ratings.", "by" if by else "speaker"
+        )
+    if stated:
+        found = Assumptions(source if isinstance(source, Variances) else _from_mapping(source))
+    elif isinstance(source, Ratings):
+        found = _from_pilot(source, by, speaker)
+    elif isinstance(source, Crowd):
+        found = _from_crowd(source)
+    elif source is None:
+        note = "The variances are Westfall, Kenny and Judd's usual shares, so the effect is Cohen's d."
+        found = Assumptions(USUAL_SHARES, notes=(note,))
+    else:
+        raise InputError("Give variances, a crowd, or the ratings of a pilot.", "variances")
+    if grouped and not stated and not speaker:
+        found = found.changed(
+            _with_speakers, "Assumed: half of the variation between tasks is between speakers."
+        )
+    if speaker_effect_sd is not None:
+        slope = (real(speaker_effect_sd, "speaker_effect_sd", least=0, most=1e50) / 2) ** 2
+        found = found.changed(lambda variances: replace(variances, speaker_slope=slope))
+    return found
+
+
+def _from_mapping(stated: Mapping[str, float]) -> Variances:
+    names = [part.name for part in fields(Variances)]
+    return Variances(
+        **{"residual": 0.0, **{one_of(name, "variances", names): stated[name] for name in stated}}
+    )
+
+
+def _with_speakers(variances: Variances) -> Variances:
+    mean, slope = _SPEAKER_SHARE * variances.task, _SPEAKER_SHARE * variances.task_slope
+    return replace(
+        variances,
+        speaker=mean,
+        speaker_slope=slope,
+        task=variances.task - mean,
+        task_slope=variances.task_slope - slope,
+    )
+
+
+def _split(measured: Mapping[str, float]) -> Variances:
+    """From the variance of each factor and, where it is known, of its interaction with the condition.
+
+    A factor that was seen in one condition shows its mean and its slope as one variance. They are then
+    parted in the usual proportion, as are the residual and the worker × task variance.
+    """
+    parts = {
+        "worker_task": _PAIR_SHARE * measured["residual"],
+        "residual": (1 - _PAIR_SHARE) * measured["residual"],
+    }
+    if "task_condition" in measured:
+        parts = {"residual": measured["residual"]}
+    for name in ("speaker", "task", "worker"):
+        own, interaction = measured.get(name, 0.0), measured.get(f"{name}_condition")
+        slope = _SLOPE_SHARE * own if interaction is None else interaction / 2
+        parts.update({name: own + (interaction or 0.0) - slope, f"{name}_slope": slope})
+    return Variances(**parts)
+
+
+def _assumed_slopes(names: list[str]) -> tuple[str, ...]:
+    which = " and between ".join(f"{name}s" for name in names)
+    note = f"Assumed: a third of the variance between {which} depends on the condition."
+    return (note,) if names else ()
+
+
+def _from_crowd(crowd: Crowd) -> Assumptions:
+    crowd = crowd.view(RatingBelief) or crowd
+    beliefs = [belief for belief in (crowd.belief, *crowd.draws[:_DRAWS]) if isinstance(belief, RatingBelief)]
+    if not beliefs:
+        raise DesignError("Power is for ratings on a scale, but this crowd answers choice tasks.", "crowd")
+    variances, *draws = (_split(_on_response_scale(belief)) for belief in beliefs)
+    return Assumptions(variances, tuple(draws), _assumed_slopes(["task", "worker"]))
+
+
+def _on_response_scale(belief: RatingBelief) -> dict[str, float]:
+    """The variances of the ratings as numbers, with categories one point apart."""
+    if belief.scale == "continuous":
+        return {"task": belief.task_sd**2, "worker": belief.worker_sd**2, "residual": belief.residual_sd**2}
+    thresholds = belief.thresholds if belief.scale == "ordinal" else (0.0,)
+    _, task, worker, residual = observed_moments(belief.mean, belief.task_sd, belief.worker_sd, thresholds)
+    return {"task": task, "worker": worker, "residual": residual}
+
+
+def _from_pilot(pilot: Ratings, by: str | None, speaker: str | None) -> Assumptions:
+    from ...models.fitting import fit
+
+    terms = {"task": "task", "worker": "worker", **({"speaker": speaker} if speaker else {})}
+    unseen = [name for name, column in terms.items() if not (by and _varies_within(pilot, by, column))]
+    terms |= {f"{name}_condition": f"{column}:{by}" for name, column in terms.items() if name not in unseen}
+    groups = [column for name, column in terms.items() if name not in ("task", "worker")]
+    fitted = fit(pilot, method="reml", fixed=[f"factor({by})"] if by else None, groups=groups)
+    if lacking := [column for column in terms.values() if fitted.position(column) is None]:
+        raise InputError(
+            " ".join([f"The pilot cannot tell the variance of {listing(lacking)}.", *fitted.notes]), "pilot"
+        )
+    draws = fitted.variance_draws(_DRAWS)[[*terms.values(), "residual"]].set_axis(
+        [*terms, "residual"], axis=1
+    )
+    # Among a few speakers a variance is often estimated as zero, and a study sized on that would be too
+    # small.
+    estimates = np.maximum(fitted.variances[[*terms.values(), "residual"]].to_numpy(), draws.median())
+    return Assumptions(
+        _split(dict(estimates)), tuple(map(_split, draws.to_dict("records"))), _assumed_slopes(unseen)
+    )
+
+
+def _varies_within(pilot: Ratings, by: str, column: str) -> bool:
+    """Whether any level of `column` was rated in more than one condition."""
+    (condition, conditions), (level, levels) = pilot.factor(by), pilot.factor(column)
+    return len(np.unique(level.astype(np.int64) * len(conditions) + condition)) > len(levels)

@@ -1,0 +1,239 @@
+"""How many workers, or tasks, a complete design needs: by a utility or for a plain target."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ...beliefs import RatingBelief
+from ...checks import real, whole
+from ...errors import DesignError, LimitError
+from ...numerics.arrays import Floats
+from ...results import Result, Z, count, number, plain
+from ..crowds.crowd import Crowd
+from ..runner.running import Execution, Progress
+from .mse_curve import SIZES, Growth, Side, mse_curves
+from .study import MAX_RATINGS, as_scores, fitted_belief, rating_belief
+from .utility import LARGEST, SMALLEST, CostShape, Utility
+
+MAX_REPLICATES = 100_000
+
+_BEYOND_REACH = 1e9
+_RATINGS_TO_SIMULATE = 100_000_000
+"""Sets the default number of replicates: a large design needs fewer."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SampleSize(Result):
+    """The number of workers for a given number of tasks, or the reverse, when everyone rates everything."""
+
+    varied: Side
+    fixed: int
+    """The number of tasks if workers are varied, and the reverse."""
+    size: int | None
+    """None where no number reaches the target."""
+    headline: str
+    criterion: dict[str, Any]
+    curve: pd.DataFrame
+    """Indexed by size: the reliability or precision; or the MSE, the penalty and the utility."""
+    error: float = 0.0
+    """The Monte Carlo error of `size`."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def seed(self) -> int | None:
+        """None for a target, which needs no simulation."""
+        return self.criterion.get("seed")
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"curve": self.curve}
+
+    def summary(self) -> str:
+        return "\n".join([self.headline, *self.notes])
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("varied", "fixed", "size", "error", "headline", "criterion", "notes", "curve")
+        return {name: plain(getattr(self, name)) for name in names}
+
+
+def sample_size(
+    crowd: Crowd | RatingBelief,
+    *,
+    tasks: int | None = None,
+    workers: int | None = None,
+    reliability: float | None = None,
+    precision: float | None = None,
+    cost: CostShape = "exponential",
+    weight: float | None = None,
+    exponent: float = 2.0,
+    worth: float | None = None,
+    of: str = "average",
+    replicates: int | None = None,
+    seed: int = 0,
+    execution: Execution | None = None,
+    progress: Progress | None = None,
+) -> SampleSize:
+    """The workers needed for `tasks` tasks, or the tasks needed for `workers` workers.
+
+    With `reliability`, the fewest that make a task's mean rating (or a worker's) that reliable. With
+    `precision`, the fewest that narrow the overall mean's 95% interval to that half-width. Otherwise the size
+    that minimises the utility of Fernández et al., from a simulation; see `Utility` for its options.
+    """
+    if (tasks is None) == (workers is None):
+        raise DesignError("Give tasks to find the number of workers, or workers to find the tasks.", "tasks")
+    varied: Side = "workers" if workers is None else "tasks"
+    fixed = whole(tasks if workers is None else workers, _other(varied), least=2)
+    utility = Utility(cost, Utility.weight if weight is None else weight, exponent, worth, of)
+    if sum([reliability is not None, precision is not None, utility != Utility()]) > 1:
+        raise DesignError(
+            "Give only one of a reliability, a precision and a utility's options.", "reliability"
+        )
+    if reliability is not None:
+        target = _Target("reliability", real(reliability, "reliability", above=0, below=1), varied, fixed)
+    elif precision is not None:
+        target = _Target("precision", real(precision, "precision", least=1e-40, most=1e40), varied, fixed)
+    else:
+        return _by_utility(crowd, varied, fixed, utility, replicates, seed, execution, progress)
+    return _by_target(crowd, target)
+
+
+def _other(side: Side) -> Side:
+    return "tasks" if side == "workers" else "workers"
+
+
+def _counted(n: float, side: Side) -> str:
+    return count(int(n), side.removesuffix("s"))
+
+
+@dataclass(frozen=True)
+class _Target:
+    """Equations 2 and 3, and the variance of the overall mean, for the ratings as they are given."""
+
+    metric: Literal["reliability", "precision"]
+    value: float
+    varied: Side
+    fixed: int
+
+    def parts(self, belief: RatingBelief) -> tuple[float, float]:
+        """A variance that the varied side leaves alone, and one that it divides."""
+        scores = as_scores(belief)
+        kept, averaged = scores.task_sd**2, scores.worker_sd**2
+        if self.varied == "tasks":
+            kept, averaged = averaged, kept
+        if self.metric == "reliability":
+            return kept, averaged + scores.residual_sd**2
+        return kept / self.fixed, averaged + scores.residual_sd**2 / self.fixed
+
+    def at(self, belief: RatingBelief, sizes: Floats) -> Floats:
+        kept, divided = self.parts(belief)
+        total = kept + divided / sizes
+        return kept / total if self.metric == "reliability" else Z * np.sqrt(total)
+
+    def needed(self, belief: RatingBelief) -> float:
+        kept, divided = self.parts(belief)
+        room = kept * (1 / self.value - 1) if self.metric == "reliability" else (self.value / Z) ** 2 - kept
+        size = divided / room if room > 0 else math.inf
+        if size > _BEYOND_REACH:
+            return math.inf
+        # Rounding must not turn an exact 9 into 10.
+        return max(1.0, float(np.ceil(size * (1 - 1e-12))))
+
+    def goal(self) -> str:
+        if self.metric == "precision":
+            return f"the overall mean to within ±{self.value:g} (95% interval)"
+        return f"a reliability of {self.value:g} for a {_other(self.varied).removesuffix('s')}'s mean rating"
+
+    def obstacle(self, belief: RatingBelief) -> str:
+        other = _other(self.varied)
+        if self.metric == "reliability":
+            return f"The {other} differ too little for any number of {self.varied} to tell them apart."
+        floor = Z * math.sqrt(self.parts(belief)[0])
+        enough = math.floor(self.fixed * (floor / self.value) ** 2) + 1
+        if floor < self.value or enough > _BEYOND_REACH:
+            return "It would take over a billion ratings."
+        return (
+            f"The choice of {_counted(self.fixed, other)} alone leaves ±{number(floor)}. "
+            f"It takes at least {_counted(enough, other)}."
+        )
+
+
+def _by_target(crowd: Crowd | RatingBelief, target: _Target) -> SampleSize:
+    belief, varied = rating_belief(crowd), target.varied
+    needed, notes = target.needed(belief), []
+    size = int(needed) if math.isfinite(needed) else None
+    if size is None:
+        headline = f"No number of {varied} gives {target.goal()}. {target.obstacle(belief)}"
+    else:
+        design = f"{_counted(size, varied)} with {_counted(target.fixed, _other(varied))}"
+        headline = f"It takes {design} to get {target.goal()}."
+    if isinstance(crowd, Crowd) and crowd.draws:
+        sizes = [target.needed(draw) for draw in crowd.draws if isinstance(draw, RatingBelief)]
+        low, high = np.quantile(sizes, [0.05, 0.95], method="inverted_cdf")
+        if math.isfinite(low):
+            upper = _counted(high, varied) if math.isfinite(high) else f"no number of {varied} being enough"
+            notes.append(f"Given the pilot's uncertainty, the 90% range is from {low:,.0f} to {upper}.")
+    if belief.scale != "continuous":
+        notes.append("This is for the mean of the ratings as given, one point to a category, not for logits.")
+    shown = np.arange(1.0, _largest_shown(size) + 1)
+    curve = pd.DataFrame({target.metric: target.at(belief, shown)}, pd.Index(shown.astype(int), name=varied))
+    return SampleSize(
+        varied, target.fixed, size, headline, {target.metric: target.value}, curve, 0, (*notes,)
+    )
+
+
+def _largest_shown(size: int | None) -> int:
+    return min(max(100, 2 * (size or 0)), LARGEST)
+
+
+def _by_utility(
+    crowd: Crowd | RatingBelief,
+    varied: Side,
+    fixed: int,
+    utility: Utility,
+    replicates: int | None,
+    seed: int,
+    execution: Execution | None,
+    progress: Progress | None,
+) -> SampleSize:
+    other, most = _other(varied), MAX_RATINGS // SIZES[-1]
+    if fixed > most:
+        raise LimitError(f"The utility can be simulated for at most {most:,} {other}. Give a target.", other)
+    if replicates is None:
+        replicates = int(np.clip(_RATINGS_TO_SIMULATE // (fixed * sum(SIZES)), 100, 1000))
+    replicates = whole(replicates, "replicates", 10, MAX_REPLICATES)
+    belief, remarks = fitted_belief(crowd)
+    (errors,) = mse_curves([Growth(belief, varied, fixed, utility.of)], replicates, seed, execution, progress)
+    worth = utility.worth_for(belief)
+    size, error = utility.best(errors, worth)
+    whose = "average MSE" if utility.of == "average" else f"MSE of the {utility.of.replace('_', ' ')}"
+    headline = (
+        f"For {_counted(fixed, other)}, the {utility.cost} utility is best at {_counted(size, varied)} "
+        f"(Monte Carlo error {'under 1' if error < 1 else f'{error:.0f}'})."
+    )
+    default = "" if utility.worth else " (the default: an error of 1% of a rating's SD is worth 1)"
+    notes = [
+        f"It weighs the fall in the {whose} against a cost with weight {utility.weight:g}. "
+        f"A unit of MSE is worth {number(worth)}{default}. The answer follows from these two choices.",
+        *_cautions(size, varied, errors.failures),
+        *remarks,
+    ]
+    criterion = {**plain(replace(utility, worth=worth)), "replicates": replicates, "seed": seed}
+    curve = utility.curve(errors, worth, _largest_shown(size)).rename_axis(varied)
+    return SampleSize(varied, fixed, size, headline, criterion, curve, error, (*notes,))
+
+
+def _cautions(size: int, varied: Side, failures: dict[str, int]) -> list[str]:
+    notes = []
+    if size == SMALLEST:
+        notes.append(
+            f"That is the smallest size tried: more {varied} gain too little to be worth their cost."
+        )
+    if size == LARGEST:
+        notes.append("That is the largest size tried: the utility was still improving.")
+    if size > SIZES[-1]:
+        notes.append(f"Past {SIZES[-1]} {varied} the MSE is extrapolated.")
+    return notes + [
+        f"{count(n, 'simulated data set')} not fitted. {reason}" for reason, n in failures.items()
+    ]

@@ -1,0 +1,1 @@
+"""The one simulation runner, behind both papers and every forecast."""

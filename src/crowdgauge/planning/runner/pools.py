@@ -1,0 +1,84 @@
+"""Where a simulation's work is done: on this machine's cores, or on a dask cluster."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from ...errors import InputError
+
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+_IDLE_SECONDS = 30
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`submit(function, *arguments)` gives a future; `size()` is how many calls can run at once."""
+
+    submit: Callable[..., Any]
+    size: Callable[[], int]
+
+
+def usable_cores(cores: int | None) -> int:
+    """`cores`, or all of them, within what the machine and its container allow."""
+    # A daemon, such as a worker of someone else's pool, may not start processes.
+    if cores == 1 or multiprocessing.current_process().daemon:
+        return 1
+    import loky
+
+    return min(cores or loky.cpu_count(), loky.cpu_count())
+
+
+@contextmanager
+def local_pool(cores: int) -> Iterator[Pool]:
+    """Worker processes that the next run can reuse. Unlike multiprocessing's, they never rerun the script."""
+    import loky
+
+    executor = loky.get_reusable_executor(
+        cores, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_ignore_ctrl_c
+    )
+    try:
+        yield Pool(executor.submit, lambda: cores)
+    except BrokenExecutor as error:
+        raise ChildProcessError(
+            "A worker process died, perhaps for lack of memory. Try fewer cores"
+        ) from error
+
+
+def _ignore_ctrl_c() -> None:
+    """A terminal sends it to every process, but only the parent should decide what stops."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def cluster_pool(cluster: Any) -> Iterator[Pool]:
+    """The workers behind a dask client or scheduler address. Dask reruns the work of a worker that dies."""
+    with _connect(cluster) as client:
+        from distributed import KilledWorker
+
+        try:
+            yield Pool(
+                lambda *call: client.submit(*call, pure=False),
+                lambda: max(1, sum(client.nthreads().values())),
+            )
+        except (CancelledError, KilledWorker) as error:
+            raise ConnectionError("The cluster stopped before the simulation was finished") from error
+
+
+def _connect(cluster: Any) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            'A cluster needs dask: pip install "crowdgauge[cluster]".', field="cluster"
+        ) from None
+    if isinstance(cluster, Client):
+        return nullcontext(cluster)
+    try:
+        return Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"No dask scheduler answers at {cluster}: {error}", field="cluster") from None

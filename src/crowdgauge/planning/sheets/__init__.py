@@ -1,0 +1,1 @@
+"""Assignment sheets: who does which task, in which order."""

@@ -1,0 +1,172 @@
+"""Makes the assignment sheet: equal loads, linked workers, shuffled order, and gold spread through it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...checks import whole
+from ...design import Design
+from ...errors import DesignError, LimitError
+from ...numerics.arrays import Floats, Ints
+from ...results import count
+from ..simulation.assignment import assign_workers, link_islands, workers_needed
+from ..simulation.simulating import generator
+from ..studies.settings import DesignSettings
+from .id_lists import IdList, id_list
+from .sheet import Sheet
+
+MOST_TRIALS = 10_000_000
+_OWN_COLUMNS = ("worker", "position", "task", "catch")
+
+
+def assign(
+    design: Design | DesignSettings | None = None,
+    *,
+    tasks: Any = None,
+    workers: Any = None,
+    workers_per_task: int | None = None,
+    max_tasks_per_worker: int | None = None,
+    gold: Any = None,
+    gold_per_worker: int | None = None,
+    stage: int = 1,
+    seed: int = 0,
+) -> Sheet:
+    """Who does which task, and in which order.
+
+    `tasks`, `workers` and `gold` are each a count, a list of ids, a table or a file. What is not given comes
+    from `design`; without workers, as few are used as `max_tasks_per_worker` allows. Gold or catch trials
+    come on top of a worker's tasks: one for every ten unless `gold_per_worker` says. A design that screens
+    has a sheet for each `stage`: the first has the first tasks of the list, and the second needs those who
+    passed.
+    """
+    design = design or DesignSettings()
+    if tasks is None and design.tasks is None:
+        raise DesignError("Give the tasks: their number, or a list of their ids.", "tasks")
+    task_list = id_list(design.tasks if tasks is None else tasks, "task", MOST_TRIALS)
+    gold_list = _gold_list(gold, gold_per_worker).described_by(task_list)
+    task_list, planned = _stage(design, task_list.without(gold_list), stage, workers)
+    per_task = planned if workers_per_task is None else workers_per_task
+    if per_task is None:
+        raise DesignError("Say how many workers each task needs, with workers_per_task.", "workers_per_task")
+    cap = design.max_tasks_per_worker if max_tasks_per_worker is None else max_tasks_per_worker
+    if workers is None:
+        workers = _fewest_workers(len(task_list), per_task, cap) if design.workers is None else design.workers
+    worker_list = id_list(workers, "worker", MOST_TRIALS)
+    shape = Design(len(task_list), len(worker_list), per_task, max_tasks_per_worker=cap)
+    lists = (task_list.sorted(), worker_list.sorted(), gold_list.sorted())
+    return _make_sheet(shape, *lists, _gold_each(gold_per_worker, len(gold_list), shape), seed)
+
+
+def _gold_list(gold: Any, gold_per_worker: int | None) -> IdList:
+    """Without a list, the gold trials get numbers, for the user to match to their own."""
+    if gold is None:
+        gold = whole(gold_per_worker or 0, "gold_per_worker", least=0, most=MOST_TRIALS)
+    return id_list(gold, "gold", MOST_TRIALS, least=0)
+
+
+def _fewest_workers(tasks: int, per_task: int, cap: int | None) -> int:
+    if cap is None:
+        raise DesignError("Give the workers (a number or a list), or max_tasks_per_worker.", "workers")
+    return workers_needed(tasks, whole(per_task, "workers_per_task"), whole(cap, "max_tasks_per_worker"))
+
+
+def _stage(
+    design: Design | DesignSettings, tasks: IdList, stage: int, workers: Any
+) -> tuple[IdList, int | None]:
+    """The tasks of this stage, and the design's workers per task for it."""
+    stage = whole(stage, "stage", most=2)
+    if design.tasks not in (None, len(tasks)):
+        tasks = tasks.noting(f"The design is for {design.tasks:,} tasks, but {len(tasks):,} are to be rated.")
+    if design.top_up:
+        tasks = tasks.noting("This is the first round. `crowdgauge next` says which tasks to top up.")
+    first = Design(len(tasks), 1, 1, design.screen_share or 0.0).screen_tasks
+    if stage == 2 and not 0 < first < len(tasks):
+        raise DesignError("Only a design with a screen_share between 0 and 1 has a stage 2.", "stage")
+    if not first:
+        return tasks, design.workers_per_task
+    if stage == 1:
+        known = "" if design.screen_on == "consensus" else " Their right answers must be known."
+        note = f"This is stage 1, with the first {count(first, 'task')} of the list.{known}"
+        return tasks.part(slice(first)).noting(
+            note
+        ), design.screen_workers_per_task or design.workers_per_task
+    if workers is None:
+        raise DesignError(
+            "For stage 2, give the workers who passed stage 1: a list, or their number.", "workers"
+        )
+    note = f"This is stage 2, with all but the first {count(first, 'task')} of the list."
+    return tasks.part(slice(first, None)).noting(note), design.workers_per_task
+
+
+def _gold_each(asked: int | None, on_offer: int, shape: Design) -> int:
+    if asked is None:
+        return min(on_offer, -(-shape.answers // (10 * shape.workers)))
+    if whole(asked, "gold_per_worker", least=0) > on_offer:
+        raise DesignError(
+            f"No worker repeats a task, so {count(asked, 'gold trial')} each take as many gold tasks; "
+            f"there are {on_offer:,}.",
+            "gold_per_worker",
+        )
+    return int(asked)
+
+
+def _make_sheet(
+    shape: Design, tasks: IdList, workers: IdList, gold: IdList, gold_each: int, seed: int
+) -> Sheet:
+    busy = min(shape.workers, shape.answers)
+    if shape.answers + busy * gold_each > MOST_TRIALS:
+        raise LimitError(f"A sheet can have at most {MOST_TRIALS:,} trials. Split the study.", "tasks")
+    rng = generator(seed)
+    chosen = np.sort(rng.permutation(shape.workers)[:busy])
+    dealt, islands = link_islands(
+        assign_workers(rng, shape.tasks, busy, shape.workers_per_task, "balanced"), busy
+    )
+    worker, task = dealt.ravel(), np.repeat(np.arange(shape.tasks), shape.workers_per_task)
+    moment = _shuffled_moments(rng, worker)
+    if gold_each:
+        # The same dealing with the roles swapped: every worker draws different gold tasks, all used equally.
+        trials = assign_workers(rng, busy, len(gold), gold_each, "balanced")
+        worker = np.append(worker, np.repeat(np.arange(busy), gold_each))
+        task = np.append(task, trials + shape.tasks)
+        # One falls in each equal stretch of the work, so that attention is checked to the end.
+        moment = np.append(moment, (np.arange(gold_each) + rng.random(trials.shape)) / gold_each)
+    order = np.argsort(worker + moment)
+    worker, task = worker[order], task[order]
+    own = (
+        workers.ids[chosen][worker],
+        _places(worker) + 1,
+        np.append(tasks.ids, gold.ids)[task],
+        task >= shape.tasks,
+    )
+    extras = pd.concat([tasks.extras, gold.extras], ignore_index=True).iloc[task].reset_index(drop=True)
+    extras = extras.rename(columns={name: f"{name}_in_list" for name in _OWN_COLUMNS})
+    table = pd.DataFrame(dict(zip(_OWN_COLUMNS, own, strict=True))).join(extras)
+    notes = (*tasks.notes, *workers.notes, *gold.notes, *_cautions(shape, busy, islands, gold_each))
+    return Sheet(table, shape.tasks, busy, shape.workers_per_task, gold_each, islands == 1, int(seed), notes)
+
+
+def _places(sorted_worker: Ints) -> Ints:
+    """Each trial's place, from 0, among those of its worker."""
+    loads = np.bincount(sorted_worker)
+    return np.arange(len(sorted_worker)) - np.repeat(np.cumsum(loads) - loads, loads)
+
+
+def _shuffled_moments(rng: np.random.Generator, worker: Ints) -> Floats:
+    """When each task comes up, as a share of its worker's time: in random order, and evenly spaced."""
+    order = np.argsort(worker + rng.random(len(worker)))
+    moment = np.empty(len(worker))
+    moment[order] = (_places(worker[order]) + 0.5) / np.bincount(worker)[worker[order]]
+    return moment
+
+
+def _cautions(shape: Design, busy: int, islands: int, gold_each: int) -> Iterator[str]:
+    if busy < shape.workers:
+        yield f"There is no work for {count(shape.workers - busy, 'worker')}, left out at random."
+    if islands > 1:
+        means = "only on the gold trials" if gold_each else "within a group only"
+        yield (
+            f"The workers fall into {islands:,} groups that share no task, so they can be compared {means}. "
+            "Linking them takes more workers per task, or fewer workers."
+        )

@@ -1,0 +1,186 @@
+"""A study's settings as text: a TOML file, a form's fields, or the flags of a command."""
+
+import difflib
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from types import NoneType
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_hints
+
+from ...checks import one_of
+from ...errors import InputError
+from ...io import limits
+from ...io.options import Options
+from ...io.text import decode, parse_toml, read_bytes
+from ...results import plain
+from .settings import SECTIONS, DesignSettings, PriceSettings, Settings, given
+
+if TYPE_CHECKING:
+    from ..crowds.crowd import Crowd
+
+_TYPES = {
+    name: next(t for t in get_args(hint) if t is not NoneType)
+    for name, hint in get_type_hints(Settings).items()
+}
+_READING = ("gold", *(option.name for option in fields(Options)))
+_FLAGS = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    """What a study's TOML file or saved plan says. Paths are resolved against its folder."""
+
+    settings: Settings = field(default_factory=Settings)
+    pilot: tuple[Path, ...] = ()
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """Options of `read_ratings`, for the pilot and for the study's own ratings."""
+    crowd: "Crowd | None" = None
+    """The crowd of a saved plan."""
+
+
+def read_study(path: str | os.PathLike[str]) -> StudyFile:
+    """A study's TOML file, or a saved plan, which gives its design, prices and crowd."""
+    path = Path(path).expanduser()
+    text = decode(read_bytes(path, "study", 20 * limits.SETTINGS_BYTES), path.name)
+    if text.lstrip().startswith("{"):
+        return _from_plan(text, path.name)
+    limits.check(len(text), limits.SETTINGS_BYTES, f"{path.name} has {{}} characters", field="study")
+    content = parse_toml(text, path.name, "study")
+    try:
+        reading = _reading(content.pop("ratings", {}), path.parent)
+        values = _flattened(content)
+        pilot = values.pop("pilot", [])
+        names = pilot if isinstance(pilot, list) else [pilot]
+        return StudyFile(parse_settings(values), tuple(_beside(path.parent, name) for name in names), reading)
+    except (InputError, ValueError) as error:
+        raise InputError(f"{path.name}: {error}", getattr(error, "field", "study")) from error
+
+
+def parse_settings(values: Mapping[str, Any]) -> Settings:
+    """Settings from values or from their text. A blank one is not given."""
+    parsed = {}
+    for name, value in values.items():
+        if name not in _TYPES:
+            where = "Put it under [ratings]." if name in _READING else _suggestion(name, [*_TYPES, "pilot"])
+            raise InputError(f"There is no setting {name!r} here. {where}".strip(), name)
+        if value is not None and (not isinstance(value, str) or value.strip()):
+            parsed[name] = _parsed(value, _TYPES[name], name)
+    return Settings(**parsed)
+
+
+def command_words(settings: Settings, pilot_name: str | None = None) -> list[str]:
+    """The `crowdgauge plan` command with these settings."""
+    words = ["crowdgauge", "plan", *(["--pilot", pilot_name] if pilot_name else [])]
+    for name, value in given(settings).items():
+        flag = f"--{name.replace('_', '-')}"
+        text = ",".join(map(_text, value)) if isinstance(value, tuple) else _text(value)
+        if isinstance(value, bool):
+            words += [flag] * value
+        else:
+            words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+    return words
+
+
+def study_toml(settings: Settings, pilot_name: str | None = None) -> str:
+    """The study file with these settings."""
+
+    def lines(values: Mapping[str, Any]) -> list[str]:
+        # JSON spells strings, numbers, flags and lists as TOML does.
+        return [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
+
+    top = {
+        name: value
+        for name, value in {"pilot": pilot_name, "seed": settings.seed}.items()
+        if value is not None
+    }
+    blocks = [
+        [f"[{name}]", *lines(values)] for name, part in SECTIONS.items() if (values := given(settings, part))
+    ]
+    return "\n\n".join("\n".join(block) for block in (lines(top), *blocks) if block) + "\n"
+
+
+def _from_plan(text: str, name: str) -> StudyFile:
+    from ..plans.saved import parse_plan
+
+    plan = parse_plan(text, name)
+    judged = parse_settings({"seed": plan.seed, "metric": plan.metric, "aggregate": plan.forecast.aggregate})
+    chosen = DesignSettings(**plain(plan.design)), PriceSettings(**plain(plan.pricing))
+    return StudyFile(judged.updated(*chosen), crowd=plan.crowd)
+
+
+def _flattened(content: Mapping[str, Any]) -> dict[str, Any]:
+    """Headings only tidy the file, so a setting may stand under any of them."""
+
+    def entries(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+        for name, value in table.items():
+            yield from entries(value) if isinstance(value, dict) else [(name, value)]
+
+    values: dict[str, Any] = {}
+    for name, value in entries(content):
+        if name in values:
+            raise InputError(f"{name} is set twice. Keep one.", name)
+        values[name] = value
+    return values
+
+
+def _reading(table: Any, folder: Path) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise InputError(
+            '[ratings] is a heading for how to read ratings. Name a pilot with pilot = "FILE".', "study"
+        )
+    for name in table.keys() - set(_READING):
+        raise InputError(f"[ratings] has no option {name!r}. It takes: {', '.join(_READING)}.", "study")
+    return {name: _beside(folder, value) if name == "gold" else value for name, value in table.items()}
+
+
+def _beside(folder: Path, name: Any) -> Path:
+    if not isinstance(name, str) or not name.strip() or "\0" in name:
+        raise InputError(f'Write a file\'s name in quotes, as in "pilot.csv"; not {name!r}.', "study")
+    return folder / os.path.expanduser(name)
+
+
+def _parsed(value: Any, kind: Any, name: str) -> Any:
+    if get_origin(kind) is Literal:
+        return one_of(value, name, get_args(kind))
+    if get_origin(kind) is tuple:
+        items = value if isinstance(value, list | tuple) else str(value).split(",")
+        return tuple(_parsed(item, get_args(kind)[0], name) for item in items)
+    if kind is str:
+        return str(value).strip()
+    if kind is bool:
+        return _FLAGS[one_of(value, name, _FLAGS)]
+    return _number(value, kind, name)
+
+
+def _number(value: Any, kind: type, name: str) -> float:
+    text = str(value).strip()
+    if kind is int and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+        text = text.replace(",", "")
+    try:
+        if kind is float:
+            return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        return int(text) if text.isdecimal() or not float(text).is_integer() else int(float(text))
+    except ValueError:
+        example = "a whole number, such as 2000" if kind is int else "a number, such as 0.05 or 1500"
+        raise InputError(f"{name} must be {example}; not {text[:40]!r}.", name) from None
+
+
+def _suggestion(name: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(name, known, 1)
+    return f"Did you mean {close[0]}?" if close else ""
+
+
+def _text(value: Any) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
