@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ..planning.plans.metrics import METRICS
+from ..planning.forecasts.metrics import METRICS
 from ..planning.plans.result import Plan
 from ..plots.curves import frontier_figure
 from ..results import count

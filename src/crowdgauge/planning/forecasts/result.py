@@ -8,7 +8,7 @@ import pandas as pd
 from ...design import Design
 from ...results import Range, Result, plain
 from ..crowds.crowd import Crowd
-from ..plans.metrics import METRICS
+from .metrics import METRICS
 
 
 @dataclass(frozen=True, eq=False, repr=False)

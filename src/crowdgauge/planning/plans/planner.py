@@ -15,10 +15,10 @@ from ..costs import Pricing
 from ..crowds.crowd import Crowd
 from ..forecasts.forecasting import Forecaster
 from ..forecasts.labels import FINE, ROUGH, Effort
+from ..forecasts.metrics import GOALS, METRICS, Metric
 from ..runner.running import Progress
 from .choice import Contest, knee
 from .menu import Ladder, Menu
-from .metrics import GOALS, METRICS, Metric
 from .result import Plan
 from .search import Climb, Goal, Option
 from .wording import explain

@@ -9,8 +9,8 @@ from ...design import Design
 from ...results import Range, Result, count, plain
 from ..costs import Cost, Pricing
 from ..crowds.crowd import Crowd
+from ..forecasts.metrics import METRICS
 from ..forecasts.result import Forecast
-from .metrics import METRICS
 
 
 @dataclass(frozen=True, eq=False, repr=False)

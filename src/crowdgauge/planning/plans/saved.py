@@ -18,8 +18,8 @@ from ...results import Range, plain
 from ..costs import Pricing
 from ..crowds.crowd import Belief, Crowd
 from ..crowds.table_belief import TableBelief
+from ..forecasts.metrics import METRICS
 from ..forecasts.result import Forecast
-from .metrics import METRICS
 from .result import Plan
 
 FORMAT, VERSION = "crowdgauge plan", 1

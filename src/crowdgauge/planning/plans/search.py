@@ -11,8 +11,8 @@ import numpy as np
 from ...design import Design
 from ...results import Range
 from ..costs import Cost, Pricing
+from ..forecasts.metrics import Metric
 from .menu import Ladder
-from .metrics import Metric
 
 Measure = Callable[[Design], Range]
 
