@@ -73,7 +73,8 @@ def link_islands(worker: Ints, workers: int) -> tuple[Ints, int]:
     tasks, per_task = worker.shape
     flat, task = worker.flatten(), np.repeat(np.arange(tasks), per_task)
     # An answer's weight is its number, so that the spanning forest tells which answers it is made of.
-    graph = coo_array((np.arange(1.0, flat.size + 1), (task, flat + tasks)), shape=(tasks + workers,) * 2)
+    ends = np.array([task, flat + tasks], dtype=np.int32)
+    graph = coo_array((np.arange(1.0, flat.size + 1), tuple(ends)), shape=(tasks + workers,) * 2)
     islands, island_of = csgraph.connected_components(graph, directed=False)
     if islands == 1:
         return worker, 1
