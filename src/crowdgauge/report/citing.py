@@ -43,8 +43,8 @@ SOURCES = {
         "reliability. Psychological Bulletin, 86(2), 420–428."
     ),
     "Zaveri et al.": (
-        "Zaveri, A., Hernández Serrano, P. V., et al. CrowdED: Statistical guideline for designing optimal "
-        "crowdsourcing experiments."
+        "Zaveri, A., Hernández Serrano, P. V., & Dumontier, M. CrowdED: Statistical guideline for designing "
+        "optimal crowdsourcing experiments."
     ),
 }
 
