@@ -12,6 +12,7 @@ import crowdgauge as cg
 from crowdgauge.numerics.crossed.gaussian import Gaussian
 from crowdgauge.numerics.crossed.logistic import Logistic
 from crowdgauge.numerics.crossed.model import Model, Term
+from crowdgauge.numerics.crossed.search import _bounded_step
 from crowdgauge.numerics.crossed.solution import estimate
 
 SCALES = ("continuous", "binary", "ordinal")
@@ -124,6 +125,11 @@ def test_iterative_solver_agrees_with_the_exact_one(scale):
     for term in (0, 1):
         errors = [np.sqrt(solution.uncertainty.effect_variance(term)) for solution in (iterative, exact)]
         assert errors[0] == pytest.approx(errors[1], rel=0.1)
+
+
+def test_a_gradient_that_overflowed_ends_the_search():
+    with pytest.raises(np.linalg.LinAlgError, match="no finite step"):
+        _bounded_step(np.eye(2), np.array([np.nan, 1.0]), -np.ones(2), np.ones(2))
 
 
 def shuffled_and_renamed(frame, seed):

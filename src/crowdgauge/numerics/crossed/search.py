@@ -114,6 +114,8 @@ def _bounded_step(curvature: Floats, gradient: Floats, low: Floats, high: Floats
     while free.any():
         move = np.zeros(len(step))
         move[free] = -np.linalg.solve(curvature[free][:, free], (gradient + curvature @ step)[free])
+        if not np.isfinite(move).all():  # NaN never meets a bound, so this loop would never end.
+            raise np.linalg.LinAlgError("The search has no finite step.")
         bound = np.clip(step + move, low, high)
         blocked = np.flatnonzero(bound != step + move)
         if not len(blocked):
