@@ -49,6 +49,17 @@ def test_leniency_and_a_narrow_range_are_no_fault_but_a_reversed_scale_is():
     assert reasons.str.split().str[:2].tolist() == [["runs", "against"], ["gives", "the"]]
 
 
+@pytest.mark.parametrize("habit", [lambda y: 0 * y, lambda y: 100 - y])
+def test_a_worker_at_the_wrong_end_fails_even_where_tasks_are_alike(habit):
+    frame = study(0, "continuous", tasks=100, workers=40, per_task=4, task_sd=0.2)
+    frame["response"] = np.minimum(95 + 8 * (frame["response"] - 50) / frame["response"].std(), 100)
+    assert cg.screen(cg.read_ratings(frame)).excluded.empty
+    frame["response"] = frame["response"].mask(frame["worker"].isin(GUESSERS), habit)
+    found = cg.screen(cg.read_ratings(frame))
+    assert sorted(found.excluded) == GUESSERS
+    assert "below the other workers" in found.summary()
+
+
 @pytest.mark.parametrize("scale", ["continuous", "choice"])
 def test_a_few_answers_convict_nobody(scale):
     frame = study(0, "ordinal", tasks=60, workers=150, per_task=5, task_sd=3.0)

@@ -17,7 +17,7 @@ from ..numerics.arrays import Flags, Floats
 from ..numerics.distances import midranks
 from ..numerics.labels.methods import Method
 from ..ratings import Ratings
-from ..results import Z, count
+from ..results import Z, count, number
 from .aggregating import aggregate
 from .consensus import Consensus
 from .screening_marks import Marks, against_crowd, against_gold, label_credit
@@ -28,6 +28,9 @@ RULES = get_args(Rule)
 
 SURE = 0.9
 """The default excludes nobody who is poor with a probability below this."""
+
+GROSS = 4
+"""A worker is far from the rest at this many times the distance that three workers in four stay within."""
 
 SIGNIFICANCE = 0.05
 """Gold answers beat chance if guessing would do as well at most this often."""
@@ -76,10 +79,18 @@ def _judge_raters(ratings: Ratings) -> pd.DataFrame:
     ranks = pair_means(ratings, midranks(value_codes(ratings)))
     found = skill.tracking(task, worker, ranks, ratings.n_workers)
     poor = skill.poor_by_correlation(found)
-    excluded = (poor >= SURE) & (found.correlation < found.typical / 2)
+    careless = (poor >= SURE) & (found.correlation < found.typical / 2)
+    # Where tasks are much alike, no correlation can convict a worker who sits at the wrong end of the scale.
+    offset = _gross_offsets(ratings)
+    follows = found.correlation * np.sqrt(np.maximum(found.n - 1, 0)) > Z
+    excluded = careless | ((offset != 0) & ~follows)
     constant = pd.Series(ranks).groupby(worker).std().to_numpy() == 0
 
     def reason(j: int) -> str:
+        if not careless[j]:
+            gap = f"{number(abs(offset[j]))} {'above' if offset[j] > 0 else 'below'} the other workers"
+            how = "gives the same rating to all their tasks" if constant[j] else "does not follow them"
+            return f"typically rates {gap}, and {how}"
         if constant[j]:
             return "gives the same rating to all their tasks"
         seen, typical = found.correlation[j], found.typical[j]
@@ -89,6 +100,19 @@ def _judge_raters(ratings: Ratings) -> pd.DataFrame:
 
     columns = {"n": found.n, "score": found.correlation, "chance": 0.0, "poor_probability": poor}
     return pd.DataFrame({**columns, **_verdicts(excluded, reason)}, index=ratings.worker_index)
+
+
+def _gross_offsets(ratings: Ratings) -> Floats:
+    """How far each worker typically is from their tasks' medians, where that is gross; otherwise 0."""
+    task, worker, _ = ratings.pairs
+    values = pd.Series(pair_means(ratings, ratings.values))
+    # Of two workers who differ, there is no telling which is out of line.
+    gaps = (values - values.groupby(task).transform("median")).where(ratings.workers_per_task[task] > 2)
+    by_worker = gaps.groupby(worker)
+    offset = by_worker.median().where(by_worker.count() > 3)
+    usual = np.sqrt((gaps**2).groupby(worker).mean().quantile(0.75))
+    gross = (offset.abs() > GROSS * usual) & (offset.abs() > (values.max() - values.min()) / 3)
+    return offset.where(gross, 0.0).to_numpy()
 
 
 def _judge_labellers(ratings: Ratings, consensus: Consensus) -> pd.DataFrame:
