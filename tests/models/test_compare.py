@@ -295,3 +295,11 @@ def test_of_many_differences_the_summary_shows_the_leaders():
     result = compared(balanced(effect=2, conditions=7))
     shown = [line.split(":")[0].strip() for line in result.summary().splitlines() if " minus " in line]
     assert {name for pair in shown for name in pair.split(" minus ")} == set(result.ranking.index[:5])
+
+
+def test_the_headline_spells_out_a_few_clear_differences():
+    frame = balanced(effect=0, conditions=3)
+    result = compared(frame.assign(response=frame["response"] - 40 * (frame["condition"] == "c2")))
+    assert result.headline == (
+        "The mean rating is lower for c2 than for c0 or c1. Clear differences: 2 of 3 comparisons."
+    )

@@ -12,6 +12,7 @@ from .multiplicity import CORRECTION_NAMES
 from .result import Fit
 
 _SHOWN = 10
+_SPELT_OUT = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,12 +57,30 @@ class Comparison(Result):
         rows = self.contrasts.to_dict("records")
         if len(rows) == 1:
             return self._verdict(rows[0])
-        clear = int((self.contrasts["p_value"] < 1 - LEVEL).sum())
+        clear = [row for row in rows if row["p_value"] < 1 - LEVEL]
+        tally = f"Clear differences: {len(clear):,} of {count(len(rows), 'comparison')}."
+        if 0 < len(clear) <= _SPELT_OUT:
+            return f"{self._orderings(clear)} {tally}"
         best, *rest = self.ranking.index
         rivals = [self._called(name) for name in rest if self.ranking.loc[name, "rank_low"] == 1]
-        lead = f"{self._called(best)} has the highest {self.measure}, {number(self.ranking['mean'].iloc[0])}"
+        lead = (
+            f"The {self.measure} is highest for {self._called(best)} ({number(self.ranking['mean'].iloc[0])})"
+        )
         doubt = f", but {listing(rivals, 4)} could also be highest" if rivals else ""
-        return f"{lead}{doubt}. Clear differences: {clear:,} of {count(len(rows), 'comparison')}."
+        return f"{lead}{doubt}. {tally}"
+
+    def _orderings(self, rows: list[dict[Any, Any]]) -> str:
+        """Which conditions are below which, from the lowest."""
+        above: dict[str, list[str]] = {name: [] for name in self.ranking.index[::-1]}
+        for row in rows:
+            low, high = (
+                (row["second"], row["first"]) if row["estimate"] > 0 else (row["first"], row["second"])
+            )
+            above[low].append(self._called(high))
+        parts = [
+            f"for {self._called(low)} than for {' or '.join(high)}" for low, high in above.items() if high
+        ]
+        return f"The {self.measure} is lower {', and '.join(parts)}."
 
     def _called(self, condition: str) -> str:
         """A condition's name in a sentence, where a bare number would read as a rating."""
