@@ -75,3 +75,22 @@ def test_a_few_answers_convict_nobody(with_gold):
 def test_a_worker_who_is_always_right_gets_a_narrow_interval():
     workers = cg.aggregate(read(crowd([1.0] * 3 + [0.7] * 9, tasks=30, labels=5, per_task=8)[0])).workers
     assert (workers["low"][:3] > 0.6).all()
+
+
+@pytest.mark.parametrize(("tasks", "flagged"), [(1, False), (2, False), (8, True)])
+def test_one_or_two_tasks_convict_nobody_even_beside_a_perfect_crowd(tasks, flagged):
+    frame, truth = crowd([1.0] * 8, tasks=200, labels=4)
+    # One task of each of two labels, swapped, is the worst that two answers can look.
+    own = pd.concat([truth[truth == "c0"][: (tasks + 1) // 2], truth[truth == "c1"][: tasks // 2]])
+    given = ["c1", "c0"][:tasks] if tasks < 3 else ["c1", "c2", "c3", "c2", "c0", "c2", "c3", "c3"]
+    newcomer = pd.DataFrame({"task": own.index, "worker": "new", "response": given})
+    assert cg.aggregate(read(pd.concat([frame, newcomer]))).workers.loc["new", "spammer"] == flagged
+
+
+def test_the_many_tick_boxes_of_one_task_convict_nobody():
+    options = [f"o{number}" for number in range(30)]
+    rows = [
+        (task, worker, "|".join(options[task % 2 :: 2])) for task in range(10) for worker in ("a", "b", "c")
+    ]
+    frame = pd.DataFrame([*rows, (0, "new", "|".join(options[:16]))], columns=["task", "worker", "response"])
+    assert cg.aggregate(cg.read_ratings(frame, scale="multi")).spammers.empty

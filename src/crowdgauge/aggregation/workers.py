@@ -11,12 +11,15 @@ from .ballots import Ballots
 SAME_ANSWER_SHARE = 0.9
 ROUNDING = 1e-6
 
+FEWEST_CHECKED = 3
+"""One or two tasks convict nobody, however good the rest of the crowd and however many the tick boxes."""
+
 
 def worker_table(ratings: Ratings, cast: Ballots, quality: Quality) -> pd.DataFrame:
     """The `workers` table of a `Consensus`."""
     votes = cast.votes
     boxes = votes.n_tasks // ratings.n_tasks
-    spammer = _spammers(quality)
+    spammer = _spammers(quality) & (quality.checked / boxes > FEWEST_CHECKED - ROUNDING)
     reason = np.full(ratings.n_workers, "", dtype=object)
     reason[spammer] = [_reason(quality, worker, cast.labels) for worker in np.flatnonzero(spammer).tolist()]
     columns = {
