@@ -1,71 +1,75 @@
 """Chooses the default aggregator's constants leave-one-set-out.
 
-Sets that share their tasks are left out together. Two rules of choice are shown, since the result
-depends on the rule. Each averages over the other groups of sets.
+Sets that share their tasks are left out together, with all their thinned versions. Each family of simulated
+crowds is left out as one.
 """
 
-from dataclasses import astuple
+from dataclasses import replace
 from itertools import product
 
 from timing import print_table  # isort: skip
 
 import numpy as np
-from label_sets import ELEVEN, OTHERS, load, scores
+import pandas as pd
+from label_sets import real_cases, scores, simulated_cases
 
-from crowdgauge.numerics.labels.methods import infer
-from crowdgauge.numerics.labels.settings import DEFAULTS, Settings
-from crowdgauge.numerics.labels.votes import Votes
+from crowdgauge.numerics.labels.methods import default_belief, infer
+from crowdgauge.numerics.labels.settings import DEFAULTS
 
-GRID = [
-    Settings(*values) for values in product((0.1, 0.2, 0.3), (3.0, 5.0, 8.0), (0.4, 0.5, 0.6), (0.5, 1.0))
-]
-
-
-def group(name):
-    return name.split("_")[0]
-
-
-def grid_scores(name):
-    """Accuracy and calibration error, by depth (recorded, thinned) and setting."""
-    ratings, truth = load(name)
-    order = np.lexsort((np.random.default_rng(0).random(ratings.n_ratings), ratings.task))
-    task = ratings.task[order]
-    found = []
-    for rows in (order, order[np.arange(len(task)) - np.searchsorted(task, task) < 3]):
-        votes = Votes.collect(
-            ratings.task[rows], ratings.worker[rows], ratings.response[rows], len(ratings.labels)
-        )
-        found.append([scores(infer(votes, "auto", settings), truth) for settings in GRID])
-    return np.array(found)
+MODEL_GRID = {"anchor": (0.1, 0.2, 0.3), "row_prior": (3.0, 5.0, 8.0)}
+PROBABILITY_GRID = {
+    "power": (0.5, 0.6, 0.75),
+    "spare_votes": (0.25, 0.5),
+    "tolerated": (0.02, 0.03, 0.04),
+    "margin": (1.5, 2.0, 3.0),
+    "confusion_share": (0.25, 0.5),
+}
 
 
-def most_accurate(means):
-    """The best accuracy as recorded, among settings with a calibration error of at most 0.06."""
-    return np.where(means[0, :, 1] <= 0.06, means[0, :, 0], -means[0, :, 1]).argmax()
+def grid_scores(cases, grid):
+    """A row per case and setting. The constants outside `grid` stay as they are in use."""
+    choices = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    rows = []
+    for kind, name, votes, truth in cases:
+        posterior = infer(votes)
+        for choice in choices:
+            settings = replace(DEFAULTS, **choice)
+            if grid is MODEL_GRID:
+                found = infer(votes, "auto", settings)
+            else:
+                belief = default_belief(posterior.candidates, posterior.model, settings)
+                found = replace(posterior, belief=belief)
+            squared = ((found.probability - found.credit(truth))[truth >= 0] ** 2).mean()
+            rows.append((kind, name.split("_")[0], str(choice), *scores(found, truth), squared))
+    return pd.DataFrame(rows, columns=["kind", "group", "setting", "accuracy", "error", "brier"])
 
 
-def least_total_error(means):
-    """The least error rate plus calibration error, as recorded and thinned to three answers per task."""
-    return (means[..., 1] - means[..., 0]).mean(axis=0).argmin()
+def most_accurate(found):
+    """The model's constants, for the best accuracy on the real sets as recorded."""
+    recorded = found[found["kind"].str.startswith("real, the ")]
+    return recorded.groupby(["setting", "group"])["accuracy"].mean().groupby("setting").mean().idxmax()
 
 
-def group_means(found, without=None):
-    groups = {group(name) for name in found} - {without}
-    return np.mean(
-        [np.mean([found[n] for n in found if group(n) == g], axis=0) for g in sorted(groups)], axis=0
-    )
+def best_calibrated(found):
+    """The others, for the least Brier score. Recorded, reduced and simulated sets count a third each."""
+    third = np.select([found["kind"].str.startswith(start) for start in ("real, the ", "real")], [0, 1], 2)
+    by_group = found.assign(third=third).groupby(["setting", "third", "group"])["brier"].mean()
+    return by_group.groupby(["setting", "third"]).mean().groupby("setting").mean().idxmin()
 
 
 if __name__ == "__main__":
-    found = {name: grid_scores(name) for name in ELEVEN + OTHERS}
-    means = np.mean([found[name][0] for name in ELEVEN], axis=0)
-    for rule in (most_accurate, least_total_error):
+    cases = [*real_cases(), *simulated_cases()]
+    for rule, grid in ((most_accurate, MODEL_GRID), (best_calibrated, PROBABILITY_GRID)):
+        found = grid_scores(cases, grid)
+        chosen = {group: rule(found[found["group"] != group]) for group in found["group"].unique()}
+        held_out = found[found["setting"] == found["group"].map(chosen)]
+        means = held_out.groupby("kind")[["accuracy", "error"]].mean()
         print(rule.__doc__, end="\n\n")
-        chosen = {name: rule(group_means(found, group(name))) for name in found}
-        held_out = {name: found[name][0, chosen[name]] for name in found}
-        rows = ([n, astuple(GRID[chosen[n]]), *(f"{x:.4f}" for x in held_out[n])] for n in found)
-        print_table(["left out", "anchor, row prior, blend, spare votes", "accuracy", "calibration"], rows)
-        print("\nMean of eleven, each left out:", np.mean([held_out[n] for n in ELEVEN], axis=0).round(4))
-        print("Chosen on all sets:", GRID[rule(group_means(found))], end="\n\n")
-    print("Lowest and highest over the grid:", means.min(axis=0).round(4), means.max(axis=0).round(4))
-    print("In use:", DEFAULTS, means[GRID.index(DEFAULTS)].round(4))
+        rows = ([kind, f"{accuracy:.4f}", f"{error:.3f}"] for kind, accuracy, error in means.itertuples())
+        print_table(["left out", "accuracy", "calibration error"], rows)
+        eleven = found[found["kind"] == "real, the eleven"].groupby("setting")[["accuracy", "error"]].mean()
+        print(
+            "\nOver the grid, on the eleven:", eleven.min().round(4).tolist(), eleven.max().round(4).tolist()
+        )
+        print("Chosen on all sets:", rule(found), end="\n\n")
+    print("In use:", DEFAULTS)

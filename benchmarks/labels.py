@@ -1,4 +1,4 @@
-"""Accuracy, calibration and speed of `aggregate`. Run with `accuracy`, `speed` or `scale` for one table."""
+"""Accuracy, calibration and speed of `aggregate`. Run with a table's name for that table alone."""
 
 import resource
 import sys
@@ -8,7 +8,7 @@ from dataclasses import replace
 from timing import cpu_seconds, print_table  # isort: skip
 
 import numpy as np
-from label_sets import ELEVEN, OTHERS, calibration_error, load, scores, simulated
+from label_sets import ELEVEN, OTHERS, calibration_error, load, real_cases, scores, simulated, simulated_cases
 
 import crowdgauge as cg
 from crowdgauge.numerics.labels.methods import infer
@@ -58,6 +58,18 @@ def accuracy():
     print(f"\nWorker intervals hold the gold score for {covered.mean():.1%} of {len(covered)} workers.")
 
 
+def calibration():
+    """The simulated crowds have another seed than those that the constants were chosen on."""
+    found = {}
+    for kind, _, votes, truth in (*real_cases(), *simulated_cases(seed=1)):
+        posterior = infer(votes)
+        found.setdefault(kind, []).append(
+            [posterior.probability[truth >= 0].mean(), *scores(posterior, truth)]
+        )
+    rows = ([kind, len(f), *(f"{x:.3f}" for x in np.mean(f, axis=0))] for kind, f in sorted(found.items()))
+    print_table(["sets", "number", "expected accuracy", "accuracy", "calibration error"], rows)
+
+
 def speed():
     def row(answers, workers, labels):
         frame = simulated(answers, workers, labels)
@@ -90,7 +102,7 @@ def scale():
 
 
 if __name__ == "__main__":
-    for table in (accuracy, speed, scale):
+    for table in (accuracy, calibration, speed, scale):
         if table.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             table()
             print()

@@ -136,7 +136,7 @@ def test_thousands_of_answers_to_one_task_do_not_underflow():
 @given(
     seed=st.integers(0, 10**6),
     method=st.sampled_from(METHODS),
-    shape=st.sampled_from([(2, 2), (3, 4), (40, 5), (40, 14)]),
+    shape=st.sampled_from([(2, 2), (2, 7), (3, 4), (40, 5), (40, 14)]),
 )
 def test_row_order_and_names_change_nothing(seed, method, shape):
     frame, _ = crowd(MIXED, tasks=60, labels=shape[0], per_task=shape[1], seed=seed)
@@ -221,7 +221,7 @@ def test_accuracy_and_calibration_on_the_benchmark_sets(shared):
         found.append([(tasks["label"] == truth).mean(), gap.groupby(bins).sum().abs().sum() / len(gap)])
     mean_accuracy, calibration_error = np.mean(found, axis=0)
     assert mean_accuracy > 0.8643
-    assert calibration_error < 0.06
+    assert calibration_error < 0.055
 
 
 def test_multi_answer_gold_that_no_worker_ticked():

@@ -11,6 +11,7 @@ from ..checks import one_of
 from ..numerics.labels.methods import Method, infer
 from ..numerics.labels.posterior import Posterior
 from ..numerics.labels.quality import assess
+from ..numerics.labels.trust import BLIND_DEPTH
 from ..numerics.labels.votes import Votes, sums
 from ..ratings import Ratings
 from ..results import Z, count
@@ -96,8 +97,15 @@ def _notes(
             f"Quality is not estimable for {count((~votes.judged).sum(), 'worker')} with no gold task and no "
             "task in common with another worker."
         )
+    deepest = votes.task_totals[votes.gold < 0].max(initial=0)
     if not votes.judged.any():
         yield "No answer can be checked, so the probabilities rest on an assumed accuracy, not on the data."
+    elif method != "dawid_skene" and 0 < round(deepest) <= BLIND_DEPTH:
+        yield (
+            f"With {BLIND_DEPTH} answers to a task or fewer, errors that workers share cannot be measured. "
+            "The probabilities allow for some, so they are too low if workers err independently, and too "
+            "high if many tasks mislead them."
+        )
     if method == "dawid_skene":
         yield "Dawid–Skene takes errors to be independent, so its probabilities tend to be too high."
     if not posterior.converged:

@@ -46,6 +46,10 @@ class Candidates:
         size = self.label.size
         return sums(self._slot, weight, size)[:size].reshape(self.label.shape)
 
+    def task_sums(self, weight: Floats, tally: Floats) -> Floats:
+        """The sum of a weight per vote, by task. Its `tally` is quicker to sum, but may lack some votes."""
+        return tally.sum(axis=0) if self.full else sums(self.votes.task, weight)
+
     def of_votes(self, values: Floats) -> Floats:
         """For each vote, the value of the candidate that it names; 0 if that missed the shortlist."""
         return np.append(values, np.zeros(self.votes.n_tasks))[self._slot]

@@ -1,5 +1,7 @@
 """The entries of the workers' confusion matrices that the votes can touch, and no others."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
@@ -34,6 +36,11 @@ class Cells:
         # Unsigned positions spare the kernels a test for negative ones.
         self._layout: tuple[Ints, Ints, Ints | None]
         self._layout = votes.starts.astype(np.uint32), first_link.astype(np.uint32), links
+
+    @cached_property
+    def pair(self) -> Ints:
+        """A code for each cell's truth and answer, whoever the worker."""
+        return distinct(self.truth * (self.answer.max() + 1) + self.answer)[1]
 
     def row_sums(self, values: Floats) -> Floats:
         """For each cell, the sum of `values` over the cells with its worker and truth."""

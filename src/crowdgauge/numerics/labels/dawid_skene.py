@@ -10,6 +10,7 @@ from .voting import odds, shrunk_accuracy, typical_accuracy
 
 MOST_ITERATIONS = 500
 TINY = 1e-10
+ROW_PRIOR_PER_LABEL = 2.0
 
 TOLERANCE = 3e-4
 """A fit has settled when less probability than this moves on the average task."""
@@ -41,13 +42,17 @@ def easy_and_hard(candidates: Candidates, settings: Settings) -> tuple[Floats, b
     chances = np.stack([candidates.shares * (1 - candidates.voted), candidates.shares * candidates.voted])
     voted_counts = cells.count(chances, votes.weight)
     voted_sizes = candidates.by_label(candidates.shares)
+    # Rows over many labels are nearly empty, and with a light prior each answer would vouch for itself.
+    row_prior = settings.row_prior if candidates.full else ROW_PRIOR_PER_LABEL * votes.n_labels
+    # Their rounds are also slow, and the last ones add next to no accuracy.
+    tolerance = TOLERANCE if candidates.full else 10 * TOLERANCE
     for _ in range(MOST_ITERATIONS):
         counts = (1 - settings.anchor) * cells.count(chances, votes.weight) + settings.anchor * voted_counts
         sizes = np.stack([candidates.by_label(level) for level in chances]) + 1
         # Class sizes lean half as much, since wrong votes swell a rare class.
         sizes *= 1 + settings.anchor / 2 * (voted_sizes / sizes.sum(axis=0) - 1)
-        confusions = _confusions(candidates, counts, settings.row_prior)
-        if cells.weigh(chances, confusions, sizes.T.copy()) < TOLERANCE:
+        confusions = _confusions(candidates, counts, row_prior)
+        if cells.weigh(chances, confusions, sizes.T.copy()) < tolerance:
             return chances.sum(axis=0), True
     return chances.sum(axis=0), False
 
@@ -59,9 +64,22 @@ def _confusions(candidates: Candidates, counts: Floats, row_prior: float) -> Flo
     hits = sums(cells.worker, overall * cells.right, votes.n_workers)
     answers = sums(cells.worker, overall, votes.n_workers)
     skill = odds(shrunk_accuracy(hits, answers)) / odds(typical_accuracy(hits.sum(), answers.sum()))
+    errors = _error_shares(candidates, overall)
     confusions = np.empty_like(counts)
     for level, seen in enumerate(counts.T):
         ratio = (skill * odds(typical_accuracy((seen * cells.right).sum(), seen.sum())))[cells.worker]
-        expected = np.where(cells.right, ratio, 1 / max(votes.n_labels - 1, 1)) / (1 + ratio)
+        expected = np.where(cells.right, ratio, errors) / (1 + ratio)
         confusions[:, level] = (seen + row_prior * expected) / (cells.row_sums(seen) + row_prior)
     return confusions
+
+
+def _error_shares(candidates: Candidates, counts: Floats) -> Floats | float:
+    """The share of its truth's wrong answers that each cell is expected to get.
+
+    With few labels, each worker's own rows show which are confused. With many, only the crowd's can.
+    """
+    cells, others = candidates.cells, max(candidates.votes.n_labels - 1, 1)
+    if candidates.full:
+        return 1 / others
+    wrong = counts * ~cells.right
+    return (sums(cells.pair, wrong)[cells.pair] + 1) / (sums(cells.truth, wrong) + others)[cells.truth]

@@ -4,12 +4,14 @@ from typing import Literal
 
 import numpy as np
 
+from ..arrays import Floats
 from .candidates import Candidates
 from .dawid_skene import classic, easy_and_hard
 from .posterior import Posterior
 from .settings import DEFAULTS, Settings
+from .trust import trust
 from .votes import Votes
-from .voting import blended, equal_workers, weighted_shares
+from .voting import WeightedVote, cautious, equal_workers
 
 Method = Literal["auto", "majority", "dawid_skene"]
 
@@ -18,14 +20,33 @@ def infer(votes: Votes, method: Method = "auto", settings: Settings = DEFAULTS) 
     """The probability of each label of each task."""
     candidates = Candidates(votes)
     if method == "majority":
-        model, even = equal_workers(candidates), np.full(votes.n_labels, 1 / votes.n_labels)
-        return Posterior(candidates, blended(candidates, model, candidates.shares, even, settings), model)
+        model = equal_workers(candidates)
+        return Posterior(candidates, _majority_belief(candidates, model, settings), model)
     model, converged = easy_and_hard(candidates, settings) if method == "auto" else classic(candidates)
     if not votes.judged.all():
         # The likelihood takes a worker whom nobody can contradict to be always right.
         model = np.where(votes.judged[votes.worker[votes.starts[:-1]]], model, equal_workers(candidates))
-    if method == "dawid_skene":
-        return Posterior(candidates, model, model, converged)
-    usual = (candidates.by_label(candidates.shares) + 1) / (votes.n_tasks + votes.n_labels)
-    belief = blended(candidates, model, weighted_shares(candidates, model), usual, settings)
+    belief = default_belief(candidates, model, settings) if method == "auto" else model
     return Posterior(candidates, belief, model, converged)
+
+
+def default_belief(candidates: Candidates, model: Floats, settings: Settings) -> Floats:
+    """The models' own probabilities as far as errors prove independent, and cautious ones for the rest."""
+    votes, vote = candidates.votes, WeightedVote(candidates, model)
+    usual = (candidates.by_label(candidates.shares) + 1) / (votes.n_tasks + votes.n_labels)
+    wary = cautious(candidates, model, vote.shares, usual, settings)
+    vote = vote.refitted()
+    return _between(wary, (model + vote.chances) / 2, vote, settings)
+
+
+def _majority_belief(candidates: Candidates, model: Floats, settings: Settings) -> Floats:
+    """Both parts rank the labels by their votes alone, so the likeliest label is the plurality."""
+    even = np.full(candidates.votes.n_labels, 1 / candidates.votes.n_labels)
+    wary = cautious(candidates, model, candidates.shares, even, settings)
+    return _between(wary, model, WeightedVote(candidates, model).refitted(), settings)
+
+
+def _between(wary: Floats, bold: Floats, vote: WeightedVote, settings: Settings) -> Floats:
+    belief = wary + trust(vote, settings) * (bold - wary)
+    # Rounding must not take a probability past 1, or a gold label's off it.
+    return vote.candidates.pinned(np.minimum(belief, 1))

@@ -1,5 +1,7 @@
 """Votes weighted by one accuracy per worker, and the probability that a lead in votes deserves."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..arrays import Floats
@@ -12,6 +14,9 @@ ASSUMED_ACCURACY, ASSUMED_ANSWERS = 0.75, 4.0
 
 WORKER_PRIOR = 5.0
 """What a worker's accuracy borrows from the crowd's, in answers."""
+
+CLASS_PRIOR = 5.0
+"""Tasks added to the size of each class."""
 
 LEAST_WEIGHT = 0.01
 """The weight of a worker who does no better than chance: enough to decide where nobody else voted."""
@@ -53,24 +58,43 @@ def equal_workers(candidates: Candidates) -> Floats:
     return chances
 
 
-def weighted_shares(candidates: Candidates, model: Floats) -> Floats:
-    """Each candidate's share of the votes, with workers weighted by their accuracy under `model`."""
-    votes = candidates.votes
-    hits = sums(votes.worker, votes.checked * candidates.of_votes(model))
-    accuracy = shrunk_accuracy(hits, sums(votes.worker, votes.checked))
-    weight = votes.weight * vote_weight(accuracy, votes.n_labels)[votes.worker]
-    return candidates.tally(weight) / sums(votes.task, weight)
+class WeightedVote:
+    """The votes, each weighted by the log odds that its worker's accuracy under `chances` deserves."""
+
+    def __init__(self, candidates: Candidates, chances: Floats) -> None:
+        votes = candidates.votes
+        hits = sums(votes.worker, votes.checked * candidates.of_votes(chances))
+        self.candidates = candidates
+        self.accuracy = shrunk_accuracy(hits, sums(votes.worker, votes.checked))
+        self.weight: Floats = votes.weight * vote_weight(self.accuracy, votes.n_labels)[votes.worker]
+        self.tally: Floats = candidates.tally(self.weight)
+        self.total: Floats = candidates.task_sums(self.weight, self.tally)
+        self.shares: Floats = self.tally / self.total
+        self._sizes = candidates.by_label(chances) + CLASS_PRIOR
+
+    @cached_property
+    def chances(self) -> Floats:
+        """Each candidate's probability if workers err independently, and evenly over the wrong labels."""
+        candidates, top = self.candidates, self.tally.max(axis=0)
+        prior = candidates.spread(self._sizes / self._sizes.sum()) * candidates.used
+        support = prior * np.exp(self.tally - top)
+        unlisted = 0 if candidates.full else np.maximum(1 - prior.sum(axis=0), 0) * np.exp(-top)
+        return candidates.pinned(support / (support.sum(axis=0) + unlisted))
+
+    def refitted(self) -> "WeightedVote":
+        """The same with workers judged by this vote, and so less by the model that it started from."""
+        return WeightedVote(self.candidates, self.chances)
 
 
-def blended(
+def cautious(
     candidates: Candidates, model: Floats, shares: Floats, spare: Floats, settings: Settings
 ) -> Floats:
-    """A model's probabilities mixed with vote shares. The spare votes are dealt to the labels as in `spare`.
+    """The mean of a model's probabilities, softened, and vote shares with spare votes dealt as in `spare`.
 
-    A model grows certain as votes pile up, but on real tasks a lasting minority is often right.
+    A model grows certain as votes pile up, but where workers share errors a lasting minority is often right.
     """
-    totals = candidates.votes.task_totals
-    smoothed = (shares * totals + settings.spare_votes * candidates.spread(spare)) / (
-        totals + settings.spare_votes
-    )
-    return candidates.pinned((1 - settings.blend) * model + settings.blend * smoothed)
+    totals, extra = candidates.votes.task_totals, settings.spare_votes
+    smoothed = (shares * totals + extra * candidates.spread(spare)) / (totals + extra)
+    softened = model**settings.power
+    softened *= model.sum(axis=0) / softened.sum(axis=0)
+    return candidates.pinned((softened + smoothed) / 2)
