@@ -10,8 +10,8 @@ from . import kernels
 from .layout import Layout
 from .system import System
 
-# Above this share of possible links, dense products beat the sparse loops.
-_CROWDED = 0.15
+# Above this share of possible links, dense products beat the sparse loops, unless those have too little to do.
+_CROWDED, _LEAST_PAIRS = 0.15, 50_000
 
 
 class DenseSystem(System):
@@ -22,7 +22,8 @@ class DenseSystem(System):
         size, n_random = layout.n_columns, layout.n_random
         lower = np.diag(precision)
         kernels.add_cross_products(layout.columns, layout.values, weight, lower)
-        self._crowded = size > 30 and len(self.link) > _CROWDED * size * len(pivot)
+        per_level = len(self.link) / len(pivot)
+        self._crowded = per_level > max(_CROWDED * size, 12) and per_level * len(self.link) > _LEAST_PAIRS
         if self._crowded:
             self._cells = (
                 np.repeat(np.arange(len(pivot)) * size, np.diff(layout.link_start)) + layout.link_column

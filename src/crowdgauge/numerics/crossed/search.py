@@ -108,8 +108,11 @@ def _corrected(curvature: Floats, history: list[tuple[Floats, Floats]]) -> Float
 
 def _bounded_step(curvature: Floats, gradient: Floats, low: Floats, high: Floats) -> Floats:
     """Newton's step within bounds: stop each parameter at the bound it meets first, and solve for the rest."""
-    free = ~(((low >= 0) & (gradient > 0)) | ((high <= 0) & (gradient < 0)))
     curvature = curvature + np.diag(1e-10 * curvature.diagonal() + 1e-12)
+    step = -np.linalg.solve(curvature, gradient)
+    if ((low < step) & (step < high)).all():
+        return step
+    free = ~(((low >= 0) & (gradient > 0)) | ((high <= 0) & (gradient < 0)))
     step = np.zeros(len(gradient))
     while free.any():
         move = np.zeros(len(step))
