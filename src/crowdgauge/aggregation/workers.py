@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..numerics.arrays import Flags
 from ..numerics.labels.quality import Quality
-from ..ratings import Ratings
+from ..ratings import Ratings, Scale
 from .ballots import Ballots
 
 SAME_ANSWER_SHARE = 0.9
@@ -21,7 +21,9 @@ def worker_table(ratings: Ratings, cast: Ballots, quality: Quality) -> pd.DataFr
     boxes = votes.n_tasks // ratings.n_tasks
     spammer = _spammers(quality) & (quality.checked / boxes > FEWEST_CHECKED - ROUNDING)
     reason = np.full(ratings.n_workers, "", dtype=object)
-    reason[spammer] = [_reason(quality, worker, cast.labels) for worker in np.flatnonzero(spammer).tolist()]
+    reason[spammer] = [
+        _reason(quality, worker, cast.labels, ratings.scale) for worker in np.flatnonzero(spammer).tolist()
+    ]
     columns = {
         "accuracy": quality.accuracy,
         "low": quality.low,
@@ -52,11 +54,12 @@ def _spammers(quality: Quality) -> Flags:
     return idle & clearly & ~relabelled
 
 
-def _reason(quality: Quality, worker: int, labels: tuple[str, ...]) -> str:
+def _reason(quality: Quality, worker: int, labels: tuple[str, ...], scale: Scale) -> str:
     found = quality.confusions
     own = slice(*np.searchsorted(found.worker, [worker, worker + 1]))
     given = np.bincount(found.answer[own], found.count[own]) / quality.checked[worker]
-    if given.max().round(9) >= SAME_ANSWER_SHARE:
+    # Good workers leave most tick boxes empty too, so that is no reason.
+    if scale != "multi" and given.max().round(9) >= SAME_ANSWER_SHARE:
         return f"answers {labels[given.argmax()]!r} {given.max():.0%} of the time, whatever the task"
     return (
         f"right {quality.accuracy[worker]:.0%} of the time, where guessing gets {quality.chance[worker]:.0%}"
