@@ -1,16 +1,21 @@
 """The one way in which hot loops are compiled.
 
 Importing this loads numba, which is slow, so a caller that may not need a kernel imports its module late.
-Numba's cache misses an edit to a callee in another file: keep a kernel in one file with those it calls.
+A kernel may call one in another file if it imports it by name, so that the cache sees edits there too.
 """
 
+import hashlib
 import logging
 import multiprocessing
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.extending import is_jitted
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -23,10 +28,30 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` on first use, and keep the machine code on disk where that is possible."""
     compiled = numba.njit(function, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
     try:
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     except RuntimeError:
         _NOTICE.text = "Compiling. Set NUMBA_CACHE_DIR to a writable folder to do this only once."
     return compiled
+
+
+class _Cache(FunctionCache):
+    """Numba's own cache fails the run on a full disk, and misses an edit to a callee in another file."""
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        sources = (Path(file).read_bytes() for file in sorted(_callee_files(self._py_func)))
+        return *super()._index_key(signature, codegen), *(hashlib.sha256(text).digest() for text in sources)
+
+
+def _callee_files(function: Any) -> set[str]:
+    """The other files whose kernels `function` can reach."""
+    kernels = (value.py_func for value in function.__globals__.values() if is_jitted(value))
+    imported = {other.__code__.co_filename: other for other in kernels}
+    imported.pop(function.__code__.co_filename, None)
+    return set(imported).union(*map(_callee_files, imported.values()))
 
 
 class _CompileNotice(event.Listener):

@@ -44,7 +44,7 @@ def fit_tables(scale: str, tables: Floats, reasons: Counter[str]) -> TableFits:
 
 
 def _fit_binary(tables: Floats, reasons: Counter[str]) -> TableFits:
-    from ...numerics.complete_binary import SEPARATED, UNCONVERGED, fit_complete_binary
+    from ...numerics.complete_binary.fitting import SEPARATED, UNCONVERGED, fit_complete_binary
 
     totals = (np.einsum(margin, tables).astype(np.int64) for margin in ("rij->ri", "rij->rj"))
     fits = fit_complete_binary(*totals)
