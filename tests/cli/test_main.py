@@ -42,7 +42,6 @@ def test_an_unknown_command_exits_2():
 @pytest.mark.parametrize(
     ("fault", "status", "message"),
     [
-        (KeyboardInterrupt(), 130, "Interrupted."),
         (MemoryError(), 1, "This machine ran out of memory."),
         (OSError(errno.EROFS, "Read-only file system", "cache"), 1, "Read-only file system: cache."),
     ],

@@ -24,7 +24,8 @@ def out(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("crowdgauge.papers.ratings.study_table", interrupt)
-        assert main(arguments) == 130
+        with pytest.raises(KeyboardInterrupt):
+            main(arguments)
     with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as printed:
         # The study is in the checkpoint, so none of it may be simulated again.
         patch.setattr(runner, "_run_chunk", only_other_steps(runner._run_chunk))

@@ -21,7 +21,7 @@ from .reproduce import reproduce
 from .serve import serve
 from .simulate import simulate
 
-FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+FAILED, BAD_INPUT, PIPE_CLOSED = 1, 2, 141
 
 app = App(
     name="crowdgauge",
@@ -44,7 +44,7 @@ app.command(serve, sort_key=8)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
+    """Run one command and return its exit status. Ctrl-C is left to `__main__.run`, which sees imports too."""
     try:
         app(sys.argv[1:] if arguments is None else arguments, print_error=False, exit_on_error=False)
         sys.stdout.flush()
@@ -52,8 +52,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{error}\nAdd --help to see the options.", BAD_INPUT)
     except CrowdgaugeError as error:
         return _fail(str(error), BAD_INPUT)
-    except KeyboardInterrupt:
-        return _fail("Interrupted.", INTERRUPTED)
     except MemoryError:
         return _fail("This machine ran out of memory.", FAILED)
     except BrokenPipeError:

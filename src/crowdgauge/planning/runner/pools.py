@@ -2,15 +2,17 @@
 
 import multiprocessing
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from typing import Any
 
 from ...errors import InputError
+from ...numerics.threads import ONE_THREAD
 
-_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _IDLE_SECONDS = 30
 _CONNECT_SECONDS = 10
 
@@ -39,10 +41,10 @@ def local_pool(cores: int) -> Iterator[Pool]:
     import loky
 
     executor = loky.get_reusable_executor(
-        cores, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_ignore_ctrl_c
+        cores, timeout=_IDLE_SECONDS, env=ONE_THREAD, initializer=_ignore_ctrl_c
     )
     try:
-        yield Pool(executor.submit, lambda: cores)
+        yield Pool(_holding_ctrl_c()(executor.submit), lambda: cores)
     except BrokenExecutor as error:
         raise ChildProcessError(
             "A worker process died, perhaps for lack of memory. Try fewer cores"
@@ -52,6 +54,21 @@ def local_pool(cores: int) -> Iterator[Pool]:
 def _ignore_ctrl_c() -> None:
     """A terminal sends it to every process, but only the parent should decide what stops."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """A worker started in here inherits the hold, which covers it until it can ignore the signal."""
+    if sys.platform == "win32":
+        yield
+        return
+    # Starting the tracker lifts the hold, so it must not start along with the first worker.
+    resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager

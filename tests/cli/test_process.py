@@ -1,0 +1,73 @@
+"""The command as a process: Ctrl-C wherever it lands, and the threads that it computes on."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+PRELUDE = """
+import ctypes, signal, sys, time
+from crowdgauge.__main__ import run
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+def press():
+    signal.raise_signal(signal.SIGINT)
+
+def instead(main):
+    import crowdgauge.cli.main
+    crowdgauge.cli.main.main = main
+"""
+
+MOMENTS = {
+    "in a command": "instead(press)",
+    "in the first imports": "sys.addaudithook(lambda event, of: event == 'import' and of[0] == 'cyclopts' and press())",
+    "in a callback that drops it": "instead(lambda: (ctypes.CFUNCTYPE(None)(press)(), time.sleep(20)))",
+    "in an import that disguises it": """
+def load():
+    try:
+        press()
+    except KeyboardInterrupt:
+        raise ImportError from None
+instead(load)""",
+}
+
+
+def process(script, **options):
+    command = [sys.executable, "-c", f"{PRELUDE}\n{script}\nsys.exit(run())"]
+    return subprocess.run(command, capture_output=True, text=True, **options)
+
+
+@pytest.mark.parametrize("moment", MOMENTS)
+def test_ctrl_c_ends_in_one_line(moment):
+    ended = process(MOMENTS[moment])
+    assert (ended.returncode, ended.stderr) == (130, "crowdgauge: Interrupted.\n")
+
+
+def test_a_bug_is_not_taken_for_ctrl_c():
+    assert "ZeroDivisionError" in process("instead(lambda: 1 / 0)").stderr
+
+
+def test_sums_run_on_one_thread_so_that_cores_change_no_digit():
+    script = "instead(lambda: __import__('numpy') and print(threadpool_info()[0]['num_threads']))"
+    unset = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    assert process(f"from threadpoolctl import threadpool_info\n{script}", env=unset).stdout == "1\n"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_ctrl_c_while_workers_start():
+    script = """
+import os
+from crowdgauge.planning.runner.pools import local_pool
+
+def simulate():
+    with local_pool(2) as pool:
+        started = pool.submit(int, 7)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        while not started.done():
+            os.killpg(0, signal.SIGINT)
+            time.sleep(0.01)
+        print(started.result())
+instead(simulate)"""
+    ended = process(script, start_new_session=True)
+    assert (ended.stdout, ended.stderr) == ("7\n", "")
