@@ -10,7 +10,7 @@ import pytest
 from reading_samples import read, refused
 
 from crowdgauge.io.text import parse_toml
-from crowdgauge.io.writing import csv_bytes, json_text, write_file, write_files
+from crowdgauge.io.writing import check_targets, csv_bytes, json_text, write_file, write_files
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\tx"]
 
@@ -44,6 +44,14 @@ def test_an_input_is_never_replaced_even_through_a_link(tmp_path):
     refused("out", "change the input", write_file, source.with_name("new.csv"), "", [source.parent])
     refused("out", "not a folder", write_files, source, {"a": ""})
     assert contents(source.parent) == {"tasks.csv": "mine"}
+
+
+def test_a_place_that_cannot_be_written_is_refused_before_the_job(tmp_path, monkeypatch):
+    write_file(tmp_path / "file", "")
+    refused("out", "not a folder", check_targets, tmp_path / "file" / "new", ["a"])
+    # Permissions do not bind root, who may be running the tests.
+    monkeypatch.setattr("os.access", lambda path, _: path != tmp_path)
+    refused("out", "read-only", check_targets, tmp_path / "new" / "deeper", ["a"])
 
 
 @pytest.mark.parametrize(

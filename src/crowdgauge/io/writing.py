@@ -98,8 +98,11 @@ def check_targets(
 ) -> list[Path]:
     """The paths that `write_files` would write, or its refusal. Call it before a long job to fail early."""
     folder = Path(folder).expanduser()
-    if os.path.exists(folder) and not os.path.isdir(folder):
-        raise InputError(f"{folder} is a file, not a folder. Choose another place for the output.", "out")
+    nearest = next((place for place in (folder, *folder.parents) if os.path.exists(place)), folder)
+    if not os.path.isdir(nearest):
+        raise InputError(f"{nearest} is a file, not a folder. Choose another place for the output.", "out")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write to {folder}: {nearest} is read-only. Choose another place.", "out")
     read = [Path(path).expanduser() for path in inputs if path is not None]
     targets = [folder / name for name in names]
     for target in targets:
