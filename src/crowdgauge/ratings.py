@@ -202,6 +202,24 @@ class Ratings(Result):
             account=replace(self.account, dropped=dropped),
         )
 
+    def in_fixed_order(self) -> Self:
+        """The ratings in an order that their content alone decides, so that sums over them round alike."""
+        pair = self.task.astype(np.int64) * self.n_workers + self.worker
+        order = np.argsort(pair)
+        same = np.diff(pair[order]) == 0
+        repeated = np.append(same, False) | np.append(False, same)
+        rows = order[repeated]
+        columns = (*self.covariates.values(), *np.atleast_2d(self.response.T))
+        keys = [pd.util.hash_array(np.asarray(values[rows])) for values in columns]
+        order[repeated] = rows[np.lexsort([*keys, pair[rows]])]
+        return replace(
+            self,
+            task=self.task[order],
+            worker=self.worker[order],
+            response=self.response[order],
+            covariates={name: values[order] for name, values in self.covariates.items()},
+        )
+
     def to_frame(self) -> pd.DataFrame:
         """A row per rating: task, worker, response, then the covariates."""
         labels = np.array(self.labels, dtype=object)

@@ -105,3 +105,18 @@ def test_bad_input_exits_2_with_a_message(arguments, message, capsys):
     printed = capsys.readouterr()
     assert printed.out == ""
     assert message in printed.err
+
+
+@pytest.mark.parametrize(
+    "command", [["analyze"], ["analyze", "--fixed", "x"], ["compare", "--by", "condition"], ["next"]]
+)
+def test_the_order_of_the_rows_changes_no_byte(command, file, capsys):
+    once = pd.read_csv(file)
+    # Repeats that differ in the response alone, and in a covariate alone.
+    frame = pd.concat([once, once.assign(response=once["response"] + 0.1), once.assign(x=once["x"] / 3)])
+    printed = set()
+    for seed in range(3):
+        frame.sample(frac=1, random_state=seed).to_csv(file, index=False)
+        assert main([*command, str(file), "--json"]) == 0
+        printed.add(capsys.readouterr().out)
+    assert len(printed) == 1

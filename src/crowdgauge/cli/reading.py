@@ -48,8 +48,8 @@ class ReadOptions:
     """Replace worker ids with pseudonyms, for sharing."""
 
     def read(self, files: Sequence[Path] | Path) -> "Ratings":
-        """The ratings in `files`, where `-` is standard input."""
-        return cg.read_ratings(files, **asdict(self))
+        """The ratings in `files`, where `-` is standard input. The order of the rows changes no digit."""
+        return cg.read_ratings(files, **asdict(self)).in_fixed_order()
 
     def inputs(self, files: Sequence[Path] | Path) -> list[Path]:
         """Every path that `read` opens, which no output may replace."""
