@@ -210,7 +210,7 @@ class Ratings(Result):
         repeated = np.append(same, False) | np.append(False, same)
         rows = order[repeated]
         columns = (*self.covariates.values(), *np.atleast_2d(self.response.T))
-        keys = [pd.util.hash_array(np.asarray(values[rows])) for values in columns]
+        keys = [_hashes(values[rows]) for values in columns]
         order[repeated] = rows[np.lexsort([*keys, pair[rows]])]
         return replace(
             self,
@@ -284,6 +284,12 @@ def tick_flags(texts: Texts, labels: tuple[str, ...]) -> tuple[Flags, Texts]:
 
 def _numbers(texts: Any) -> Floats:
     return np.asarray(pd.to_numeric(np.asarray(texts, dtype=object), errors="coerce"), dtype=float)
+
+
+def _hashes(values: Any) -> Any:
+    """A number for each value, the same in every run. A frame's cells may be lists, which have no hash."""
+    column = pd.Series(values)
+    return pd.util.hash_pandas_object(column.map(str) if column.dtype == object else column, index=False)
 
 
 def _renumber(codes: Ints, size: int) -> tuple[Flags, Ints]:

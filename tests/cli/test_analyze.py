@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from seeded import study
 
+import crowdgauge as cg
 from crowdgauge.cli.main import main
 
 
@@ -120,3 +121,11 @@ def test_the_order_of_the_rows_changes_no_byte(command, file, capsys):
         assert main([*command, str(file), "--json"]) == 0
         printed.add(capsys.readouterr().out)
     assert len(printed) == 1
+
+
+def test_a_parquet_file_with_repeats_and_nested_columns(file, capsys):
+    frame = pd.concat([pd.read_csv(file)] * 2)
+    frame.assign(tags=[["a"], []] * 192, meta=[{"a": 1}, None] * 192).to_parquet(file.with_suffix(".parquet"))
+    assert main(["analyze", str(file.with_suffix(".parquet")), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["n_repeats"] == 192
+    assert cg.read_ratings(pd.read_parquet(file.with_suffix(".parquet"))).in_fixed_order().n_repeats == 192

@@ -22,7 +22,8 @@ def instead(main):
 MOMENTS = {
     "in a command": "instead(press)",
     "in the first imports": "sys.addaudithook(lambda event, of: event == 'import' and of[0] == 'cyclopts' and press())",
-    "in a callback that drops it": "instead(lambda: (ctypes.CFUNCTYPE(None)(press)(), time.sleep(20)))",
+    "in a callback that drops it": "instead(lambda: (ctypes.CFUNCTYPE(None)(press)(), [*map(time.sleep, [0.01] * 999)]))",
+    "again during the exit": "import atexit; atexit.register(press); instead(press)",
     "in an import that disguises it": """
 def load():
     try:

@@ -18,7 +18,8 @@ def read_parquet(data: bytes, name: str) -> Table:
         unpacked = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
         limits.check(unpacked, limits.FILE_BYTES, f"{name} unpacks to {{}} bytes")
         # Text stays in its dictionary, or one long value repeated in every row would fill the memory.
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data), read_dictionary=facts.schema.names)
+        flat = [column.name for column in facts.schema if column.name == column.path]
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data), read_dictionary=flat)
         return from_arrow_table(file.read(use_threads=False), name, "Parquet")
     except InputError:
         raise
