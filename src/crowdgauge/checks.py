@@ -44,13 +44,18 @@ def real(
 
 
 def one_of(value: Any, field: str, names: Collection[str]) -> Any:
-    """The one of `names` that `value` spells, in any letter case and with `-` or `_`."""
+    """The one of `names` that `value` spells, in any letter case and with `-`, `_` or a space."""
     if isinstance(value, str) and value in names:
         return value
     for name in names:
         if _spelling(name) == _spelling(str(value)):
             return name
     raise DesignError(f"{field} must be one of {', '.join(names)}; not {_shown(value)}.", field)
+
+
+def kind_of(value: Any) -> str:
+    """For a message about an argument of the wrong type, whose own text may run to pages."""
+    return "None" if value is None else f"of type {type(value).__name__}"
 
 
 def settle(frozen: Any, **values: Any) -> None:
@@ -68,7 +73,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _spelling(name: str) -> str:
-    return name.strip().casefold().replace("-", "_")
+    return name.strip().casefold().replace("-", "_").replace(" ", "_")
 
 
 def _shown(value: Any) -> str:

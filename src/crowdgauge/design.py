@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from .checks import one_of, real, settle, whole
-from .errors import DesignError
+from .checks import kind_of, one_of, real, settle, whole
+from .errors import DesignError, InputError
 from .numerics.selection import HIGH_AGREEMENT, Rule
 from .results import count
 
@@ -14,6 +14,9 @@ Assignment = Literal["balanced", "random"]
 MOST_TASKS = 1_000_000_000
 MOST_WORKERS = 100_000_000
 MOST_WORKERS_PER_TASK = 10_000
+
+TASKS_PER_WORKER = 200
+"""What a plan takes one worker to do at most: about an hour of short tasks."""
 
 
 @dataclass(frozen=True)
@@ -139,3 +142,9 @@ class Design:
                 "Raise workers or max_tasks_per_worker.",
                 "max_tasks_per_worker",
             )
+
+
+def require_design(design: object) -> None:
+    """Refuse a plan, a crowd or a table where a design belongs."""
+    if not isinstance(design, Design):
+        raise InputError(f"design must be a Design, such as plan.design. It is {kind_of(design)}.", "design")

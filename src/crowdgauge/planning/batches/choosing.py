@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from os import PathLike
 from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from ...checks import one_of, real, whole
+from ...checks import kind_of, one_of, real, whole
 from ...design import Design
-from ...errors import DesignError
-from ...ratings import Ratings
+from ...errors import DesignError, InputError
+from ...ratings import Ratings, require_ratings
 from ...results import count, listing
 from ..costs import Cost, Pricing
 from .gains import Prospects, label_prospects, score_prospects
@@ -31,7 +32,7 @@ _GOALS: dict[str, tuple[Goal, ...]] = {
 def next_batch(
     ratings: Ratings,
     size: int = 100,
-    skip: Iterable[Any] = (),
+    skip: Iterable[Any] | None = (),
     *,
     goal: Goal | None = None,
     price: float | Pricing | None = None,
@@ -54,16 +55,17 @@ def next_batch(
         least_gain: Stop when the batch adds less than this for each rating. At 0.01, a hundred answers must
             put one label right, or a rating must add 0.01 to the reliability of its task's score.
     """
+    require_ratings(ratings)
+    skipped = _task_ids(skip)
     size, least_gain = whole(size, "size"), real(least_gain, "least_gain", least=0, below=1)
     target = None if target is None else real(target, "target", above=0, most=1)
-    pricing = price if price is None or isinstance(price, Pricing) else Pricing(price)
+    pricing = None if price is None else Pricing.of(price)
     if budget is not None:
         size = min(size, _affordable(real(budget, "budget", above=0), pricing))
     labels = _goal(goal, ratings) == "labels"
     metric: Any = "accuracy" if labels else "reliability"
     prospects = label_prospects(ratings) if labels else score_prospects(ratings)
 
-    skipped = pd.Index([str(task) for task in ([skip] if isinstance(skip, str) else skip)], dtype=object)
     open_tasks = prospects.tasks[~prospects.tasks.index.isin(skipped)]
     # Rounding keeps the order of equal gains from following the noise of the arithmetic.
     order = np.lexsort((open_tasks["n"], -open_tasks["gain"].fillna(0).round(9)))
@@ -84,6 +86,14 @@ def next_batch(
         cost=_cost(len(tasks), pricing) if pricing and len(tasks) else None,
         notes=(*notes, *(pricing.warnings() if pricing else ())),
     )
+
+
+def _task_ids(skip: Any) -> pd.Index:
+    if isinstance(skip, pd.DataFrame | PathLike):
+        # Going through a table would give its column names, and so skip nothing.
+        raise InputError(f"skip takes ids, such as batch.tasks.index. It is {kind_of(skip)}.", "skip")
+    single = isinstance(skip, str) or not isinstance(skip, Iterable)
+    return pd.Index([str(task) for task in ([skip] if single else skip) if task is not None], dtype=object)
 
 
 def _goal(goal: Goal | None, ratings: Ratings) -> Goal:

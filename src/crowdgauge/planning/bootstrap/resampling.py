@@ -13,7 +13,7 @@ from ...checks import real, whole
 from ...errors import InputError, LimitError, NotEstimableError
 from ...numerics.arrays import Flags, Floats
 from ...numerics.ranks import centred_ranks, rank_correlation
-from ...ratings import Ratings
+from ...ratings import Ratings, require_ratings
 from ...results import LEVEL, count
 from ..recovery.complete_fits import portions
 from ..recovery.study import MAX_RATINGS, ORDINAL_NOTE, distinct_sizes
@@ -49,6 +49,7 @@ def rater_bootstrap(
     full panel's task effects. A panel is sufficient if 95% of its resamples come within `tolerance` of the
     full panel's correlation. There are 1,000 resamples of each size, or fewer if the data are large.
     """
+    require_ratings(ratings)
     tolerance = real(tolerance, "tolerance", above=0, below=1)
     if ratings.scale in ("choice", "multi"):
         raise InputError(

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ...beliefs import RatingBelief
-from ...checks import one_of, real, whole
+from ...checks import kind_of, one_of, real, whole
 from ...choice_beliefs import PRESETS, ChoiceBelief, CrowdEDBelief
 from ...errors import InputError, NotEstimableError
-from ...ratings import Ratings, Scale
+from ...ratings import Ratings, Scale, require_ratings
 from ...results import Result, count, number, plain
 from . import scenarios
 from .table_belief import TableBelief, pooled
@@ -36,8 +36,7 @@ class Crowd(Result):
         Raises:
             NotEstimableError: The pilot says nothing about quality; the message says what to collect.
         """
-        if not isinstance(ratings, Ratings):
-            raise InputError("Read the pilot first, with read_ratings.", "pilot")
+        require_ratings(ratings, "pilot")
         seed = whole(seed, "seed", least=0)
         views, refusals = [], []
         for learn in _learners(ratings):
@@ -141,6 +140,14 @@ class Crowd(Result):
             "belief": plain({name: getattr(belief, name) for name in facts} if tabled else belief),
             "notes": [*self.notes],
         }
+
+
+def require_crowd(crowd: object) -> None:
+    """Refuse ratings, a path or a table where a crowd belongs."""
+    if not isinstance(crowd, Crowd):
+        raise InputError(
+            f"crowd must be a Crowd, such as Crowd.from_pilot(ratings). It is {kind_of(crowd)}.", "crowd"
+        )
 
 
 def _learners(ratings: Ratings) -> list[Callable[[Ratings, int], Learnt]]:

@@ -6,11 +6,10 @@ from typing import Any, cast, get_args
 from ...beliefs import RatingBelief
 from ...checks import one_of, whole
 from ...choice_beliefs import ChoiceBelief
-from ...design import Design
-from ...errors import InputError
+from ...design import Design, require_design
 from ...numerics.labels.methods import Method
 from ...results import Range
-from ..crowds.crowd import Crowd
+from ..crowds.crowd import Crowd, require_crowd
 from ..runner.running import Progress
 from .labels import FINE, Effort, LabelForecaster
 from .ratings import RatingForecaster
@@ -25,8 +24,7 @@ def forecast(
     Each 90% range covers what the pilot leaves uncertain, and the luck of which tasks and workers turn up.
     `aggregate` is how answers will become labels: "majority", "auto" or "dawid_skene".
     """
-    if not isinstance(design, Design):
-        raise InputError("The first argument of forecast is a Design, and the second a Crowd.", "design")
+    require_design(design)
     return Forecaster(crowd, aggregate, seed).forecast(design, progress)
 
 
@@ -34,8 +32,7 @@ class Forecaster:
     """Prepares a crowd once, for any number of forecasts."""
 
     def __init__(self, crowd: Crowd, aggregate: str, seed: int) -> None:
-        if not isinstance(crowd, Crowd):
-            raise InputError("Describe the crowd first, such as with Crowd.from_pilot(ratings).", "crowd")
+        require_crowd(crowd)
         self.crowd = crowd
         self.aggregate = one_of(aggregate, "aggregate", get_args(Method))
         self.seed = whole(seed, "seed", least=0)

@@ -14,11 +14,11 @@ import numpy as np
 
 from ...checks import real, whole
 from ...choice_beliefs import ChoiceBelief
-from ...design import Design
+from ...design import Design, require_design
 from ...errors import DesignError, LimitError
 from ...numerics.arrays import Floats
 from ..costs import Pricing
-from ..crowds.crowd import Crowd
+from ..crowds.crowd import Crowd, require_crowd
 from ..runner.running import Batch, Execution, Progress, run
 from ..simulation.experiment import choice_beliefs
 from ..simulation.two_stage import run_trial
@@ -47,6 +47,8 @@ def grid_search(
 
     The best is the most accurate within `budget`, or the cheapest that reaches the accuracy `target`.
     """
+    require_crowd(crowd)
+    require_design(design)
     designs = grid(design, [design.workers] if workers is None else workers, screen_shares, workers_per_task)
     return search(
         designs,
@@ -102,7 +104,7 @@ def search(
     `replicates` and `paired` are for the first round. Paired designs meet the same workers and tasks, which
     makes their differences more precise, but an average over designs less so. `sample` is `run_trial`'s.
     """
-    pricing = price if isinstance(price, Pricing) else Pricing(price)
+    pricing = Pricing.of(price)
     budget = None if budget is None else real(budget, "budget", above=0)
     target = None if target is None else real(target, "target", above=0, below=1)
     costs = {design: pricing.cost(design) for design in designs}

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...checks import whole
-from ...design import Design
+from ...design import Design, require_design
 from ...errors import DesignError, LimitError
 from ...numerics.arrays import Floats, Ints
 from ...results import count
@@ -41,7 +41,9 @@ def assign(
     has a sheet for each `stage`: the first has the first tasks of the list, and the second needs those who
     passed.
     """
-    design = design or DesignSettings()
+    design = DesignSettings() if design is None else design
+    if not isinstance(design, DesignSettings):
+        require_design(design)
     if tasks is None and design.tasks is None:
         raise DesignError("Give the tasks: their number, or a list of their ids.", "tasks")
     task_list = id_list(design.tasks if tasks is None else tasks, "task", MOST_TRIALS)

@@ -8,14 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...choice_beliefs import ChoiceBelief
-from ...design import Design
+from ...design import Design, require_design
 from ...errors import DesignError
 from ...numerics.arrays import Floats, Ints
 from ...numerics.selection import scores
 from ...ratings import Ratings
 from ...results import Result, count, plain
 from ..costs import Pricing
-from ..crowds.crowd import Crowd
+from ..crowds.crowd import Crowd, require_crowd
 from .simulating import answer_texts, generator, numbered, trial_ratings
 from .stage import Stage
 from .two_stage import Trial, run_trial
@@ -72,8 +72,9 @@ class Experiment(Result):
         if self.shortfall:
             lines.append(f"That is too few for stage two, so the next best {self.shortfall:,} joined them.")
         shown = ["tasks", "workers", "answers", "cost", "answer_accuracy", "task_accuracy"]
-        table = self.stages[shown].round(3).rename_axis(None).to_string(formatters={"cost": "{:,.2f}".format})
-        return "\n".join([*lines, table])
+        # A plan's cost also holds fees and gold tasks, so the same word would show two amounts.
+        table = self.stages[shown].round(3).rename_axis(None).rename(columns={"cost": "pay"})
+        return "\n".join([*lines, table.to_string(formatters={"pay": "{:,.2f}".format})])
 
     def to_dict(self) -> dict[str, Any]:
         names = ("design", "task_accuracy", "answer_accuracy", "shortfall", "stages")
@@ -83,9 +84,10 @@ class Experiment(Result):
         }
 
 
-def experiment(design: Design, crowd: Crowd, seed: int = 0, price: float = 0.05) -> Experiment:
+def experiment(design: Design, crowd: Crowd, seed: int = 0, price: Pricing | float = 0.05) -> Experiment:
     """Run `design` once on choice tasks, at `price` an answer. Its ratings are those of `simulate`."""
-    belief, price = choice_beliefs(crowd)[0], Pricing(price).pay_per_answer
+    require_design(design)
+    belief, price = choice_beliefs(crowd)[0], Pricing.of(price).pay_per_answer
     trial = run_trial(design, belief, generator(seed))
     ratings = trial_ratings(trial, belief)
     groups = {str(number): (stage,) for number, stage in enumerate(trial.stages, 1) if trial.screening}
@@ -115,6 +117,7 @@ def experiment(design: Design, crowd: Crowd, seed: int = 0, price: float = 0.05)
 
 def choice_beliefs(crowd: Crowd) -> tuple[ChoiceBelief, ...]:
     """The crowd's belief about choice tasks, and then the others that its pilot finds plausible."""
+    require_crowd(crowd)
     if (view := crowd.view(ChoiceBelief)) is None:  # type: ignore[type-abstract]
         raise DesignError(f"This needs a crowd for choice tasks, not for {crowd.scale} ratings.", "crowd")
     return tuple(belief for belief in (view.belief, *view.draws) if isinstance(belief, ChoiceBelief))

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from ...beliefs import RatingBelief
 from ...checks import whole
 from ...choice_beliefs import ChoiceBelief
-from ...design import Design
+from ...design import Design, require_design
 from ...errors import DesignError
 from ...numerics.arrays import Floats, Ints, Texts
 from ...ratings import TICK_SEPARATOR, Account, Ratings, tick_texts
-from ..crowds.crowd import Crowd
+from ..crowds.crowd import Crowd, require_crowd
 from .assignment import assign_workers
 from .responses import draw_ratings
 from .two_stage import Trial, check_size, run_trial
@@ -24,6 +24,8 @@ def simulate(design: Design, crowd: Crowd, seed: int = 0) -> Ratings:
     The gold of a choice task is its right answer. That of a rated task is the mean rating of a worker with no
     bias; for binary ratings, that worker's likelier answer. A two-stage design adds the covariate `stage`.
     """
+    require_design(design)
+    require_crowd(crowd)
     rng = generator(seed)
     if design.strategy != "fixed":
         crowd = crowd.view(ChoiceBelief) or crowd  # type: ignore[type-abstract]
