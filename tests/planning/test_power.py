@@ -72,6 +72,15 @@ def test_a_plan_has_the_power_that_it_promises_within_its_limits(layout, effect)
     assert size.tasks % 60 == 0
 
 
+def test_chosen_speakers_give_no_more_tasks_than_can_be_recorded():
+    usual, lifted = (
+        cg.plan_power(0.5, speaker_cost=200, **cap).sizing for cap in ({}, {"max_tasks_per_speaker": 1000})
+    )
+    assert usual.tasks / usual.speakers <= 60 < lifted.tasks / lifted.speakers
+    assert usual.cost > lifted.cost
+    assert "over 60 tasks from each speaker" in cg.plan_power(0.5, speakers=lifted.speakers).summary()
+
+
 def test_unreachable_without_more_speakers_says_how_many():
     found = cg.plan_power(0.5, SHARES, speakers=5)
     assert "unreachable without more speakers" in found.summary()

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ...checks import one_of, real, whole
-from ...design import MOST_TASKS, MOST_WORKERS, MOST_WORKERS_PER_TASK, Design
+from ...design import MOST_TASKS, MOST_WORKERS, MOST_WORKERS_PER_TASK, TASKS_PER_WORKER, Design
 from ...errors import DesignError
 from ...numerics.arrays import Floats
 from ...results import Range
 from ..costs import LARGEST_AMOUNT, Cost, Pricing
 from .formula import LAYOUTS, LayoutName
 from .result import Power, Sizing
-from .search import MOST, Mix, Question, bottleneck, sufficient_mixes
+from .search import MOST, TASKS_PER_SPEAKER, Mix, Question, bottleneck, recordable, sufficient_mixes
 from .variances import Assumptions, assumptions
 
 
@@ -52,7 +52,7 @@ def power(
     )
     assumed = assumptions(variances, speakers is not None, by, speaker, speaker_effect_sd)
     question = _question(effect, assumed, layout, significance, speakers is not None, mix)
-    return _result(question, assumed, layout, mix, _pricing(price), {})
+    return _result(question, assumed, layout, mix, Pricing.of(price), {})
 
 
 def plan_power(
@@ -63,9 +63,10 @@ def plan_power(
     speakers: int | None = None,
     tasks: int | None = None,
     tasks_per_speaker: int | None = None,
+    max_tasks_per_speaker: int = TASKS_PER_SPEAKER,
     workers: int | None = None,
     workers_per_task: int | None = None,
-    max_tasks_per_worker: int = 200,
+    max_tasks_per_worker: int = TASKS_PER_WORKER,
     price: Pricing | float = 0.05,
     speaker_cost: float | None = None,
     task_cost: float = 0.0,
@@ -79,9 +80,10 @@ def plan_power(
 
     A count that is given stays fixed, and the rest are chosen. The study has speakers if their number is
     given, or `speaker_cost`, the cost of recruiting and recording one. `task_cost` is that of making a task.
+    Where the speakers are chosen, there are enough for none to give more than `max_tasks_per_speaker`.
     The other arguments are those of the function `power`.
     """
-    layout, pricing = one_of(layout, "layout", LAYOUTS), _pricing(price)
+    layout, pricing = one_of(layout, "layout", LAYOUTS), Pricing.of(price)
     grouped = speakers is not None or speaker_cost is not None
     if not grouped and (
         speaker or speaker_effect_sd is not None or tasks_per_speaker or layout == "speakers_within"
@@ -103,7 +105,10 @@ def plan_power(
         "speakers": real(speaker_cost or 0.0, "speaker_cost", least=0, most=LARGEST_AMOUNT),
         "tasks": real(task_cost, "task_cost", least=0, most=LARGEST_AMOUNT),
     }
+    most_each = whole(max_tasks_per_speaker, "max_tasks_per_speaker", least=2, most=MOST["tasks"])
     mixes = sufficient_mixes(question, target)
+    if grouped and speakers is None and tasks_per_speaker is None:
+        mixes = recordable(mixes, most_each)
     if not len(mixes.tasks):
         needs, ceiling, least = bottleneck(question, target)
         asked = (question.effect, layout, question.significance, assumed.variances)
@@ -111,13 +116,14 @@ def plan_power(
     options = _cheapest(question, mixes, _costs(question, mixes, pricing, making))
     best = options.loc[[options["cost"].idxmin()]].to_dict("records")[0]
     mix = Mix(best.get("speakers"), best["tasks"], best["workers"], best["workers_per_task"])
-    return replace(
-        _result(question, assumed, layout, mix, pricing, making), target=target, alternatives=options
-    )
-
-
-def _pricing(price: Pricing | float) -> Pricing:
-    return price if isinstance(price, Pricing) else Pricing(price)
+    found = _result(question, assumed, layout, mix, pricing, making)
+    notes = found.notes
+    if grouped and tasks_per_speaker is None and mix.tasks > most_each * mix.speakers:
+        notes = (
+            f"That is over {most_each:,} tasks from each speaker. More speakers would need fewer.",
+            *notes,
+        )
+    return replace(found, target=target, alternatives=options, notes=notes)
 
 
 def _count(value: Any, field: str, least: int, most: int) -> int | None:

@@ -24,7 +24,9 @@ class Sizing:
     degrees_of_freedom: float
 
     def describe(self) -> str:
-        source = f" from {count(self.speakers, 'speaker')}" if self.speakers else ""
+        source = ""
+        if self.speakers:
+            source = f" from {count(self.speakers, 'speaker')} ({self.tasks / self.speakers:,.0f} a speaker)"
         return (
             f"{count(self.tasks, 'task')}{source}, each rated by {self.workers_per_task:,} of "
             f"{count(self.workers, 'worker')} ({count(self.ratings, 'rating')})"

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...design import TASKS_PER_WORKER
 from ...numerics.arrays import Flags, Floats, Ints
 from .formula import Layout, Variances, contrast_error, needed_signal, t_power
 
@@ -16,6 +17,10 @@ FEWEST_LEVELS = 4
 
 FEWEST_RATINGS = 30
 """For each worker. Without a floor, the cheapest study would hire a worker for every rating."""
+
+TASKS_PER_SPEAKER = 60
+"""Over both conditions: what one recording session gives. Without a cap, the cheapest study would take
+hundreds of tasks from each of a handful of speakers."""
 
 _UNLIMITED = 1e12
 
@@ -42,7 +47,7 @@ class Question:
     """Whether the tasks come from speakers."""
     fixed: Mix
     tasks_per_speaker: int | None = None
-    most_ratings: int = 200
+    most_ratings: int = TASKS_PER_WORKER
     """For each worker."""
 
     def error(self, mix: Mix) -> tuple[Floats, Floats]:
@@ -98,6 +103,12 @@ def sufficient_mixes(question: Question, power: float) -> Mix:
     possible = (per_task <= mix.workers) & (mix.tasks >= step) & (question.ratings(mix) <= affordable)
     keep = possible & enough(mix)
     return Mix(speakers[keep], mix.tasks[keep], mix.workers[keep], per_task[keep])
+
+
+def recordable(mixes: Mix, most_each: int) -> Mix:
+    """The mixes that take at most `most_each` tasks from a speaker, or all of them if none does."""
+    keep = mixes.tasks <= most_each * mixes.speakers
+    return Mix(*(counts[keep] for counts in vars(mixes).values())) if keep.any() else mixes
 
 
 def bottleneck(question: Question, power: float) -> tuple[str, float, int | None]:

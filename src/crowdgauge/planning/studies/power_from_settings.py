@@ -11,6 +11,8 @@ from ..power.result import Power
 from .power_settings import PowerSettings
 from .settings import DesignSettings, given
 
+_FOR_A_SEARCH = {"power", "speaker_cost", "task_cost", "tasks_per_speaker", "max_tasks_per_speaker"}
+
 
 def make_power(
     asked: PowerSettings, design: DesignSettings, pricing: Pricing, source: Ratings | Crowd | None = None
@@ -31,8 +33,7 @@ def make_power(
     if "comparison" in options:
         options["layout"] = options.pop("comparison")
     counts = {name: getattr(design, name) for name in ("tasks", "workers", "workers_per_task")}
-    open_ended = options.keys() & {"power", "speaker_cost", "task_cost", "tasks_per_speaker"}
-    if None not in counts.values() and not open_ended:
+    if None not in counts.values() and not options.keys() & _FOR_A_SEARCH:
         return power(variances=variances, price=pricing, **counts, **options)
     if design.max_tasks_per_worker is not None:
         options["max_tasks_per_worker"] = design.max_tasks_per_worker

@@ -25,6 +25,8 @@ class PowerSettings:
     """The cost of one speaker. With this the number of speakers is chosen."""
     tasks_per_speaker: int | None = None
     """Over both conditions, if fixed."""
+    max_tasks_per_speaker: int | None = None
+    """The most to take from one speaker, where their number is chosen. Default: 60."""
     task_cost: float | None = None
     """The cost of making one task. Default: 0."""
     speaker_effect_sd: float | None = None
