@@ -47,6 +47,50 @@ def test_more_money_never_buys_less_and_is_never_overspent():
     assert plans[0].quality.mean < plans[1].quality.mean < plans[2].quality.mean
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_budget_plan_is_not_beaten_by_a_cheaper_alternative(seed):
+    plan = cg.plan(cg.Crowd.choice(), 2000, budget=400, seed=seed)
+    cheaper = plan.alternatives[plan.alternatives["cost"] < plan.cost]
+    assert (cheaper["mean"] <= plan.quality.mean).all()
+    assert plan.cost < 400
+    assert plan.quality.mean > 0.999
+
+
+def test_a_nearly_faultless_design_is_not_forecast_as_certain():
+    design = cg.Design(2000, 27, 2, top_up=0.5, assignment="balanced")
+    for seed in range(4):
+        accuracy = cg.forecast(design, cg.Crowd.choice(), seed=seed).accuracy
+        assert accuracy.low < accuracy.mean < 1
+        assert accuracy.error < 0.0002
+
+
+def test_money_left_over_is_explained_truthfully():
+    assert "too little for one more answer" in cg.plan(SLIDER, 100, budget=14).findings[0]
+    assert "would add little" in cg.plan(SLIDER, 100, budget=1e6).findings[0]
+
+
+def test_a_crowd_that_guesses_gets_a_warning(for_target):
+    assert "guessing" in cg.plan(cg.Crowd.choice(2, alpha=2, beta=3), 500, budget=100).summary()
+    assert not for_target.warnings
+
+
+@pytest.mark.parametrize(("tasks", "vague"), [(8, True), (300, False)])
+def test_a_pilot_too_small_to_plan_on_gets_a_warning(tasks, vague):
+    crowd = cg.Crowd.from_pilot(cg.simulate(cg.Design(tasks, 6, 3), SLIDER))
+    assert ("larger pilot" in " ".join(cg.plan(crowd, 500, workers_per_task=5).warnings)) == vague
+
+
+def test_the_chosen_strategy_is_explained_first_and_its_rival_at_its_own_cost(for_target):
+    chosen, rival = (finding for finding in for_target.findings if " pay" in finding)
+    assert chosen.lower().startswith(for_target.alternatives["strategy"][0].replace("adaptive", "topping"))
+    assert "would also pay: in a study of $" in rival
+
+
+def test_a_handful_of_tasks_is_not_used_to_screen_dozens_of_workers():
+    plan = cg.plan(cg.Crowd.choice(), 3, budget=10)
+    assert plan.screening_pays is None
+
+
 def test_screening_pays_only_where_workers_differ(for_target):
     equal = cg.plan(cg.Crowd.choice(3, 0.4, alpha=7e5, beta=3e5), 5000, target=0.9)
     assert (for_target.screening_pays, equal.screening_pays) == (True, False)

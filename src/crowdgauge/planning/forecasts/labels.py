@@ -122,7 +122,9 @@ class LabelForecaster:
 
         A lead over the `usual` figure rests more on the model than that figure does, so it widens the range.
         """
-        gains = pairs[:, 0] - pairs[:, 1]
+        # Where the design is all but faultless, the plain majority's luck only adds noise, and can carry the
+        # sum past 100%. The design's own figure is then the steadier one.
+        gains = min(pairs[:, 0] - pairs[:, 1], pairs[:, 0] - mean, key=np.var)
         gain, error = float(gains.mean()), float(gains.std(ddof=1)) / math.sqrt(len(gains))
         spreads = pairs.var(axis=0) + 1e-7
         variance = variance * spreads[0] / spreads[1] + error**2 + (self._doubt * (mean + gain - usual)) ** 2

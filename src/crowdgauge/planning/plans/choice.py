@@ -82,16 +82,23 @@ class Contest:
             return self.best[strategy]
         fixed = self.best.get("fixed")
         rivals = [one for one in self.best.values() if one is not fixed and self._beats(one, fixed)]
-        return min(rivals, key=lambda one: _rank(one, self.aim)) if rivals else self.best["fixed"]
+        if not rivals:
+            return self.best["fixed"]
+        if self.aim.target is None:
+            bar = max((one.quality for one in rivals), key=self.aim.merit)
+            rivals = [one for one in rivals if self.aim.matches(one.quality, bar)]
+        return min(rivals, key=lambda one: (one.cost, -self.aim.merit(one.quality)))
 
     def _beats(self, rival: Option, fixed: Option | None) -> bool:
         if fixed is None:
             return True
         if rival.design.strategy == "screening" and not self.pays("screening"):
             return False
+        saves = rival.cost <= (1 - _WORTHWHILE_SAVING) * fixed.cost
         if self.aim.target is not None:
-            return rival.cost <= (1 - _WORTHWHILE_SAVING) * fixed.cost
-        return rival.quality.mean - fixed.quality.mean > _clear_lead(rival)
+            return saves
+        lead = rival.quality.mean - fixed.quality.mean
+        return lead >= 0 if saves else lead > _clear_lead(rival)
 
 
 def _aims(climbs: list[Climb], goal: Goal, knee: Option) -> list[Goal]:
@@ -133,15 +140,11 @@ def _picks(climbs: list[Climb], goal: Goal) -> list[tuple[Climb, Option]]:
 def _improves(option: Option, held: Option, goal: Goal) -> bool:
     if goal.target is not None:
         return option.cost < held.cost
-    return goal.merit(option.quality) > goal.merit(held.quality) + goal.negligible(held.quality)
+    return not goal.matches(held.quality, option.quality)
 
 
 def _allowed(picks: list[tuple[Climb, Option]], strategy: str) -> list[tuple[Climb, Option]]:
     return [pick for pick in picks if strategy in ("any", pick[0].strategy)]
-
-
-def _rank(option: Option, goal: Goal) -> float:
-    return -goal.merit(option.quality) if goal.target is None else option.cost
 
 
 def _clear_lead(option: Option) -> float:

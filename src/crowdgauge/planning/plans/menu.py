@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...design import Design
+from ...design import TASKS_PER_WORKER, Design
 from ...errors import DesignError, LimitError
-
-TASKS_PER_WORKER = 200
-"""What one worker is taken to do at most: about an hour of short tasks."""
 
 _LEAST_POOL, _LEAST_LOAD = 20, 25
 """Labels are spread over this many workers, with this many tasks each, so that no one worker matters."""
 _SCREENING_ANSWERS = 20
 """First-stage answers from each worker: enough to tell a careless one from a careful one."""
+_FEWEST_SCREENING_ANSWERS = 3
+"""A study too small to give each worker this many is not screened."""
 _MOST_SCREEN_SHARE = 0.35
 _ADAPTIVE_START = 2
 
@@ -77,7 +76,14 @@ class Menu:
         )
 
     def screening_ladder(self) -> Ladder:
-        return _ladder(self.screening, range(1, 26), _SPARSE_LANDMARKS)
+        def informative(answers: int) -> Design:
+            design = self.screening(answers)
+            marked = design.screen_tasks * design.screen_overlap
+            if "screen_share" not in self.decided and marked < _FEWEST_SCREENING_ANSWERS * design.workers:
+                raise DesignError("There are too few tasks to judge the workers on.", "tasks")
+            return design
+
+        return _ladder(informative, range(1, 26), _SPARSE_LANDMARKS)
 
     def adaptive_ladder(self) -> Ladder:
         steps = [step / 20 for step in range(1, 20)] + [step / 10 for step in range(10, 131)]

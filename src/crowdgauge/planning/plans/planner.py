@@ -173,7 +173,7 @@ def _measure(
 def _check_affordable(climbs: list[Climb], strategy: str, goal: Goal, pricing: Pricing) -> None:
     allowed = [climb for climb in climbs if strategy in ("any", climb.strategy)]
     if not allowed:
-        raise DesignError(f"No {strategy} design is possible with so few workers.", "workers")
+        raise DesignError(f"No {strategy} design is possible with so few tasks or workers.", "workers")
     cheapest = min(allowed, key=lambda climb: climb.cost(0))
     if not goal.affords(cheapest.cost(0)):
         design, cost = cheapest.ladder.designs[0], cheapest.cost(0)

@@ -12,6 +12,8 @@ from ..crowds.crowd import Crowd
 from ..forecasts.metrics import METRICS
 from ..forecasts.result import Forecast
 
+STRATEGY_NAMES = {"fixed": "fixed overlap", "screening": "screening first", "adaptive": "topping up"}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan(Result):
@@ -151,7 +153,7 @@ class Plan(Result):
             name = (
                 row.why
                 if row.why.startswith("best") or self.metric != "accuracy"
-                else f"{row.why} ({row.strategy})"
+                else f"{row.why} ({STRATEGY_NAMES[row.strategy]})"
             )
             span = f"{self.show(row.low)} to {self.show(row.high)}"
             sizes = f"{round(row.answers_per_task, 2):g}", f"{row.workers:,}"

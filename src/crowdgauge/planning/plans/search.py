@@ -53,9 +53,10 @@ class Goal:
     def affords(self, cost: float) -> bool:
         return self.budget is None or cost <= self.budget
 
-    def negligible(self, quality: Range) -> float:
-        """A difference in quality that is not worth paying for."""
-        return max(quality.error, 0.0005 if self.metric.sign > 0 else 0.005 * quality.mean)
+    def matches(self, quality: Range, bar: Range) -> bool:
+        """Whether `quality` falls short of `bar` by no more than is worth paying for."""
+        negligible = max(bar.error, 0.0005 if self.metric.sign > 0 else 0.005 * bar.mean)
+        return self.merit(quality) >= self.merit(bar) - negligible
 
 
 class Climb:
@@ -98,9 +99,14 @@ class Climb:
         rungs = sorted({max(top - 1, 0), top, *(rung for rung in self.ladder.landmarks if rung < top)})
         if self.ladder.designs[top].top_up and top > 0:
             rungs.remove(top - 1)
-        best = max((self.rough(rung).quality for rung in rungs), key=goal.merit)
-        enough = goal.merit(best) - (goal.negligible(best) if not best.error else 0)
-        return self.fine(next(rung for rung in rungs if goal.merit(self.rough(rung).quality) >= enough))
+        # A rough lead may be luck, so the leader is held against the top rung in a fine measurement.
+        leader = max(rungs, key=lambda rung: goal.merit(self.rough(rung).quality))
+        best = max(leader, top, key=lambda rung: goal.merit(self.fine(rung).quality))
+        bar = self.fine(best).quality
+        for rung in rungs[: rungs.index(best)]:
+            if goal.matches(self.rough(rung).quality, bar) and goal.matches(self.fine(rung).quality, bar):
+                return self.fine(rung)
+        return self.fine(best)
 
     def _top(self, goal: Goal) -> int:
         """The highest affordable rung, or -1."""

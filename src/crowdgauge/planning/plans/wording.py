@@ -5,15 +5,19 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ...beliefs import RatingBelief
 from ...design import Design
 from ...results import Range, count
 from ..costs import Pricing
 from ..forecasts.result import Forecast
-from ..simulation.top_up import ROUND_SHARE
+from ..simulation.top_up import round_size
 from .choice import Contest
+from .result import STRATEGY_NAMES
 from .search import Option
 
-_NAMES = {"fixed": "fixed overlap", "screening": "screening first", "adaptive": "topping up"}
+_NEAR_CHANCE = 0.02
+_TOO_WIDE = 0.5
+"""A 90% range of accuracy or reliability that covers half of the scale."""
 
 
 class Explanation(NamedTuple):
@@ -24,14 +28,21 @@ class Explanation(NamedTuple):
 
 
 def explain(contest: Contest, ceiling: Range, pricing: Pricing, forecast: Forecast) -> Explanation:
+    strategies = sorted(("adaptive", "screening"), key=lambda name: name != contest.winner.design.strategy)
     findings = [
         _reason(contest, pricing),
         _rounds(contest.winner.design),
-        *(_strategy_finding(contest, strategy) for strategy in ("adaptive", "screening")),
+        *(_strategy_finding(contest, strategy, pricing) for strategy in strategies),
         _ceiling_finding(contest, ceiling),
         _other_reading(contest, forecast),
     ]
-    warnings = [_shortfall(contest, ceiling, pricing), _single_answers(contest), *pricing.warnings()]
+    warnings = [
+        _shortfall(contest, ceiling, pricing),
+        _guessing(contest, forecast),
+        _vague_pilot(contest, forecast),
+        _single_answers(contest),
+        *pricing.warnings(),
+    ]
     frontier = _frontier(contest)
     return Explanation(
         (*filter(None, findings),), (*filter(None, warnings),), frontier, _alternatives(contest, frontier)
@@ -56,22 +67,24 @@ def _reason(contest: Contest, pricing: Pricing) -> str | None:
         return (
             "No budget or target was given, so this aims for the quality at which more answers stop paying."
         )
-    if winner.cost < 0.9 * goal.budget:
-        return (
-            f"That leaves {pricing.money(goal.budget - winner.cost)} of the budget, which would add little."
-        )
-    return None
+    if winner.cost >= 0.9 * goal.budget:
+        return None
+    left, design = goal.budget - winner.cost, winner.design
+    leaves = f"That leaves {pricing.money(left)} of the budget"
+    if not design.top_up and left < winner.cost / design.answers * design.stages[1][0]:
+        return f"{leaves}, too little for one more answer on every task."
+    return f"{leaves}, which would add little."
 
 
 def _rounds(design: Design) -> str | None:
     if not design.top_up_answers:
         return None
-    size = min(math.ceil(design.tasks * ROUND_SHARE), design.top_up_answers)
+    size = min(round_size(design.tasks), design.top_up_answers)
     rounds = count(math.ceil(design.top_up_answers / size), "round")
     return f"Top up in {rounds} of at most {count(size, 'task')}, asking for the next batch each time."
 
 
-def _strategy_finding(contest: Contest, strategy: str) -> str | None:
+def _strategy_finding(contest: Contest, strategy: str, pricing: Pricing) -> str | None:
     if (found := contest.gain(strategy)) is None:
         return None
     option, lead = found
@@ -83,10 +96,10 @@ def _strategy_finding(contest: Contest, strategy: str) -> str | None:
             return f"{name} does not pay here: it does no better than {rival}."
         outcome = f"gains only {points} over" if lead > 0 else f"loses {points} to"
         return f"{name} does not pay here: it {outcome} {rival}."
-    sentence = f"{name} pays: it gains {points} over {rival}"
-    if option is contest.winner or contest.settled:
-        return f"{sentence}."
-    return f"{sentence}, but this plan is better served by {_NAMES[contest.winner.design.strategy]}."
+    if option is contest.winner:
+        return f"{name} pays: it gains {points} over {rival}."
+    verb = "would pay" if contest.winner.design.strategy == "fixed" else "would also pay"
+    return f"{name} {verb}: in a study of {pricing.money(option.cost)} it gains {points} over fixed overlap."
 
 
 def _ceiling_finding(contest: Contest, ceiling: Range) -> str | None:
@@ -97,10 +110,13 @@ def _ceiling_finding(contest: Contest, ceiling: Range) -> str | None:
         return None
     if ceiling.mean >= 0.9995:
         return "This crowd has no ceiling: with enough workers the majority gets every task right."
+    beyond = "Better instructions or other workers might."
+    if contest.winner.quality.mean > ceiling.mean and contest.winner.design.strategy == "screening":
+        beyond = "This plan gets past it by choosing who votes."
     return (
         f"The ceiling of a majority vote is {metric.show(ceiling.mean)} (90% range "
         f"{metric.show(ceiling.low)} to {metric.show(ceiling.high)}): on the other tasks most workers favour "
-        "a wrong answer, so more votes do not help. Better instructions or other workers might."
+        f"a wrong answer, so more votes do not help. {beyond}"
     )
 
 
@@ -139,6 +155,24 @@ def _shortfall(contest: Contest, ceiling: Range, pricing: Pricing) -> str | None
     return f"{target} is not reached by any practical design with the workers at hand. This plan is {shown}."
 
 
+def _guessing(contest: Contest, forecast: Forecast) -> str | None:
+    belief = forecast.crowd.belief
+    if isinstance(belief, RatingBelief) or belief.scale == "multi":
+        return None
+    if contest.winner.quality.mean > 1 / belief.options + _NEAR_CHANCE:
+        return None
+    return (
+        "This is about what guessing gives. Change the task, the instructions or the workers before buying."
+    )
+
+
+def _vague_pilot(contest: Contest, forecast: Forecast) -> str | None:
+    quality = contest.winner.quality
+    if not forecast.crowd.draws or contest.goal.metric.sign < 0 or quality.high - quality.low < _TOO_WIDE:
+        return None
+    return "The range is too wide to rely on this plan. Learn the crowd from a larger pilot before buying."
+
+
 def _single_answers(contest: Contest) -> str | None:
     design = contest.winner.design
     if design.answers > design.tasks:
@@ -167,7 +201,7 @@ def _options(contest: Contest) -> list[Option]:
         contest.winner,
     )
     options = {option.design: option for option in measured}.values()
-    return sorted(options, key=lambda one: (list(_NAMES).index(one.design.strategy), one.cost))
+    return sorted(options, key=lambda one: (list(STRATEGY_NAMES).index(one.design.strategy), one.cost))
 
 
 def _frontier(contest: Contest) -> pd.DataFrame:
@@ -184,10 +218,12 @@ def _alternatives(contest: Contest, frontier: pd.DataFrame) -> pd.DataFrame:
     options, winner = _options(contest), contest.winner
     reasons = {options.index(winner): "as given" if contest.settled else "recommended"}
     for strategy, option in contest.best.items():
-        reasons.setdefault(options.index(option), f"best with {_NAMES[strategy]}")
+        reasons.setdefault(options.index(option), f"best with {STRATEGY_NAMES[strategy]}")
     efficient = frontier[frontier["efficient"]].sort_values("cost")
+    # A rough measurement that puts a cheaper design ahead has failed the fine one, or is luck.
+    behind = contest.goal.metric.sign * efficient["mean"] <= contest.goal.merit(winner.quality)
     for why, rows in (
-        ("cheaper", efficient.index[efficient["cost"] <= 0.8 * winner.cost][-1:]),
+        ("cheaper", efficient.index[behind & (efficient["cost"] <= 0.8 * winner.cost)][-1:]),
         ("better", efficient.index[efficient["cost"] >= 1.25 * winner.cost][:1]),
     ):
         for row in rows:

@@ -14,7 +14,11 @@ from .assignment import assign_workers
 from .stage import Stage, run_stage
 
 MOST_TOP_UP = 50
-ROUND_SHARE = 0.25
+
+
+def round_size(tasks: int) -> int:
+    """The tasks that get one more answer in a round: a quarter of them."""
+    return math.ceil(tasks / 4)
 
 
 def top_up(
@@ -30,7 +34,7 @@ def top_up(
     if design.top_up > MOST_TOP_UP:
         raise LimitError(f"A top-up of at most {MOST_TOP_UP} answers per task can be simulated.", "top_up")
     n_tasks, start = stage.worker.shape
-    left, per_round = round(n_tasks * design.top_up), math.ceil(n_tasks * ROUND_SHARE)
+    left, per_round = round(n_tasks * design.top_up), round_size(n_tasks)
     depth = min(design.workers, start + math.ceil(left / per_round))
     room = (cap or n_tasks) - np.bincount(stage.worker.ravel(), minlength=design.workers)
     stage = replace(stage, worker=_widened(stage.worker, depth), votes=_widened(stage.votes, depth))
