@@ -34,6 +34,37 @@ def test_the_three_files_agree(folder):
     ]
 
 
+def test_a_study_with_only_a_goal_is_assigned_and_simulated_as_planned(folder, capsys):
+    (folder / "goal.toml").write_text('kind = "continuous"\ntasks = 30\ntarget = 0.9\n')
+    assert main(["plan", "goal.toml", "--json"]) == 0
+    design = json.loads(capsys.readouterr().out)["design"]
+    for command in ("assign", "simulate"):
+        assert main([command, "goal.toml", "--out", f"{command}.csv"]) == 0
+        table = pd.read_csv(f"{command}.csv")
+        assert (len(table), table["worker"].nunique()) == (30 * design["workers_per_task"], design["workers"])
+
+
+def test_next_buys_a_planned_top_up_in_the_rounds_that_were_forecast(folder):
+    (folder / "rounds.toml").write_text("tasks = 60\nworkers = 9\nworkers_per_task = 2\ntop_up = 0.5\n")
+    assert main(["simulate", "rounds.toml", "--out", "first.csv"]) == 0
+    assert main(["next", "first.csv", "--study", "rounds.toml", "--out", "next"]) == 0
+    assert len(pd.read_csv("next/batch.csv")) == 15
+
+
+def test_the_pilots_gold_informs_the_plan_and_is_not_asked_of_the_study(folder, capsys):
+    assert main(["simulate", "--tasks", "40", "--workers", "8", "--out", "pilot"]) == 0
+    assert main(["simulate", "--tasks", "100", "--workers", "8", "--out", "round1.csv"]) == 0
+    plans = []
+    for gold in ("", '[ratings]\ngold = "pilot/gold.csv"', 'pilot_gold = "pilot/gold.csv"'):
+        (folder / "loop.toml").write_text(f'pilot = "pilot/ratings.csv"\nworkers_per_task = 1\n{gold}')
+        capsys.readouterr()
+        assert main(["plan", "loop.toml", "--json"]) == 0
+        plans.append(capsys.readouterr().out)
+    assert plans[0] != plans[1] == plans[2]
+    assert main(["next", "round1.csv", "--study", "loop.toml"]) == 0
+    assert main(["simulate", "loop.toml", "--out", "pilot/gold.csv"]) == 2
+
+
 def test_both_stages_from_a_study_file(capsys):
     sheets = []
     for flags in ([], ["--stage", "2", "--workers", "passed.txt"]):

@@ -5,9 +5,20 @@ import pytest
 import crowdgauge as cg
 from crowdgauge.planning.studies.from_settings import make_crowd
 from crowdgauge.planning.studies.settings import Settings
-from crowdgauge.planning.studies.study_file import parse_settings, read_study, study_toml
+from crowdgauge.planning.studies.study_file import parse_settings, read_study
 
 SETTINGS = Settings(tasks=500, target=0.9, assured=True, option_names=('a "b"', "é"), fee=0.2, seed=3)
+TOML = """seed = 3
+[crowd]
+option_names = ['a "b"', "é"]
+[design]
+tasks = 500
+[goal]
+target = 0.9
+assured = true
+[price]
+fee = 0.2
+"""
 
 
 def read(tmp_path, text, encoding="utf-8"):
@@ -17,7 +28,7 @@ def read(tmp_path, text, encoding="utf-8"):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_settings_survive_a_file(tmp_path, encoding):
-    assert read(tmp_path, study_toml(SETTINGS).replace("\n", "\r\n"), encoding).settings == SETTINGS
+    assert read(tmp_path, TOML.replace("\n", "\r\n"), encoding).settings == SETTINGS
 
 
 def test_paths_are_beside_the_file_and_headings_are_optional(tmp_path):
@@ -73,3 +84,19 @@ def test_a_setting_that_would_be_ignored_is_refused(stated, field):
     with pytest.raises(cg.DesignError) as caught:
         make_crowd(Settings(**stated))
     assert caught.value.field == field
+
+
+def test_amounts_are_read_as_people_type_them():
+    typed = {"budget": "£1,500", "hourly_pay": "9 £", "platform": "Prolific Academic", "target": "90%"}
+    clean = {"budget": 1500, "hourly_pay": 9, "platform": "prolific_academic", "target": 0.9}
+    assert parse_settings(typed) == parse_settings(clean | {"currency": "GBP"})
+    assert parse_settings({"currency": "€"}).currency == "EUR"
+
+
+@pytest.mark.parametrize(
+    "values", [{"price": "5%"}, {"price": "0,050"}, {"price": "$"}, {"price": "$1", "currency": "gbp"}]
+)
+def test_a_doubtful_amount_is_refused(values):
+    with pytest.raises(cg.InputError) as caught:
+        parse_settings(values)
+    assert caught.value.field == "price"

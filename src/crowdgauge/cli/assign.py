@@ -7,7 +7,7 @@ import crowdgauge as cg
 
 from ..errors import InputError
 from .output import JsonFlag, show, tell
-from .study_flags import StudyFlag, gather
+from .study_flags import StudyFlag, gather, with_planned_design
 
 
 def assign(
@@ -54,7 +54,8 @@ def assign(
     """
     from ..io.writing import write_file, write_files
 
-    settings = gather(study).settings
+    found = gather(study)
+    settings = (with_planned_design(found) if workers_per_task is None else found).settings
     lists = {"tasks": _count_or_file(tasks), "workers": _count_or_file(workers), "gold": _count_or_file(gold)}
     sheet = cg.assign(
         settings,
@@ -65,7 +66,7 @@ def assign(
         seed=(settings.seed or 0) if seed is None else seed,
         **lists,
     )
-    inputs = [study, *(source for source in lists.values() if isinstance(source, Path))]
+    inputs = [study, *found.inputs, *(source for source in lists.values() if isinstance(source, Path))]
     to_folder = out and out.suffix.lower() != ".csv"
     if url is not None and not to_folder:
         raise InputError("--url is for taskflow.csv, so also give --out FOLDER.", "out")

@@ -35,7 +35,7 @@ def next_batch(
     files
         All the ratings so far: files or folders, or - for standard input.
     size
-        The most tasks in the batch. Default: 100, or what the budget buys.
+        The most tasks in the batch. Default: what the budget buys, a round of the study's top-up, or 100.
     budget
         The most that the batch may cost.
     skip
@@ -62,7 +62,7 @@ def next_batch(
     lists = [Path(entry) for entry in skip if entry not in ratings.task_index and os.path.isfile(entry)]
     batch = cg.next_batch(
         ratings,
-        size if size is not None else 100 if budget is None else ratings.n_tasks,
+        _usual_size(ratings.n_tasks, budget, found.settings.top_up) if size is None else size,
         _skipped(skip, lists, ratings),
         goal=goal,
         price=make_pricing(found.settings),
@@ -71,10 +71,18 @@ def next_batch(
         least_gain=least_gain,
     )
     if out:
-        written = write_files(out, batch.files(), [study, *reading.inputs(files), *lists])
+        written = write_files(out, batch.files(), [study, *found.inputs, *reading.inputs(files), *lists])
     show(batch, json)
     if out:
         tell(f"\nWrote {len(written)} files to {out}. Start with batch.csv and allowlist.txt.")
+
+
+def _usual_size(tasks: int, budget: float | None, top_up: float | None) -> int:
+    from ..planning.simulation.top_up import round_size
+
+    if budget is not None:
+        return tasks
+    return round_size(tasks) if top_up else 100
 
 
 def _skipped(entries: tuple[str, ...], lists: list[Path], ratings: "cg.Ratings") -> list[str]:

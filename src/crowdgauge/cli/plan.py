@@ -21,7 +21,6 @@ from .study_flags import (
     UtilityFlags,
     gather,
     read_pilot,
-    with_study,
 )
 
 if TYPE_CHECKING:
@@ -70,7 +69,7 @@ def plan(
         settings = settings.without(CrowdSettings)
     elif not (pilot or found.pilot):
         settings = settings.updated(_stated_by(reading))
-    inputs = [study, *with_study(reading, found).inputs([*pilot, *found.pilot])]
+    inputs = [study, *found.inputs, *reading.inputs(pilot)]
     if out:
         check_targets(out, ("plan.json", "report.html"), inputs)
     with progress_bar("Planning") as progress:

@@ -7,7 +7,7 @@ import crowdgauge as cg
 
 from ..planning.studies.settings import CrowdSettings, DesignSettings, Settings
 from .output import JsonFlag, show, tell
-from .study_flags import CrowdFlags, DesignFlags, StudyFlag, gather, read_pilot
+from .study_flags import CrowdFlags, DesignFlags, StudyFlag, gather, read_pilot, with_planned_design
 
 if TYPE_CHECKING:
     from ..ratings import Ratings
@@ -47,19 +47,18 @@ def simulate(
     from ..planning.studies.from_settings import make_crowd, make_design, make_pricing
 
     found = gather(study, CrowdSettings(kind=scale), design, crowd, Settings(seed=seed))
+    inputs = [study, *found.inputs]
+    found = with_planned_design(found)
     settings = found.settings
     simulated = make_crowd(settings, read_pilot(found))
     chosen, seed = make_design(_with_usual_sizes(settings)), settings.seed or 0
     result: cg.Ratings | cg.Experiment
     if simulated.scale in ("choice", "multi"):
-        result = cg.experiment(
-            chosen, simulated, seed, make_pricing(settings).pay_per_answer if price is None else price
-        )
+        result = cg.experiment(chosen, simulated, seed, make_pricing(settings) if price is None else price)
         ratings, tables = result.ratings, result.tables() if out else {}
     else:
         result = ratings = cg.simulate(chosen, simulated, seed)
         tables = {}
-    inputs = [study, *found.pilot, found.reading.get("gold")]
     if out and out.suffix.lower() == ".csv":
         write_file(out, _files(ratings, {})["ratings.csv"], inputs)
     elif out:

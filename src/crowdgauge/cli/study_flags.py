@@ -75,6 +75,20 @@ def gather(study: Path | None, *flags: Any) -> "StudyFile":
     return replace(found, settings=found.settings.updated(*flags))
 
 
+def with_planned_design(found: "StudyFile") -> "StudyFile":
+    """A study that states its tasks and a goal, but no design, gets the one that `plan` recommends."""
+    from ..planning.studies.from_settings import make_plan
+    from ..results import plain
+
+    settings = found.settings
+    has_goal = settings.budget is not None or settings.target is not None
+    if not has_goal or settings.tasks is None or settings.workers_per_task is not None:
+        return found
+    plan = make_plan(settings, read_pilot(found))
+    planned = settings.without(CrowdSettings).updated(DesignSettings(**plain(plan.design)))
+    return replace(found, settings=planned, pilot=(), crowd=plan.crowd)
+
+
 def read_pilot(
     found: "StudyFile", files: Sequence[Path] = (), reading: "ReadOptions | None" = None
 ) -> "Ratings | Crowd | None":
@@ -83,7 +97,10 @@ def read_pilot(
 
     if not (files or found.pilot):
         return found.crowd
-    return with_study(reading or ReadOptions(), found).read(list(files or found.pilot))
+    reading = reading or ReadOptions()
+    if not (files or reading.gold):
+        reading = replace(reading, gold=found.pilot_gold)
+    return with_study(reading, found).read(list(files or found.pilot))
 
 
 def with_study(reading: "ReadOptions", found: "StudyFile") -> "ReadOptions":

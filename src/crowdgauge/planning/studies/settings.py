@@ -152,17 +152,6 @@ class GridSettings:
     """Default: 1,3,5,7,9."""
 
 
-SECTIONS = {
-    "crowd": CrowdSettings,
-    "design": DesignSettings,
-    "goal": GoalSettings,
-    "price": PriceSettings,
-    "power": PowerSettings,
-    "utility": UtilitySettings,
-    "grid": GridSettings,
-}
-"""The headings of a study file."""
-
 # Giving one of these replaces the other.
 _RIVALS = {"price": "hourly_pay", "hourly_pay": "price"}
 

@@ -1,7 +1,6 @@
 """A study's settings as text: a TOML file, a form's fields, or the flags of a command."""
 
 import difflib
-import json
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -16,7 +15,8 @@ from ...io import limits
 from ...io.options import Options
 from ...io.text import decode, parse_toml, read_bytes
 from ...results import plain
-from .settings import SECTIONS, DesignSettings, PriceSettings, Settings, given
+from ..costs import SYMBOLS
+from .settings import DesignSettings, PriceSettings, Settings, given
 
 if TYPE_CHECKING:
     from ..crowds.crowd import Crowd
@@ -26,6 +26,8 @@ _TYPES = {
     for name, hint in get_type_hints(Settings).items()
 }
 _READING = ("gold", *(option.name for option in fields(Options)))
+_AMOUNTS = ("budget", "price", "hourly_pay", "minimum_hourly_pay", "speaker_cost", "task_cost")
+_CURRENCIES = {sign: currency for currency, sign in SYMBOLS.items()}
 _FLAGS = {
     "true": True,
     "yes": True,
@@ -48,6 +50,13 @@ class StudyFile:
     """Options of `read_ratings`, for the pilot and for the study's own ratings."""
     crowd: "Crowd | None" = None
     """The crowd of a saved plan."""
+    pilot_gold: Path | None = None
+    """Gold for the pilot alone, whose tasks the study itself may not repeat."""
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that it names, which no output may replace."""
+        return [path for path in (*self.pilot, self.pilot_gold, self.reading.get("gold")) if path]
 
 
 def read_study(path: str | os.PathLike[str]) -> StudyFile:
@@ -61,9 +70,11 @@ def read_study(path: str | os.PathLike[str]) -> StudyFile:
     try:
         reading = _reading(content.pop("ratings", {}), path.parent)
         values = _flattened(content)
-        pilot = values.pop("pilot", [])
+        pilot, gold = values.pop("pilot", []), values.pop("pilot_gold", None)
         names = pilot if isinstance(pilot, list) else [pilot]
-        return StudyFile(parse_settings(values), tuple(_beside(path.parent, name) for name in names), reading)
+        files = tuple(_beside(path.parent, name) for name in names)
+        pilot_gold = None if gold is None else _beside(path.parent, gold)
+        return StudyFile(parse_settings(values), files, reading, pilot_gold=pilot_gold)
     except (InputError, ValueError) as error:
         raise InputError(f"{path.name}: {error}", getattr(error, "field", "study")) from error
 
@@ -71,6 +82,7 @@ def read_study(path: str | os.PathLike[str]) -> StudyFile:
 def parse_settings(values: Mapping[str, Any]) -> Settings:
     """Settings from values or from their text. A blank one is not given."""
     parsed = {}
+    values = _without_currency_signs(values)
     for name, value in values.items():
         if name not in _TYPES:
             where = "Put it under [ratings]." if name in _READING else _suggestion(name, [*_TYPES, "pilot"])
@@ -91,24 +103,6 @@ def command_words(settings: Settings, pilot_name: str | None = None) -> list[str
         else:
             words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
     return words
-
-
-def study_toml(settings: Settings, pilot_name: str | None = None) -> str:
-    """The study file with these settings."""
-
-    def lines(values: Mapping[str, Any]) -> list[str]:
-        # JSON spells strings, numbers, flags and lists as TOML does.
-        return [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
-
-    top = {
-        name: value
-        for name, value in {"pilot": pilot_name, "seed": settings.seed}.items()
-        if value is not None
-    }
-    blocks = [
-        [f"[{name}]", *lines(values)] for name, part in SECTIONS.items() if (values := given(settings, part))
-    ]
-    return "\n\n".join("\n".join(block) for block in (lines(top), *blocks) if block) + "\n"
 
 
 def _from_plan(text: str, name: str) -> StudyFile:
@@ -151,6 +145,20 @@ def _beside(folder: Path, name: Any) -> Path:
     return folder / os.path.expanduser(name)
 
 
+def _without_currency_signs(values: Mapping[str, Any]) -> dict[str, Any]:
+    """An amount such as £12 is a number, and also says which currency the study is in."""
+    bare = dict(values)
+    stated = str(values.get("currency") or "").strip()
+    currencies = {_CURRENCIES.get(stated, stated.upper())} - {""}
+    for name in _AMOUNTS:
+        if isinstance(text := values.get(name), str):
+            currencies |= {currency for sign, currency in _CURRENCIES.items() if sign in text}
+            bare[name] = text.strip("".join(_CURRENCIES) + " ") or text
+            if len(currencies) > 1:
+                raise InputError(f"{name} is in another currency than the rest. Use one currency.", name)
+    return bare | {"currency": currencies.pop()} if currencies else bare
+
+
 def _parsed(value: Any, kind: Any, name: str) -> Any:
     if get_origin(kind) is Literal:
         return one_of(value, name, get_args(kind))
@@ -166,11 +174,11 @@ def _parsed(value: Any, kind: Any, name: str) -> Any:
 
 def _number(value: Any, kind: type, name: str) -> float:
     text = str(value).strip()
-    if kind is int and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+    if (kind is int or name == "budget") and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text):
         text = text.replace(",", "")
     try:
         if kind is float:
-            return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+            return float(text[:-1]) / 100 if text.endswith("%") and name not in _AMOUNTS else float(text)
         return int(text) if text.isdecimal() or not float(text).is_integer() else int(float(text))
     except ValueError:
         example = "a whole number, such as 2000" if kind is int else "a number, such as 0.05 or 1500"
