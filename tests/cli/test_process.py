@@ -22,7 +22,12 @@ def instead(main):
 MOMENTS = {
     "in a command": "instead(press)",
     "in the first imports": "sys.addaudithook(lambda event, of: event == 'import' and of[0] == 'cyclopts' and press())",
-    "in a callback that drops it": "instead(lambda: (ctypes.CFUNCTYPE(None)(press)(), [*map(time.sleep, [0.01] * 999)]))",
+    "in a callback that drops it": """
+def compile_and_go_on():
+    ctypes.CFUNCTYPE(None)(press)()
+    for _ in range(1000):
+        time.sleep(0.01)
+instead(compile_and_go_on)""",
     "again during the exit": "import atexit; atexit.register(press); instead(press)",
     "in an import that disguises it": """
 def load():
@@ -53,6 +58,14 @@ def test_sums_run_on_one_thread_so_that_cores_change_no_digit():
     script = "instead(lambda: __import__('numpy') and print(threadpool_info()[0]['num_threads']))"
     unset = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
     assert process(f"from threadpoolctl import threadpool_info\n{script}", env=unset).stdout == "1\n"
+
+
+def test_only_the_first_run_compiles_and_the_second_gives_the_same_bytes(tmp_path):
+    command = [sys.executable, "-m", "crowdgauge", "analyze", "--example", "--scale", "binary", "--json"]
+    options = {"env": {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}, "capture_output": True, "check": True}
+    first, second = (subprocess.run(command, **options) for _ in range(2))
+    assert (first.stderr.count(b"Compiling"), second.stderr) == (1, b"")
+    assert first.stdout == second.stdout
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")

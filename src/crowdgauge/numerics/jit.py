@@ -20,13 +20,20 @@ from numba.extending import is_jitted
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# Reordering sums lets loops use vector instructions; NaN and infinity keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Reordering sums lets loops use vector instructions; NaN and infinity keep their meaning.
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    # Otherwise a callee has two copies that round differently: one for the run that compiles, one for the rest.
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` on first use, and keep the machine code on disk where that is possible."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
+    compiled = numba.njit(function, **_OPTIONS)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
