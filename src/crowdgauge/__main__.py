@@ -1,6 +1,7 @@
 """The process behind `crowdgauge` and `python -m crowdgauge`: what must be set before anything is imported."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -20,6 +21,8 @@ def run() -> int:
         os.environ.setdefault(name, value)
     # Imports make many objects and no garbage, and looking for some takes a fifth of a short run.
     gc.set_threshold(100_000)
+    # A stream that the caller closed, as with 2>&-, is None.
+    sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))
     ctrl_c = _CtrlC()
     try:
         try:

@@ -54,6 +54,11 @@ def test_a_bug_is_not_taken_for_ctrl_c():
     assert "ZeroDivisionError" in process("instead(lambda: 1 / 0)").stderr
 
 
+def test_a_closed_standard_error_does_not_stop_the_answer():
+    ended = process("sys.stderr = None; sys.argv[1:] = ['analyze', '--example']")
+    assert (ended.returncode, ended.stdout[:8]) == (0, "With 291")
+
+
 def test_sums_run_on_one_thread_so_that_cores_change_no_digit():
     script = "instead(lambda: __import__('numpy') and print(threadpool_info()[0]['num_threads']))"
     unset = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}

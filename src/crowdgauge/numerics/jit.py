@@ -33,7 +33,7 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` on first use, and keep the machine code on disk where that is possible."""
-    compiled = numba.njit(function, **_OPTIONS)
+    compiled: Any = numba.njit(function, **_OPTIONS)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
