@@ -47,17 +47,16 @@ def _looked_at(recipe: Recipe) -> Preview:
 
 
 def read(recipe: Recipe) -> Ratings:
-    """The ratings of a recipe."""
+    """The ratings of a recipe, in the order in which the command line takes them."""
     seen, files = _looked_at(recipe), recipe[0]
     if seen.ratings is None:
         raise seen.problem or InputError("The file holds no ratings.", "source")
+    ratings = seen.ratings.in_fixed_order()
     if files[0].name == EXAMPLE_NAME and files == (example_file(),):
         # A CSV cannot say that it is simulated, and the report must.
         told = example().account
-        return replace(
-            seen.ratings, account=replace(seen.ratings.account, format=told.format, notes=told.notes)
-        )
-    return seen.ratings
+        return replace(ratings, account=replace(ratings.account, format=told.format, notes=told.notes))
+    return ratings
 
 
 @functools.cache
