@@ -132,6 +132,18 @@ def test_a_gradient_that_overflowed_ends_the_search():
         _bounded_step(np.eye(2), np.array([np.nan, 1.0]), -np.ones(2), np.ones(2))
 
 
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_iterative_solver_finds_a_variance_near_zero(scale, seed):
+    options = {"fixed": ["condition"], "groups": ["speaker", "worker:condition", "speaker:condition"]}
+    dense = fitted(seed, scale, 2000, 100, 6, skew=0.7, speakers=14, conditions=3, options=options)
+    iterative = estimate(dense.solution.model, dense.method, exact=False)
+    assert iterative.converged
+    assert np.sqrt(iterative.variances) == pytest.approx(
+        np.sqrt(dense.solution.variances), abs=0.02 * dense.task_sd
+    )
+
+
 def shuffled_and_renamed(frame, seed):
     rng = np.random.default_rng(seed)
     names = {}

@@ -134,8 +134,13 @@ class IterativeSystem(System):
 
     @cached_property
     def column_variance(self) -> Floats:
-        # The inverse's diagonal is never below the diagonal's inverse, but cutting the noise would bias traces.
-        return self._scaling[:, 0] + np.einsum("ij,ij->i", *self._probed[:2])
+        """By S⁻¹ − P⁻¹ = −(S⁻¹ − P⁻¹)(S − P)P⁻¹, which holds on the diagonal.
+
+        As a term's variance nears zero its trace hangs on an ever smaller part of this diagonal. Here both
+        factors vanish with that part, whereas the noise of the probes alone would swamp it.
+        """
+        left, right = self._probed[:2]
+        return self._scaling[:, 0] - np.einsum("ij,ij->i", left, self._scaling * self._apply(right) - right)
 
     @cached_property
     def pulled(self) -> Floats:

@@ -83,6 +83,7 @@ class Round:
         workers per task would get the credit for merely filling a gap between two prices.
         """
         row, one_stage = self.designs.index(design), ~self.screens
+        assert self.outcome.values is not None, "Only a round that keeps its runs can pair them."
         prices, rivals = self.costs[one_stage], self.outcome.values[one_stage, :, 0]
         cost = np.clip(self.costs[row], prices.min(), prices.max())
         mixes = []

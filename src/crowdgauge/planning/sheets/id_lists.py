@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from numbers import Real
 from os import PathLike
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -67,7 +67,11 @@ def id_list(source: Any, kind: Kind, most: int, least: int = 1) -> IdList:
     if isinstance(source, Real):
         ids = numbered(_PREFIXES[kind], whole(source, field, least, most))
         return IdList(ids, pd.DataFrame(index=range(len(ids))))
-    if isinstance(source, Collection) and not isinstance(source, str | PathLike) and np.ndim(source) < 2:
+    if (
+        isinstance(source, Collection)
+        and not isinstance(source, str | PathLike)
+        and np.ndim(cast(Any, source)) < 2
+    ):
         source = pd.DataFrame({"task" if kind == "gold" else kind: list(source)}, dtype=object)
     found = _from_table(read_table(source, field), "worker" if kind == "worker" else "task", field)
     if len(found) < least:

@@ -52,7 +52,7 @@ class Stage:
     @property
     def right_answers(self) -> Flags:
         """An answer with several ticks is right only if all of them are."""
-        return self._by_task(self._right_votes).all(axis=1)
+        return np.asarray(self._by_task(self._right_votes).all(axis=1))
 
     @property
     def right_tasks(self) -> Flags:
@@ -79,7 +79,8 @@ class Stage:
         if self.truth.ndim > 1:
             credit = self._by_task(credit).mean(axis=1)
         worker = self.worker.ravel().astype(np.intp)
-        return np.bincount(worker, credit.ravel(), workers), np.bincount(worker, minlength=workers)
+        right: Any = np.bincount(worker, credit.ravel(), workers)
+        return right, np.bincount(worker, minlength=workers)
 
     @property
     def _right_votes(self) -> Flags:
