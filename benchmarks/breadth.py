@@ -33,6 +33,10 @@ def write_files(tasks, workers):
         number = frame["task"].str[1:].astype(int)
         frame = frame.assign(speaker=number // 3 % 14, condition=(number % 3).map(dict(enumerate("abc"))))
         frame.to_csv(f"{scale}.csv", index=False)
+    # The bootstrap refits its file thousands of times, so its large file is smaller.
+    ratings_frame("continuous", min(tasks, 2_300), min(workers, 170), PER_TASK, seed=7).to_csv(
+        "panel.csv", index=False
+    )
 
 
 def features(tasks, workers):
@@ -77,12 +81,12 @@ def features(tasks, workers):
     counts = f"--tasks {tasks} --workers {workers} --workers-per-task {PER_TASK}"
     yield "assign", lambda: cg.assign(design), f"assign {counts}", ("sheet", None, form)
     yield "simulate", lambda: cg.simulate(design, cg.Crowd.choice()), f"simulate {counts}", None
-    call = lambda: cg.rater_bootstrap(read("continuous"))  # noqa: E731
+    call = lambda: cg.rater_bootstrap(read("panel"))  # noqa: E731
     yield (
         "rater bootstrap",
         call,
-        "analyze continuous.csv --bootstrap",
-        ("analyse", "continuous", {"bootstrap": "on"}),
+        "analyze panel.csv --bootstrap",
+        ("analyse", "panel", {"bootstrap": "on"}),
     )
 
 

@@ -1,5 +1,8 @@
 """The engine against brute force, its two solvers against each other, and what must never matter."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -205,3 +208,15 @@ def test_intervals_cover(scale):
         ]
         covered.append([np.mean((row["low"] <= truth) & (truth <= row["high"])) for row, truth in checks])
     assert np.mean(covered, axis=0) == pytest.approx([0.95] * 5, abs=0.03)
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_a_fit_is_freed_without_waiting_for_the_garbage_collector(scale):
+    gc.disable()
+    try:
+        solution = fitted(0, scale, 40, 10, 4).solution
+        system = weakref.ref(solution.uncertainty._system)
+        del solution
+        assert system() is None
+    finally:
+        gc.enable()

@@ -74,9 +74,11 @@ class Gaussian(Objective):
         least = traces**2 / np.append(layout.sizes, freedom)
         curvature += np.diag(np.maximum(least - curvature.diagonal(), 0))
 
+        restricted = self.restricted  # A closure over `self` would make a cycle, and hold these arrays long.
+
         def deviance() -> float:
             logs = layout.sizes @ np.log(variances) + np.log(system.pivot).sum() - np.log(weight).sum()
-            logs += system.log_determinant + self.restricted * np.linalg.slogdet(system.information)[1]
+            logs += system.log_determinant + restricted * np.linalg.slogdet(system.information)[1]
             return float(freedom * np.log(2 * np.pi) + logs + forms @ parameters)
 
         self.state = State(

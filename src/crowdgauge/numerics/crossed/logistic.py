@@ -120,12 +120,13 @@ class Logistic(Objective):
 
         traces = layout.split(level_weight / (1 + level_variance * level_weight), column_traces)
         curvature = self._curvature(system, variances, traces, information)
-        by_level_now = self.by_level.copy()
+        # A closure over `self` would make a cycle, and hold these arrays long.
+        by_level_now, success = self.by_level.copy(), self.success
 
         def deviance() -> float:
             modes, integral = by_level_now[0], by_level_now[5]
             predictor = layout.expand(joint_effects) + np.repeat(modes, layout.counts)
-            misfit = 2 * np.logaddexp(0, (1 - 2 * self.success) * predictor).sum()
+            misfit = 2 * np.logaddexp(0, (1 - 2 * success) * predictor).sum()
             sizes = modes @ modes / level_variance + joint_effects**2 @ precision
             logs = layout.sizes @ np.log(variances) - np.log(integral**2 / (2 * np.pi)).sum()
             return float(
