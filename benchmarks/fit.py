@@ -38,6 +38,9 @@ def workloads():
         )
         yield "InstEval", scale, plain("ordinal/insteval", above_three), {}
         yield "100,000 sparse", scale, ratings_frame(scale, 20_000, 500, 5), {}
+    yield "500 sparse", "continuous", ratings_frame("continuous", 100, 20, 5), {}
+    yield "500 sparse", "binary", ratings_frame("binary", 100, 20, 5), {}
+    yield "Voices, 4,519 sparse", "continuous", plain("continuous/voice_attractiveness"), {}
     speakers = {"fixed": ["condition"], "groups": ["speaker", "speaker:condition"]}
     yield "Dysarthria, speakers", "continuous", real("continuous/dysarthria_intelligibility"), speakers
     systems = {"fixed": ["system"], "groups": ["signal", "worker:system"]}
@@ -45,7 +48,7 @@ def workloads():
     systems = {"fixed": ["system"], "groups": ["target_speaker"]}
     yield "VCC 2018, systems", "continuous", real("ordinal/vcc2018"), systems
     yield "VOT, a covariate", "binary", real("binary/vot_b_p"), {"fixed": ["vot"], "groups": ["word"]}
-    yield "VQEG", "ordinal", plain("ordinal/vqeg_hd3"), {}
+    yield "Truthfulness", "ordinal", plain("ordinal/truthfulness_s6"), {}
     yield (
         "VQEG, systems",
         "ordinal",

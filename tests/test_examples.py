@@ -4,8 +4,10 @@ import re
 import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import crowdgauge as cg
 from crowdgauge.cli.main import main
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -30,6 +32,25 @@ def test_walkthrough(page, tmp_path, monkeypatch):
             program, *arguments = shlex.split(line)
             assert (program, main(arguments)) == ("crowdgauge", 0), line
     assert list(tmp_path.rglob("report.html"))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page not in WALKTHROUGHS and "python" in dict(blocks(page))],
+    ids=lambda page: page.stem,
+)
+def test_python_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pilot = cg.simulate(cg.Design(99, 30, 4), cg.Crowd.typical(0.85, 3))
+    for name in ("answers", "pilot", "ratings"):
+        pilot.to_frame().to_csv(f"{name}.csv", index=False)
+    for name in ("gold", "truth"):
+        pd.DataFrame({"task": pilot.task_ids, "truth": pilot.gold}).to_csv(f"{name}.csv", index=False)
+    names = {}
+    for language, code in blocks(page):
+        if language == "python":
+            exec(code, names)
+    assert names.get("cg") is cg, "A page's examples must stand on their own."
 
 
 def anchors(page):
