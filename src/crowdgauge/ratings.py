@@ -51,6 +51,8 @@ class Ratings(Result):
     gold: Texts | None = None
     """The known truth of each task as text, None where there is none."""
     account: Account = field(default_factory=Account)
+    gold_is_hidden: bool = False
+    """The gold is a simulation's truth, which a real study would not know when it chose its labels."""
 
     @property
     def n_ratings(self) -> int:

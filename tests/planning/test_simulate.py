@@ -165,3 +165,10 @@ def test_the_authors_results_table_can_be_read():
     ratings = cg.read_ratings(table)
     assert ratings.to_frame()["response"].tolist() == table["worker_answers"].tolist()
     assert ratings.gold.tolist() == ["yarn", "data"]
+
+
+def test_labels_and_the_next_batch_do_not_see_the_simulated_truth():
+    ratings = cg.simulate(cg.Design(300, 20, 3), cg.Crowd.choice(3, hard_share=0.5))
+    assert 0.6 < (cg.aggregate(ratings).tasks["label"] == ratings.gold).mean() < 0.95
+    assert (cg.aggregate(ratings, use_gold=True).tasks["label"] == ratings.gold).all()
+    assert len(cg.next_batch(ratings, size=50).tasks) == 50

@@ -13,7 +13,7 @@ from ..numerics.labels.posterior import Posterior
 from ..numerics.labels.quality import assess
 from ..numerics.labels.trust import BLIND_DEPTH
 from ..numerics.labels.votes import Votes, sums
-from ..ratings import Ratings
+from ..ratings import Ratings, require_ratings
 from ..results import Z, count
 from .ballots import Ballots, ballots
 from .consensus import AMBIGUOUS_BELOW, Consensus
@@ -22,7 +22,7 @@ from .workers import worker_table
 
 
 def aggregate(
-    ratings: Ratings, method: Method = "auto", *, count_repeats: bool = False, use_gold: bool = True
+    ratings: Ratings, method: Method = "auto", *, count_repeats: bool = False, use_gold: bool | None = None
 ) -> Consensus:
     """Label each task, with a probability, and judge each worker.
 
@@ -31,10 +31,12 @@ def aggregate(
         method: "auto", the most accurate on average; "majority"; or "dawid_skene", the model of Dawid and
             Skene (1979) by maximum likelihood.
         count_repeats: Count each of a worker's answers to one task as a vote. By default they share one.
-        use_gold: Fix the labels of the gold tasks, and learn about the workers from them.
+        use_gold: Fix the labels of the gold tasks, and learn about the workers from them. That is the
+            default, unless the gold is the truth behind simulated ratings.
     """
     method = one_of(method, "method", get_args(Method))
-    cast = ballots(ratings, count_repeats, use_gold)
+    require_ratings(ratings)
+    cast = ballots(ratings, count_repeats, not ratings.gold_is_hidden if use_gold is None else use_gold)
     posterior = infer(cast.votes, method)
     quality = assess(posterior, Z)
     if ratings.scale == "multi":

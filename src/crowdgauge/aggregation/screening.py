@@ -52,7 +52,7 @@ def screen(ratings: Ratings, rule: Rule = "auto", consensus: Consensus | None = 
     if ratings.scale not in LABEL_SCALES:
         consensus = None
     elif consensus is None:
-        consensus = aggregate(ratings)
+        consensus = aggregate(ratings, use_gold=True)
     elif not (
         consensus.workers.index.equals(ratings.worker_index)
         and consensus.tasks.index.equals(ratings.task_index)

@@ -123,7 +123,7 @@ class _Steps:
 def _consensus(ratings: Ratings, method: Any) -> Consensus | None:
     """Labels always get one, and ordinal ratings if a method is named."""
     wanted = ratings.scale in screening.LABEL_SCALES or method != "auto"
-    return aggregating.aggregate(ratings, method) if wanted else None
+    return aggregating.aggregate(ratings, method, use_gold=True) if wanted else None
 
 
 def _ordered(ratings: Ratings) -> Ratings:

@@ -103,6 +103,7 @@ def _ratings(
         numbered("t", len(gold)),
         numbered("w", pool),
         gold=gold,
+        gold_is_hidden=True,
         account=Account(format="simulated", notes=("These ratings are simulated.",)),
         **rest,
     )
