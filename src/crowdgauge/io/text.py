@@ -6,7 +6,6 @@ import os
 import re
 import tomllib
 import unicodedata
-from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
@@ -65,11 +64,6 @@ def decode(data: bytes, name: str = "The file", encoding: str | None = None) -> 
             "encoding",
         )
     return text.lstrip("\ufeff")
-
-
-def read_toml(path: str | os.PathLike[str], field: str | None = None) -> dict[str, Any]:
-    """The settings in a TOML file; see `parse_toml`."""
-    return parse_toml(read_bytes(path, field, limits.SETTINGS_BYTES), Path(path).name, field)
 
 
 def parse_toml(content: bytes | str, name: str = "The file", field: str | None = None) -> dict[str, Any]:
