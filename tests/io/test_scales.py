@@ -104,6 +104,12 @@ def test_worded_ends_of_a_scale_are_never_dropped_as_remarks():
     assert answers(1, 2, 3, 4, "too noisy").account.dropped == {"not a rating": 1}
 
 
+@pytest.mark.parametrize("negative", ["(3.5)", "3.5-"])
+def test_a_bookkeepers_negative_is_never_dropped_as_a_remark(negative):
+    with pytest.raises(cg.InputError, match="leading minus"):
+        answers(10.5, negative, 55, 80)
+
+
 def test_declared_labels_keep_unused_points():
     ratings = answers(1, "2.0", 5, labels=[1, 2, 3, 4, 5])
     assert (ratings.labels, ratings.response.tolist()) == (("1", "2", "3", "4", "5"), [0, 1, 4])

@@ -20,6 +20,7 @@ def _written(decimal: str, thousands: str) -> re.Pattern[str]:
     return re.compile(rf"[-+]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?\s?%?")
 
 
+_BOOKKEEPERS_NEGATIVE = re.compile(r"\([0-9][0-9.,]*\)|[0-9][0-9.,]*-")
 _WRITTEN = {".": _written(".", ","), ",": _written(",", ".")}
 
 
@@ -42,6 +43,8 @@ def parse_numbers(texts: list[str], decimal: str | None = None, likely: str | No
     values = np.array([_number(text, mark) for text in texts], dtype=float)
     if "%" in everything:
         _check_percentages(texts, values)
+    if ")" in everything or "-" in everything:
+        _check_negatives(texts, values)
     return np.where(np.isfinite(values), values, np.nan)
 
 
@@ -78,6 +81,16 @@ def _decimal_mark(texts: list[str], likely: str | None) -> str:
         f"{flag('decimal', ',')} or as '.'.",
         "decimal",
     )
+
+
+def _check_negatives(texts: list[str], values: Floats) -> None:
+    """To pass over (3) or 3- as a remark would lose just the lowest ratings."""
+    if np.isfinite(values).any():
+        for position in np.flatnonzero(np.isnan(values)):
+            if _BOOKKEEPERS_NEGATIVE.fullmatch(texts[position]):
+                raise InputError(
+                    f"{texts[position]!r} may be a negative number. Write negative numbers with a leading minus."
+                )
 
 
 def _check_percentages(texts: list[str], values: Floats) -> None:
