@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..beliefs import RatingBelief
+from ..numerics.crossed.model import LOGISTIC_VARIANCE
 from ..planning.crowds.scenarios import SCENARIOS
 from ..planning.recovery.mse_curve import Growth, MseCurve
 from ..planning.recovery.study import Cell, as_scores
@@ -53,7 +54,7 @@ def table_1() -> pd.DataFrame:
     rows = []
     for name, belief in SCENARIOS.items():
         binary, single = belief.scale == "binary", name[2]
-        logits = RatingBelief("continuous", 0, belief.task_sd, belief.worker_sd, math.pi / math.sqrt(3))
+        logits = RatingBelief("continuous", 0, belief.task_sd, belief.worker_sd, LOGISTIC_VARIANCE**0.5)
         rows.append(
             {
                 "scenario": name,

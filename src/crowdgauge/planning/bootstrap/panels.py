@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from ...agreement.coefficients import pair_means
 from ...errors import NotEstimableError
 from ...numerics.arrays import Floats, Ints
 from ...numerics.crossed.model import Model, Term, constant_within
@@ -33,8 +34,8 @@ def pool_of(ratings: Ratings) -> Pool:
     scale = "binary" if ratings.scale == "binary" else "continuous"
     task, worker, values = ratings.task, ratings.worker, ratings.values
     if scale == "continuous":
-        task, worker, pair = ratings.pairs
-        values = np.bincount(pair, values) / np.bincount(pair)
+        task, worker, _ = ratings.pairs
+        values = pair_means(ratings, values)
         values = (values - values.min()) / (np.ptp(values) or 1)
     worker = _by_their_ratings(task, worker, values)[worker]
     if len(values) == len(ratings.pairs[0]) == ratings.n_tasks * ratings.n_workers:

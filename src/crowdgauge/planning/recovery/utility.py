@@ -1,6 +1,5 @@
 """Equation 6 of Fernández et al.: the size at which one more worker or task is least worth its cost."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +9,7 @@ import pandas as pd
 from ...beliefs import RatingBelief
 from ...checks import one_of, real, settle
 from ...numerics.arrays import Floats
+from ...numerics.crossed.model import LOGISTIC_VARIANCE
 from .mse_curve import MseCurve
 from .study import PARAMETERS
 
@@ -52,7 +52,7 @@ class Utility:
 
     def worth_for(self, belief: RatingBelief) -> float:
         """The stated worth or else the default, which makes the answer the same in any unit of rating."""
-        noise = belief.residual_sd**2 if belief.scale == "continuous" else math.pi**2 / 3
+        noise = belief.residual_sd**2 if belief.scale == "continuous" else LOGISTIC_VARIANCE
         return self.worth or 1 / (0.01**2 * (belief.task_sd**2 + belief.worker_sd**2 + noise))
 
     def best(self, errors: MseCurve, worth: float) -> tuple[int, float]:
