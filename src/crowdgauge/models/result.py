@@ -14,7 +14,7 @@ from ..numerics.crossed.model import LOGISTIC_VARIANCE
 from ..numerics.crossed.solution import Method, Solution
 from ..ratings import Ratings, Scale
 from ..results import Interval, Result, Z, listing, number, plain
-from . import estimates, findings
+from . import estimates, findings, r_call
 from .terms import NamedTerm, to_given_units
 
 METHOD_NAMES = {
@@ -234,12 +234,7 @@ class Fit(Result):
     @property
     def formula(self) -> str:
         """The same model in R."""
-        terms = " + ".join([*([n.formula for n in self.fixed] or ["1"]), *(n.formula for n in self.random)])
-        if self.linear:
-            return f"lmer(response ~ {terms}, data{', REML = FALSE' * (self.method == 'ml')})"
-        if self.solution.cuts > 1:
-            return f"clmm(ordered(response) ~ {terms}, data = data)"
-        return f"glmer(response ~ {terms}, data, family = binomial)"
+        return r_call.call(self)
 
     @property
     def warnings(self) -> tuple[str, ...]:
