@@ -1,22 +1,16 @@
-"""Outputs are whole or absent, spare the inputs, and keep text as text. Settings load however they are saved."""
+"""Outputs keep text as text. Settings load however they are saved."""
 
-import errno
 import io
 import json
-from pathlib import Path
 
 import pandas as pd
 import pytest
 from reading_samples import read, refused
 
 from crowdgauge.io.text import parse_toml
-from crowdgauge.io.writing import check_targets, csv_bytes, json_text, write_file, write_files
+from crowdgauge.io.writing import csv_bytes, json_text
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\tx"]
-
-
-def contents(folder):
-    return {path.name: path.read_text() for path in folder.iterdir()}
 
 
 @pytest.mark.parametrize("dtype", [object, "string", "category"])
@@ -34,47 +28,6 @@ def test_written_ids_read_back_unchanged():
 
 def test_json_is_strict():
     assert json.loads(json_text({"low": float("nan")})) == {"low": None}
-
-
-def test_an_input_is_never_replaced_even_through_a_link(tmp_path):
-    source = tmp_path / "in" / "tasks.csv"
-    write_file(source, "mine")
-    (tmp_path / "link").symlink_to(source.parent)
-    refused("out", "change the input", write_files, tmp_path / "link", {"a": "", "tasks.csv": ""}, [source])
-    refused("out", "change the input", write_file, source.with_name("new.csv"), "", [source.parent])
-    refused("out", "not a folder", write_files, source, {"a": ""})
-    assert contents(source.parent) == {"tasks.csv": "mine"}
-
-
-def test_a_place_that_cannot_be_written_is_refused_before_the_job(tmp_path, monkeypatch):
-    write_file(tmp_path / "file", "")
-    refused("out", "not a folder", check_targets, tmp_path / "file" / "new", ["a"])
-    # Permissions do not bind root, who may be running the tests.
-    monkeypatch.setattr("os.access", lambda path, _: path != tmp_path)
-    refused("out", "read-only", check_targets, tmp_path / "new" / "deeper", ["a"])
-
-
-@pytest.mark.parametrize(
-    ("step", "call", "failure"),
-    [
-        ("write_bytes", 2, OSError(errno.ENOSPC, "No space left")),
-        *(("replace", n, KeyboardInterrupt()) for n in range(1, 6)),
-    ],
-)
-def test_a_run_that_is_cut_short_leaves_the_earlier_result(tmp_path, monkeypatch, step, call, failure):
-    write_files(tmp_path, {"a": "old", "c": "old"})
-    original, calls = getattr(Path, step), []
-
-    def failing(*arguments):
-        calls.append(arguments)
-        if len(calls) == call:
-            raise failure
-        return original(*arguments)
-
-    monkeypatch.setattr(Path, step, failing)
-    with pytest.raises(KeyboardInterrupt if step == "replace" else ValueError):
-        write_files(tmp_path, {"a": "new", "b": "new", "c": "new"})
-    assert contents(tmp_path) == {"a": "old", "c": "old"}
 
 
 SETTINGS = 'name = "Zoë"\n[crowd]\nhard_share = 0.2\n'

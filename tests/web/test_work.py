@@ -107,7 +107,7 @@ def test_the_downloads_of_an_analysis_are_the_command_lines_files(client, tmp_pa
     files = {name: client.download(state, name) for name in state["outcome"]["files"]}
     figures = zipfile.ZipFile(io.BytesIO(files.pop("figures-svg.zip")))
     files |= {name: figures.read(name) for name in figures.namelist()}
-    assert files == {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    assert files == {path.name: path.read_bytes() for path in (tmp_path / "out").glob("[!.]*")}
 
     state = client.run("analyse", source=source, download="figures-pdf.zip")
     figures = zipfile.ZipFile(io.BytesIO(client.download(state, "figures-pdf.zip")))

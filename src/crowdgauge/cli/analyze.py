@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..ratings import Ratings
 
 _MODEL, _WORKERS = Parameter(group="Scores and labels"), Parameter(group="Workers")
-_ALWAYS_WRITTEN = ("tasks.csv", "workers.csv", "reliability.csv", "summary.json", "report.html")
+_ALWAYS_WRITTEN = ("report.html", "tasks.csv", "workers.csv", "reliability.csv", "summary.json")
 
 
 def analyze(
@@ -76,14 +76,13 @@ def analyze(
     seed
         Seed of the bootstrap.
     """
-    from ..io.writing import check_targets, write_files
+    from ..io.folders import OutputFolder
 
     reading = reading or ReadOptions()
     if study:
         reading = with_study(reading, gather(study))
     inputs = [study, *reading.inputs(files)]
-    if out:
-        check_targets(out, _ALWAYS_WRITTEN, inputs)
+    folder = out and OutputFolder(out, "analyze", inputs, _ALWAYS_WRITTEN, ("bootstrap.csv", "figure-*"))
     with progress_bar("Analysing") as progress:
         ratings, usual_reference = _ratings(files, example, reading)
         analysis = cg.analyze(
@@ -102,8 +101,8 @@ def analyze(
             progress=progress,
         )
         written = {**analysis.files(), **cg.make_report(analysis).files(figures=figures)} if out else {}
-    if out:
-        write_files(out, written, inputs)
+    if folder:
+        folder.write(written)
     show(analysis, json)
     if out:
         tell(f"\nWrote {len(written)} files to {out}. Start with report.html.")

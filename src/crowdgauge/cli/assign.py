@@ -52,7 +52,7 @@ def assign(
     seed
         Default: 0.
     """
-    from ..io.writing import write_file, write_files
+    from ..io.folders import OutputFolder, write_file
 
     found = gather(study)
     settings = (with_planned_design(found) if workers_per_task is None else found).settings
@@ -72,9 +72,11 @@ def assign(
         raise InputError("--url is for taskflow.csv, so also give --out FOLDER.", "out")
     if out:
         written = (
-            write_files(out, sheet.files(url), inputs)
+            OutputFolder(out, "assign", inputs, ("blocks.json", "sheet.csv"), ["taskflow.csv"]).write(
+                sheet.files(url)
+            )
             if to_folder
-            else [write_file(out, sheet.table, inputs)]
+            else [write_file(out, sheet.table, "assign", inputs)]
         )
     show(sheet, json)
     if out:

@@ -10,6 +10,15 @@ from .output import JsonFlag, show, tell
 from .reading import ReadOptions
 from .study_flags import StudyFlag, gather, with_study
 
+_ALWAYS_WRITTEN = (
+    "report.html",
+    "summary.json",
+    "means.csv",
+    "contrasts.csv",
+    "ranking.csv",
+    "components.csv",
+)
+
 
 def compare(
     *files: Path,
@@ -55,11 +64,13 @@ def compare(
     figures
         Format of the figures in that folder.
     """
-    from ..io.writing import write_files
+    from ..io.folders import OutputFolder
 
     if not files:
         raise InputError("Name a ratings file.", "source")
     reading = with_study(reading or ReadOptions(), gather(study))
+    inputs = [study, *reading.inputs(files)]
+    folder = out and OutputFolder(out, "compare", inputs, _ALWAYS_WRITTEN, ("group_effects.csv", "figure-*"))
     comparison = cg.compare(
         reading.read(list(files)),
         by,
@@ -71,9 +82,9 @@ def compare(
         method=method,
         seed=seed,
     )
-    if out:
+    if folder:
         written = comparison.files() | cg.make_report(comparison).files(figures=figures)
-        write_files(out, written, reading.inputs(files))
+        folder.write(written)
     show(comparison, json)
     if out:
         tell(f"\nWrote {len(written)} files to {out}. Start with report.html.")

@@ -12,6 +12,14 @@ from .reading import ReadOptions
 from .study_flags import PriceFlags, gather, with_study
 
 MOST_SKIPPED = 10_000_000
+_ALWAYS_WRITTEN = (
+    "batch.json",
+    "batch.csv",
+    "batch_workers.csv",
+    "already_rated.csv",
+    "allowlist.txt",
+    "blocklist.txt",
+)
 
 
 def next_batch(
@@ -51,7 +59,7 @@ def next_batch(
     out
         Folder for batch.csv, allowlist.txt, blocklist.txt and the other tables.
     """
-    from ..io.writing import write_files
+    from ..io.folders import OutputFolder
     from ..planning.studies.from_settings import make_pricing
 
     if not files:
@@ -60,6 +68,8 @@ def next_batch(
     reading = with_study(reading or ReadOptions(), found)
     ratings = reading.read(list(files))
     lists = [Path(entry) for entry in skip if entry not in ratings.task_index and os.path.isfile(entry)]
+    inputs = [study, *found.inputs, *reading.inputs(files), *lists]
+    folder = out and OutputFolder(out, "next", inputs, _ALWAYS_WRITTEN)
     batch = cg.next_batch(
         ratings,
         _usual_size(ratings.n_tasks, budget, found.settings.top_up) if size is None else size,
@@ -70,8 +80,8 @@ def next_batch(
         target=target,
         least_gain=least_gain,
     )
-    if out:
-        written = write_files(out, batch.files(), [study, *found.inputs, *reading.inputs(files), *lists])
+    if folder:
+        written = folder.write(batch.files())
     show(batch, json)
     if out:
         tell(f"\nWrote {len(written)} files to {out}. Start with batch.csv and allowlist.txt.")

@@ -59,7 +59,7 @@ def plan(
     seed
         Seeds every simulation. Default: 0.
     """
-    from ..io.writing import check_targets, write_files
+    from ..io.folders import OutputFolder
     from ..planning.studies.from_settings import answer
 
     reading = reading or ReadOptions()
@@ -70,14 +70,15 @@ def plan(
     elif not (pilot or found.pilot):
         settings = settings.updated(_stated_by(reading))
     inputs = [study, *found.inputs, *reading.inputs(pilot)]
-    if out:
-        check_targets(out, ("plan.json", "report.html"), inputs)
+    folder = out and OutputFolder(
+        out, "plan", inputs, ("report.html", "plan.json"), ("summary.json", "figure-*")
+    )
     with progress_bar("Planning") as progress:
         source = read_pilot(found, pilot, reading)
         result = answer(settings, source, progress)
         written = {**_files(result), **cg.make_report(result).files(figures=figures)} if out else {}
-    if out:
-        write_files(out, written, inputs)
+    if folder:
+        folder.write(written)
     if isinstance(source, cg.Ratings) and not json:
         tell(f"Pilot: {source.summary()}\n")
     show(result, json)

@@ -41,25 +41,25 @@ def reproduce(
     figures
         Format of the figures in the folder.
     """
-    from ..io.writing import check_targets, write_files
+    from ..io.folders import OutputFolder
     from ..planning.runner.running import Execution
 
+    folder = out and OutputFolder(out, f"reproduce-{paper}", always=("report.html", "summary.json"))
     checkpoint = None
-    if out:
-        out = out.expanduser()
-        check_targets(out, ["report.html", "summary.json"])
+    if folder and paper == "ratings":
         # A run with other settings keeps a checkpoint of its own.
-        checkpoint = out / f"checkpoint-{paper}-{replicates or 'default'}-{seed}.npz"
+        checkpoint = folder.path / f"checkpoint-{paper}-{replicates or 'default'}-{seed}.npz"
         if checkpoint.exists():
             tell("Resuming an earlier run.")
     with progress_bar("Simulating") as progress:
         execution = Execution(cores, cluster, checkpoint)
         found = _rerun(paper, replicates, seed=seed, execution=execution, progress=progress)
-    if out and checkpoint:
+    if folder:
         tables = {f"{name}.csv": table for name, table in found.tables().items()}
-        written = write_files(
-            out, {**tables, "summary.json": found.to_dict(), **_page(paper, found).files(figures)}
+        written = folder.write(
+            {**tables, "summary.json": found.to_dict(), **_page(paper, found).files(figures)}
         )
+    if checkpoint:
         checkpoint.unlink(missing_ok=True)
     show(found, json)
     if out:

@@ -43,11 +43,14 @@ def simulate(
     seed
         Default: 0.
     """
-    from ..io.writing import write_file, write_files
+    from ..io.folders import OutputFolder, write_file
     from ..planning.studies.from_settings import make_crowd, make_design, make_pricing
 
     found = gather(study, CrowdSettings(kind=scale), design, crowd, Settings(seed=seed))
     inputs = [study, *found.inputs]
+    to_folder = out and out.suffix.lower() != ".csv"
+    always = ("summary.json", "ratings.csv", "gold.csv")
+    folder = OutputFolder(out, "simulate", inputs, always) if out and to_folder else None
     found = with_planned_design(found)
     settings = found.settings
     simulated = make_crowd(settings, read_pilot(found))
@@ -59,10 +62,10 @@ def simulate(
     else:
         result = ratings = cg.simulate(chosen, simulated, seed)
         tables = {}
-    if out and out.suffix.lower() == ".csv":
-        write_file(out, _files(ratings, {})["ratings.csv"], inputs)
+    if folder:
+        folder.write({**_files(ratings, tables), "summary.json": result.to_dict()})
     elif out:
-        write_files(out, {**_files(ratings, tables), "summary.json": result.to_dict()}, inputs)
+        write_file(out, _files(ratings, {})["ratings.csv"], "simulate", inputs)
     show(result, json)
     if out:
         tell(f"\nWrote the simulated ratings to {out}.")

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 
 from .. import __version__
 from ..checks import one_of
-from ..io.writing import write_file
+from ..io.folders import write_file
 from ..plots.style import FigureFormat, label, render
 from ..results import number
 
@@ -169,8 +169,8 @@ class Page:
         return {f"figure-{chart.name}.{format}": chart.file(format) for chart in self.charts}
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the page as one HTML file."""
-        write_file(path, self.html)
+        """Write the page as one HTML file. It replaces only a file that crowdgauge wrote and nobody edited."""
+        write_file(path, self.html, "saved")
 
     def __repr__(self) -> str:
         return f"<{self.title}: {', '.join(section.heading for section in self.sections)}>"

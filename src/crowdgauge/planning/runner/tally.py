@@ -4,13 +4,12 @@ import json
 import zipfile
 from collections import Counter
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import InputError, NotEstimableError
-from ...io.writing import write_file
+from ...io.staging import staging_folder
 from ...numerics.arrays import Floats, Ints
 from ...results import Range
 
@@ -106,9 +105,11 @@ class Tally:
         """Replace the checkpoint in one step, so that an interruption leaves the old one or the new."""
         head = {"format": CHECKPOINT_FORMAT, "run": fingerprint, "done": self.done, "reasons": self.reasons}
         arrays = {name: getattr(self, name) for name in _SAVED_ARRAYS}
-        content = BytesIO()
-        np.savez(content, head=json.dumps(head), **arrays)
-        write_file(path, content.getvalue())
+        # It needs no record: `load` has refused any file here that is not this run's checkpoint.
+        with staging_folder(path.parent) as staging:
+            with (staging / "0").open("wb") as draft:
+                np.savez(draft, head=json.dumps(head), **arrays)
+            (staging / "0").replace(path)
 
     def load(self, path: Path, fingerprint: str) -> None:
         """Carry on from a checkpoint of this same run. Any other file is refused and left as it is."""
