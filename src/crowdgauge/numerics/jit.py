@@ -4,17 +4,17 @@ Importing this loads numba, which is slow, so a caller that may not need a kerne
 A kernel may call one in another file if it imports it by name, so that the cache sees edits there too.
 """
 
-import hashlib
 import logging
 import multiprocessing
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
 from numba.extending import is_jitted
 
 P = ParamSpec("P")
@@ -33,24 +33,51 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` on first use, and keep the machine code on disk where that is possible."""
-    compiled: Any = numba.njit(function, **_OPTIONS)
+    # Numba sees edits to the function's own file only, but it files the code under the function's name.
+    for file in sorted(_callee_files(function)):
+        function.__qualname__ += f"_{_checksum(Path(file))}"
     try:
-        compiled._cache = _Cache(function)
+        compiled: Any = numba.njit(function, cache=True, **_OPTIONS)
     except RuntimeError:
         _NOTICE.text = "Compiling. Set NUMBA_CACHE_DIR to a writable folder to do this only once."
+        return numba.njit(function, **_OPTIONS)  # type: ignore[return-value]
+    if is_jitted(compiled):
+        # This runs once for each set of argument types, so calls stay as quick as they were.
+        compiled.compile = partial(_compile, compiled, compiled.compile)  # type: ignore[method-assign]
     return compiled
 
 
-class _Cache(FunctionCache):
-    """Numba's own cache fails the run on a full disk, and misses an edit to a callee in another file."""
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
+def _compile(compiled: Any, load_or_compile: Callable[[Any], Any], signature: Any) -> Any:
+    """Load or compile a kernel, whatever the state of its cache and of the disk."""
+    cached = Path(compiled.stats.cache_path).glob
+    name = compiled.py_func.__qualname__.replace("<", "").replace(">", "")
+    index, machine_code = f"*.{name}-*.nbi", f"*.{name}-*.nbc"
+    # Numba would load damaged machine code, and crash or compute nonsense.
+    for file in cached(machine_code):
         with suppress(OSError):
-            super().save_overload(signature, compiled)
+            if file.with_suffix(".crc").read_bytes() != _checksum(file).encode():
+                file.unlink()
+    known = len(compiled.signatures)
+    try:
+        load_or_compile(signature)
+    except Exception:
+        # Either the code is ready and only saving it failed, or the cache cannot be read. A fault in the
+        # kernel itself is raised again below.
+        if len(compiled.signatures) == known:
+            for file in cached(index):
+                with suppress(OSError):
+                    file.unlink()
+            with suppress(OSError):
+                load_or_compile(signature)
+    if compiled.stats.cache_misses:
+        for file in cached(machine_code):
+            with suppress(OSError):
+                file.with_suffix(".crc").write_text(_checksum(file))
+    return load_or_compile(signature)
 
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        sources = (Path(file).read_bytes() for file in sorted(_callee_files(self._py_func)))
-        return *super()._index_key(signature, codegen), *(hashlib.sha256(text).digest() for text in sources)
+
+def _checksum(file: Path) -> str:
+    return f"{zlib.crc32(file.read_bytes()):08x}"
 
 
 def _callee_files(function: Any) -> set[str]:

@@ -1,4 +1,6 @@
 """Threaded BLAS rounds differently with each number of cores, so results are computed on one thread."""
 
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
-"""The environment that asks for this. It counts only if it is set before NumPy loads."""
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+"""The environment that asks for this (VECLIB is Accelerate, on macOS). It counts only if set before NumPy loads."""
