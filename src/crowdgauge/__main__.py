@@ -6,13 +6,13 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
 from typing import Any
 
 from .numerics.threads import ONE_THREAD
 
-INTERRUPTED = 130
-
 _RETRY_SECONDS = 0.02
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def run() -> int:
@@ -23,7 +23,7 @@ def run() -> int:
     gc.set_threshold(100_000)
     # A stream that the caller closed, as with 2>&-, is None.
     sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))
-    ctrl_c = _CtrlC()
+    interruption = _Interruption()
     try:
         try:
             from .cli.main import main
@@ -31,32 +31,42 @@ def run() -> int:
             return main()
         finally:
             # What is left is to stop the worker processes, which must not be cut short.
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            for number in _STOP_SIGNALS:
+                signal.signal(number, signal.SIG_IGN)
             gc.freeze()
     except BaseException:
-        if not ctrl_c.pressed:
+        if not interruption.signal:
             raise
-        print("crowdgauge: Interrupted.", file=sys.stderr)
-        return INTERRUPTED
+        with suppress(OSError):  # The terminal may be what went away.
+            print("crowdgauge: Interrupted.", file=sys.stderr)
+        return 128 + interruption.signal
 
 
-class _CtrlC:
-    """Keeps track of Ctrl-C, which compiled libraries drop in a callback or turn into another error."""
+class _Interruption:
+    """Makes every request to stop act as Ctrl-C, which saves checkpoints and removes half-written files.
+
+    It keeps track of the request, because compiled libraries drop it in a callback or turn it into another error.
+    """
 
     def __init__(self) -> None:
-        self.pressed = False
-        if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
-            signal.signal(signal.SIGINT, self._press)
+        self.signal = 0
+        for number in _STOP_SIGNALS:
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                signal.signal(number, self._receive)
         sys.unraisablehook = self._dropped
 
-    def _press(self, *_: object) -> None:
-        self.pressed = True
-        raise KeyboardInterrupt
+    def _receive(self, number: int, _: object) -> None:
+        self.signal = self.signal or number
+        if number not in (signal.SIGINT, signal.SIGTERM):
+            # The web server has handlers of its own for those two, and would swallow the exception.
+            signal.raise_signal(signal.SIGTERM)
+        else:
+            raise KeyboardInterrupt
 
     def _dropped(self, event: Any) -> None:
         if event.exc_type is KeyboardInterrupt:
-            threading.Timer(_RETRY_SECONDS, signal.raise_signal, [signal.SIGINT]).start()
-        elif not self.pressed:
+            threading.Timer(_RETRY_SECONDS, signal.raise_signal, [self.signal or signal.SIGINT]).start()
+        elif not self.signal:
             sys.__unraisablehook__(event)
 
 

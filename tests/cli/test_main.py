@@ -80,12 +80,6 @@ def test_a_terminal_gets_wrapped_prose_and_whole_table_rows(monkeypatch):
     )
 
 
-def test_a_narrow_encoding_does_not_stop_the_output(monkeypatch):
-    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
-    output.say("±2")
-    assert sys.stdout.buffer.getvalue() == b"\\xb12\n"
-
-
 def test_progress_is_drawn_only_on_a_terminal(monkeypatch, capsys):
     monkeypatch.setenv("TERM", "xterm")
     with output.progress_bar("Simulating") as progress:

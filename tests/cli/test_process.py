@@ -1,10 +1,15 @@
 """The command as a process: Ctrl-C wherever it lands, and the threads that it computes on."""
 
+import io
 import os
+import signal
 import subprocess
 import sys
+from urllib.request import urlopen
 
 import pytest
+
+from crowdgauge.cli.main import main
 
 PRELUDE = """
 import ctypes, signal, sys, time
@@ -90,3 +95,51 @@ def simulate():
 instead(simulate)"""
     ended = process(script, start_new_session=True)
     assert (ended.stdout, ended.stderr) == ("7\n", "")
+
+
+def test_the_limit_on_threads_reaches_accelerate():
+    script = "import os; instead(lambda: print(os.environ['VECLIB_MAXIMUM_THREADS']))"
+    assert process(script).stdout == "1\n"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize(("name", "status"), [("SIGTERM", 143), ("SIGHUP", 129), ("SIGKILL", -9)])
+def test_no_worker_outlives_the_command(name, status):
+    script = f"""
+import os
+from crowdgauge.planning.runner.pools import local_pool
+
+def simulate():
+    with local_pool(2) as pool:
+        pool.submit(int).result()
+        os.kill(os.getpid(), signal.{name})
+        time.sleep(60)
+instead(simulate)"""
+    # Workers share the output pipes, so this returns only once they have ended. Idle ones last for 30 s.
+    assert process(script, timeout=25).returncode == status
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_no_worker_outlives_the_server(name):
+    command = [sys.executable, "-m", "crowdgauge", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert urlopen(server.stdout.readline().split()[-1], timeout=60).status == 200
+            server.send_signal(getattr(signal, name))
+            server.communicate(timeout=60)
+        finally:
+            server.kill()
+    assert server.returncode == 0
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "cp1251", "ascii"])
+def test_help_answers_and_errors_print_in_any_encoding(encoding, monkeypatch):
+    commands = ("", "plan", "assign", "analyze", "compare", "next", "simulate", "reproduce", "serve")
+    for stream in ("stdout", "stderr"):
+        monkeypatch.setattr(sys, stream, io.TextIOWrapper(io.BytesIO(), encoding))
+    assert [main([*command.split(), "--help"]) for command in commands] == [0] * len(commands)
+    assert main(["analyze", "--example"]) == 0
+    assert main(["analyze", "Zoë.csv"]) == 2
+    assert b"Fern\\xe1ndez" in sys.stdout.buffer.getvalue()
+    assert b"Zo\\xeb" in sys.stderr.buffer.getvalue()

@@ -3,6 +3,7 @@
 Everything imported here is light, so that `--help` and `--version` load no numerical library.
 """
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -45,6 +46,10 @@ app.command(serve, sort_key=8)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. Ctrl-C is left to `__main__.run`, which sees imports too."""
+    for stream in (sys.stdout, sys.stderr):
+        # A redirected stream has the system's encoding, which may lack a letter of the help or of an id.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         app(sys.argv[1:] if arguments is None else arguments, print_error=False, exit_on_error=False)
         sys.stdout.flush()

@@ -65,8 +65,7 @@ def _write(text: str, stream: TextIO) -> None:
     if stream.isatty():
         width = min(shutil.get_terminal_size().columns, _WIDEST)
         text = "\n".join(_wrap(line, width) for line in text.split("\n"))
-    encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    print(text, file=stream, flush=True)
 
 
 def _harmless(text: str) -> str:

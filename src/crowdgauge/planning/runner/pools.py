@@ -1,20 +1,26 @@
 """Where a simulation's work is done: on this machine's cores, or on a dask cluster."""
 
 import multiprocessing
+import os
 import signal
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from multiprocessing import resource_tracker
 from typing import Any
+
+import psutil
 
 from ...errors import InputError
 from ...numerics.threads import ONE_THREAD
 
 _IDLE_SECONDS = 30
 _CONNECT_SECONDS = 10
+_WATCH_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ def local_pool(cores: int) -> Iterator[Pool]:
     import loky
 
     executor = loky.get_reusable_executor(
-        cores, timeout=_IDLE_SECONDS, env=ONE_THREAD, initializer=_ignore_ctrl_c
+        cores, timeout=_IDLE_SECONDS, env=ONE_THREAD, initializer=follow_parent, initargs=(os.getpid(),)
     )
     try:
         yield Pool(_holding_ctrl_c()(executor.submit), lambda: cores)
@@ -51,9 +57,19 @@ def local_pool(cores: int) -> Iterator[Pool]:
         ) from error
 
 
-def _ignore_ctrl_c() -> None:
-    """A terminal sends it to every process, but only the parent should decide what stops."""
+def follow_parent(parent: int) -> None:
+    """Make this worker ignore Ctrl-C, which a terminal sends to every process, and end when its parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_WATCH_SECONDS)
+    os._exit(0)
 
 
 @contextmanager
