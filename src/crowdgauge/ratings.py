@@ -1,6 +1,7 @@
 """A checked table of task, worker and response."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -16,6 +17,11 @@ from .results import Result, count, listing, plain
 Scale = Literal["continuous", "binary", "ordinal", "choice", "multi"]
 
 TICK_SEPARATOR = "|"
+
+_NUMBERED = (
+    r"([-+]?\d{1,9})$|[(\[]?([-+]?\d{1,9})(?:\s*[-—=:.)\]]\s*|\s+)\(?[^\W\d]|.*[^\W\d]\s*\(([-+]?\d{1,9})\)$"
+)
+_MINUS_SIGNS = str.maketrans("\u2212\u2013", "--")
 
 
 @dataclass(frozen=True)
@@ -113,11 +119,17 @@ class Ratings(Result):
 
     @cached_property
     def label_values(self) -> Floats:
-        """The number behind each label: 0 and 1 if binary; else its own value, or else its rank from 1."""
+        """The number behind each label: 0 and 1 if binary; else the one it shows, or else its rank from 1."""
         if self.scale == "binary":
             return np.array([0.0, 1.0])
         values = _numbers(self.labels)
-        return values if np.isfinite(values).all() else np.arange(1.0, len(values) + 1)
+        if np.isfinite(values).all():
+            return values
+        values, ranks = np.array(label_numbers(self.labels), dtype=float), np.arange(1.0, len(values) + 1)
+        if self.scale == "ordinal" and (np.diff(values) > 0).all() and np.isfinite(values).all():
+            return values
+        shifts = (values - ranks)[np.isfinite(values)]  # In `None, 1, 2, A lot` the ends are 0 and 3.
+        return ranks + shifts[0] if len(shifts) > 1 and not np.ptp(shifts) else ranks
 
     @cached_property
     def values(self) -> Floats:
@@ -262,6 +274,14 @@ def require_ratings(ratings: object, field: str = "ratings") -> None:
     """Refuse a path or a table where checked ratings belong."""
     if not isinstance(ratings, Ratings):
         raise InputError("Read the ratings first, with read_ratings.", field)
+
+
+def label_numbers(labels: Sequence[str]) -> list[int | None]:
+    """The 4 of each `4`, `4 - Good` and `Good (4)`."""
+    # Beside a bare 2 and 3, `Not at all 1` is a point; among `Poem 1` and `Poem 2`, the number is a name.
+    pattern = _NUMBERED + (r"|.*\s([-+]?\d{1,9})$" if any(map(str.isdigit, labels)) else "")
+    found = (re.match(pattern, " ".join(label.translate(_MINUS_SIGNS).split())) for label in labels)
+    return [int(match[match.lastindex or 0]) if match else None for match in found]
 
 
 def tick_texts(ticks: Flags, labels: tuple[str, ...], none: str = "") -> Texts:

@@ -209,10 +209,11 @@ def test_label_studio_from_two_installations():
     assert triples(cg.read_ratings([ann, bo])) == expected
 
 
-def test_an_email_address_as_annotator_gets_a_pseudonym_unless_named():
+def test_an_email_address_as_annotator_gets_a_pseudonym_unless_kept():
     content = label_studio_csv("ann@example.org", 1, "aaaaaaaa", [1, 5])
     assert read(content).worker_ids.tolist() == ["anonymous1"]
-    assert read(content, worker="annotator").worker_ids.tolist() == ["ann@example.org"]
+    assert read(content, worker="annotator").worker_ids.tolist() == ["anonymous1"]
+    assert read(content, keep="annotator").worker_ids.tolist() == ["ann@example.org"]
 
 
 def test_appen():

@@ -9,6 +9,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import polars
+import pyarrow.feather
 import pytest
 from reading_samples import as_csv, read, refused, triples, upload
 
@@ -194,3 +195,28 @@ def test_a_missing_file(tmp_path):
 
 def test_a_list_of_one_column_keeps_its_spaces_and_zeros():
     assert read_table(upload("task\n007\nbig bird\n")).to_dict("list") == {"task": ["007", "big bird"]}
+
+
+def feather(frame):
+    saved = io.BytesIO()
+    pyarrow.feather.write_feather(frame, saved)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("save", [pd.DataFrame.to_parquet, feather])
+@pytest.mark.parametrize(
+    "index", [pd.RangeIndex(3, name="task"), pd.Index([7, 3, 5], name="item"), pd.Index(["x", "y", "z"])]
+)
+def test_a_saved_frame_keeps_its_index_and_the_order_of_its_categories(save, index):
+    points = pd.CategoricalDtype(["rough", "unused", "okay", "smooth"], ordered=True)
+    columns = {"rater1": ["okay", "rough", "smooth"], "rater2": ["smooth", "rough", "okay"]}
+    frame = pd.DataFrame(columns, index=index, dtype=points)
+    ratings = read(save(frame))
+    assert ratings.labels == tuple(points.categories)
+    assert ratings.task_ids.tolist() == sorted(map(str, index))
+    assert triples(ratings) == triples(cg.read_ratings(frame))
+    refused("source", "damaged", read, save(frame)[:-20])
+
+
+def test_a_cell_that_mentions_a_charset_decides_nothing():
+    assert read("task,worker,response,note\nt,José,1,charset=windows-1252\n").worker_ids.tolist() == ["José"]

@@ -192,3 +192,34 @@ def test_a_column_that_only_flags_test_questions_is_not_gold():
     ratings = read("task,worker,response,gold\na,x,cat,True\nb,x,dog,False\n")
     assert ratings.gold is None
     assert "not used as gold" in ratings.summary()
+
+
+@pytest.mark.parametrize(
+    ("labels", "values"),
+    [
+        (["0 - None", "1", "2", "3 - A lot"], [0, 1, 2, 3]),
+        (["\u22122 = Bad", "\u22121", "0", "+2 = Good"], [-2, -1, 0, 2]),
+        (["Against (-1)", "Neither (0)", "For (1)"], [-1, 0, 1]),
+        (["Not at all 0", "1", "Very 4"], [0, 1, 4]),
+    ],
+)
+def test_a_numbered_label_counts_as_its_number(labels, values):
+    ratings = answers(*labels[::-1], gold={"t0": values[0]})
+    assert ratings.values.tolist() == values[::-1]
+    assert ratings.gold_codes[0] == 0
+
+
+def test_worded_ends_continue_the_numbers_between_them():
+    assert answers("None", 2, "All", labels="None,1,2,All").values.tolist() == [0, 2, 3]
+
+
+@pytest.mark.parametrize(("both", "none"), [("a|b", ""), ("a;b", ""), ('["a", "b"]', "[]")])
+def test_no_tick_is_an_answer_where_several_are_allowed(both, none):
+    given = (both, "a", "b", none, none, "a")
+    assert answers(*given).response.sum(axis=1).tolist() == [2, 1, 1, 0, 0, 1]
+    assert answers(*given, missing="|").n_ratings == 4
+
+
+def test_an_unused_sheet_and_a_skipped_single_choice_are_no_answers():
+    assert answers("a|b", "a", "", "b", "", "").account.dropped == {"blank": 2}
+    assert answers("a", "b", "c", "", "[]", "a").account.dropped == {"blank": 2}

@@ -43,7 +43,7 @@ class ReadOptions:
     encoding: str | None = None
     """Text encoding, such as shift_jis, if it is not Unicode or Western European."""
     keep: str | None = None
-    """Personal or platform columns to keep, such as age,_channel."""
+    """Personal or platform columns to keep, such as age,_channel. worker keeps email addresses as ids."""
     pseudonyms: bool = False
     """Replace worker ids with pseudonyms, for sharing."""
 

@@ -14,6 +14,9 @@ from ..numerics.arrays import Flags, Ints, Texts
 from ..ratings import TICK_SEPARATOR
 from .writing import from_cell
 
+NO_TICK = "[]"
+"""An empty list of ticks, which unlike a blank shows that the question was put."""
+
 
 class Cells:
     """`texts[codes]` is the column. Texts are distinct, trimmed and all in use; a blank cell is ""."""
@@ -96,7 +99,7 @@ def as_text(value: Any) -> str:
         return "" if value != value else str(value + 0).removesuffix(".0")
     if isinstance(value, list | tuple | set | frozenset | np.ndarray):
         if not any(isinstance(item, dict | list) for item in value):
-            return TICK_SEPARATOR.join(map(as_text, value))
+            return TICK_SEPARATOR.join(map(as_text, value)) if len(value) else NO_TICK
         value = list(value)
     if isinstance(value, dict | list):
         return json.dumps(value, default=str, skipkeys=True)
@@ -136,6 +139,9 @@ def merged(codes: Ints, texts: list[str]) -> Cells:
 
 def stacked(parts: Sequence[Cells]) -> Cells:
     """Columns, one below the other."""
+    types = [getattr(part.native, "dtype", None) for part in parts]
+    if all(isinstance(found, pd.CategoricalDtype) and found.ordered and found == types[0] for found in types):
+        return TypedCells(pd.api.types.union_categoricals([part.native for part in parts]))
     starts = np.cumsum([0, *(len(part.texts) for part in parts)], dtype=np.int32)
     codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
     return merged(codes, [text for part in parts for text in part.texts])

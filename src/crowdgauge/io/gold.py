@@ -10,10 +10,10 @@ import pandas as pd
 
 from ..errors import InputError
 from ..numerics.arrays import Ints, Texts
-from ..ratings import TICK_SEPARATOR, Ratings
+from ..ratings import TICK_SEPARATOR, Ratings, label_numbers
 from ..results import count, listing
 from . import names
-from .cells import Cells, as_text, from_values, merged
+from .cells import NO_TICK, Cells, as_text, from_values, merged
 from .ids import loosely
 from .numbers import NOT_AVAILABLE, parse_numbers
 from .options import Options
@@ -140,7 +140,9 @@ def _task_positions(wanted: list[str], task_ids: Texts) -> Ints:
 def _as_answers(texts: list[str], ratings: Ratings, decimal: str | None, likely: str | None) -> list[str]:
     """Gold spelt as the ratings' labels or as plain numbers; blank where it says that there is none."""
     labels = ratings.labels
-    texts = ["" if text.casefold() in NOT_AVAILABLE and text not in labels else text for text in texts]
+    texts = [
+        "" if text.casefold() in {*NOT_AVAILABLE, NO_TICK} and text not in labels else text for text in texts
+    ]
     if ratings.scale == "multi":
         ticks = [_as_labels([tick.strip() for tick in text.split(TICK_SEPARATOR)], labels) for text in texts]
         return [TICK_SEPARATOR.join(sorted(set(row))) for row in ticks]
@@ -150,6 +152,9 @@ def _as_answers(texts: list[str], ratings: Ratings, decimal: str | None, likely:
             text if text in labels else as_text(value) or text
             for text, value in zip(texts, values, strict=True)
         ]
+    if ratings.scale == "ordinal" and None not in (numbers := label_numbers(labels)):
+        by_number = dict(zip(map(str, numbers), labels, strict=True))
+        texts = [by_number.get(text, text) for text in texts]
     return _as_labels(texts, labels)
 
 

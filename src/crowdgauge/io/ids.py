@@ -1,8 +1,7 @@
-"""Task and worker ids: their order, look-alikes among them, and pseudonyms."""
+"""Task and worker ids: their order, and look-alikes among them."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +9,7 @@ import pyarrow.compute
 
 from ..numerics.arrays import Ints, Texts
 from ..results import listing
-from . import names
-from .cells import Cells, same_grouping
+from .cells import Cells
 
 
 def in_order(cells: Cells) -> tuple[Ints, Texts]:
@@ -55,26 +53,3 @@ def look_alikes(cells: Cells, role: str) -> list[str]:
         groups[loosely(text)].append(repr(text))
     alike = [" and ".join(group) for group in groups.values() if len(group) > 1]
     return [f"These {role} ids look alike and were kept distinct: {listing(alike, 3)}."]
-
-
-def pseudonyms(ids: list[str], prefix: str = "worker") -> dict[str, str]:
-    """A numbered name for each id. Numbers depend on the whole set, so no one id can be looked up."""
-    from hashlib import sha256
-
-    secret = sha256("\0".join(sorted(ids)).encode()).digest()
-    shuffled = sorted(ids, key=lambda text: sha256(secret + text.encode()).digest())
-    return {text: f"{prefix}{number:0{len(str(len(ids)))}}" for number, text in enumerate(shuffled, 1)}
-
-
-def anonymous(
-    workers: Cells, covariates: dict[str, Cells], keep: Sequence[str]
-) -> tuple[Cells, dict[str, Cells]]:
-    """Workers under pseudonyms, and the covariates without those that would give them away."""
-    kept = set(map(names.key, keep))
-    safe = {
-        name: cells
-        for name, cells in covariates.items()
-        if names.key(name) in kept
-        or (names.rank(name, "worker") is None and not same_grouping(cells, workers))
-    }
-    return workers.map(pseudonyms(workers.texts).__getitem__), safe

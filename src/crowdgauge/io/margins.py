@@ -49,9 +49,8 @@ def drop_totals(table: Table, ids: Cells, columns: list[str]) -> Table:
     if not (totals := foot & ~empty).any():
         return table
     titles = listing(ids.take(totals).filled) or "no name"
-    return table.drop(totals, "below the table").noting(
-        f"Not read as ratings: {table.place(totals)} ({titles})."
-    )
+    note = f"Not read as ratings: {table.place(totals)}"
+    return table.drop(totals, "below the table").quoting(f"{note} ({titles}).", f"{note}.")
 
 
 def as_matrix(table: Table, columns: list[str]) -> Floats:

@@ -46,12 +46,15 @@ _PERSONAL = re.compile(
     r"|date of birth|dob)\b"
     r"|^((worker|rater|user|geo) ?)?(location|lat|lon|lng)$"
 )
-_COMMENT_WORDS = _words("comment comments feedback reason reasoning rationale explanation notes remarks")
+_COMMENT_WORDS = _words(
+    "comment comments feedback reason reasoning rationale explanation notes remark remarks"
+)
 _VERSION_WORDS = _words("system model codec algorithm question criterion dimension aspect attribute measure")
 _CLASS_WORDS = _words("label labels class category choice option diagnosis type tag")
 _AMOUNT_WORDS = _words(
     "rating ratings score scores mos likert grade stars slider vas quality severity relevance"
 )
+_UNBOUNDED_WORDS = _words("rt time duration latency seconds ms count magnitude price z zscore")
 _CONTEXT_WORDS = _words(
     "condition group speaker talker system model vot duration time timestamp date age gender sex trial "
     "order block list batch session comment comments note notes text reference mean average median sd "
@@ -99,7 +102,8 @@ def is_gold(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_personal(name: str) -> bool:
-    return bool(_PERSONAL.search(" ".join(words(name))))
+    # A wide table may head a worker's ratings with an address such as ann@email.org.
+    return "@" not in name and bool(_PERSONAL.search(" ".join(words(name))))
 
 
 def is_comment(name: str) -> bool:
@@ -124,6 +128,10 @@ def suggests_classes(name: str) -> bool:
 
 def suggests_amounts(name: str) -> bool:
     return bool(_AMOUNT_WORDS.intersection(words(name)))
+
+
+def suggests_no_bounds(name: str) -> bool:
+    return bool(_UNBOUNDED_WORDS.intersection(words(name))) and not suggests_amounts(name)
 
 
 def pattern(name: str) -> str:

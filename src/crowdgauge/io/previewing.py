@@ -1,6 +1,5 @@
 """A first look at a source, so that a user can confirm or correct its columns."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -15,13 +14,13 @@ from .exports import prolific
 from .exports.catalogue import recognise
 from .exports.export import opened
 from .options import ROLES, Options, SeveralQuestionsError, parse_options
+from .privacy import addresses
 from .reading import from_tables
 from .roles import candidates
 from .sources import load
 from .table import Table
 
 _ROWS = 6
-_ADDRESS = re.compile(r"\S@\S+\.\w|^\d+\.\d+\.\d+\.\d+$|^not-logged-in")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +81,5 @@ def _first_rows(table: Table, columns: list[str]) -> pd.DataFrame:
     first = np.arange(min(len(table), _ROWS))
     shown = (name for name in table.columns if name in columns and not names.is_personal(name))
     cells = {name: table.columns[name].take(first) for name in shown}
-    safe = {
-        name: found.per_row() for name, found in cells.items() if not any(map(_ADDRESS.search, found.texts))
-    }
+    safe = {name: found.per_row() for name, found in cells.items() if not addresses(found.texts)}
     return pd.DataFrame(safe, dtype=object)

@@ -6,7 +6,8 @@ from typing import Any
 
 from ..errors import InputError
 from ..ratings import Account, Ratings, Scale
-from . import ids
+from . import ids, names, privacy
+from .cells import NO_TICK
 from .covariates import as_covariate
 from .gold import separate, with_gold, with_gold_table
 from .options import ROLES, Layout, Options, flag, parse_options
@@ -52,6 +53,7 @@ def read_ratings(
         decimal: The decimal mark, where numbers such as 1,234 leave it open.
         encoding: The text encoding, if it is neither Unicode nor Windows-1252.
         keep: Personal or platform columns to keep as covariates. Other columns are kept anyway.
+            "worker" keeps ids that are email or network addresses, which otherwise get pseudonyms.
         pseudonyms: Replace worker ids with numbered names.
 
     Lists may also be given as text with commas.
@@ -80,10 +82,13 @@ def read_ratings(
 def from_tables(tables: list[Table], options: Options, gold: Any = None) -> Ratings:
     """The ratings in tables that are already loaded."""
     tables, gold = separate(tables, gold)
-    ratings, table = _build(to_long(tables, options), options)
+    columns = replace(options, keep=tuple(name for name in options.keep if names.key(name) != "worker"))
+    ratings, table = _build(to_long(tables, columns), options)
     if gold is not None:
-        return with_gold_table(ratings, gold, options)
-    return _with_gold_column(ratings, table, options) if "gold" in table.columns else ratings
+        ratings = with_gold_table(ratings, gold, options)
+    elif "gold" in table.columns:
+        ratings = _with_gold_column(ratings, table, options)
+    return privacy.without_own_words(ratings, options.labels) if options.pseudonyms else ratings
 
 
 def _build(table: Table, options: Options) -> tuple[Ratings, Table]:
@@ -97,16 +102,13 @@ def _build(table: Table, options: Options) -> tuple[Ratings, Table]:
         ids.without_decimals(table.columns["task"]),
         ids.without_decimals(table.columns["worker"]),
     )
+    table = table.adding({"worker": workers}).noting(*ids.look_alikes(tasks, "task"))
+    for note in ids.look_alikes(workers, "worker"):
+        table = table.quoting(note, "Some worker ids look alike and were kept distinct.")
+    table = privacy.with_pseudonyms(table, options)
     covariates = {name: cells for name, cells in table.columns.items() if name not in (*ROLES, "gold")}
-    if options.pseudonyms:
-        workers, covariates = ids.anonymous(workers, covariates, options.keep)
-    elif personal := [text for text in workers.texts if text in table.unnamed] if table.unnamed else []:
-        renamed = ids.pseudonyms(personal, "anonymous")
-        workers = workers.map(lambda text: renamed.get(text, text))
-        table = table.noting("Workers known only by an email or network address were given pseudonyms.")
-    notes = (*table.notes, *ids.look_alikes(tasks, "task"), *ids.look_alikes(workers, "worker"))
     task, task_ids = ids.in_order(tasks)
-    worker, worker_ids = ids.in_order(workers)
+    worker, worker_ids = ids.in_order(table.columns["worker"])
     ratings = Ratings(
         task,
         worker,
@@ -116,7 +118,9 @@ def _build(table: Table, options: Options) -> tuple[Ratings, Table]:
         scored.scale,
         scored.labels,
         {name: as_covariate(cells, options.decimal or table.decimal) for name, cells in covariates.items()},
-        account=Account(table.format, {role: table.roles[role] for role in ROLES}, table.dropped, notes),
+        account=Account(
+            table.format, {role: table.roles[role] for role in ROLES}, table.dropped, table.notes
+        ),
     )
     if (rounded := ids.rounded(tasks) or ids.rounded(workers)) and ratings.n_repeats:
         raise InputError(
@@ -129,9 +133,11 @@ def _build(table: Table, options: Options) -> tuple[Ratings, Table]:
 
 def _drop_nameless(table: Table, role: str) -> Table:
     """Leave out the rows with no task or no worker, and name those that hold a rating."""
-    table = table.drop(table.columns["response"].blank(), "blank")
+    table = table.drop(
+        table.columns["response"].flags(("", NO_TICK).__contains__) & table.columns[role].blank(), "blank"
+    )
     nameless = table.columns[role].blank()
-    if nameless.sum() >= max(4, len(table) / 2):
+    if nameless.sum() >= max(4, (~table.columns["response"].blank()).sum() / 2):
         raise InputError(
             f"{table.name}: most ratings have no {role} in {table.roles[role]} ({table.place(nameless)}). If a "
             f"blank means the same as above, fill it in; or leave them out with "

@@ -100,6 +100,11 @@ def is_free_text(cells: Cells) -> bool:
     return once > 0.25 * (~cells.blank()).sum() and "|" not in "".join(words)
 
 
+def is_remarks(name: str, cells: Cells, tasks: Cells) -> bool:
+    """Whether a column holds what workers wrote. Free text that is the same for a whole task is the task's."""
+    return names.is_comment(name) or (is_free_text(cells) and varies_within(cells, tasks))
+
+
 def best_named(table: Table, columns: list[str], role: str) -> list[str]:
     ranks = {name: rank for name in columns if (rank := names.rank(name, role)) is not None}
     if len(ranks) > 1 and role == "response":
@@ -170,7 +175,8 @@ def _with_other_columns(
     }
     personal = [name for name in table.columns if name not in table.hidden and names.is_personal(name)]
     if left := [name for name in personal if name not in used and name not in kept]:
-        table = table.noting(
-            f"Personal columns were not kept: {listing(left)}. To keep one, use {flag('keep')}."
+        table = table.quoting(
+            f"Personal columns were not kept: {listing(left)}. To keep one, use {flag('keep')}.",
+            "Personal columns were not kept.",
         )
     return replace(table, columns=columns | covariates, roles=roles)

@@ -20,15 +20,14 @@ def to_long(tables: list[Table], options: Options) -> Table:
     tables, participants = prolific.split(tables)
     joined = tuple(name for name in options.keep if participants and participants.find(name))
     options = replace(options, keep=tuple(name for name in options.keep if name not in joined))
-    exports = [recognise(table) for table in tables]
+    latest = combining.latest(tables, [recognise(table) for table in tables])
+    tables, exports = [table for table, _ in latest], [export for _, export in latest]
     files = _file_names(tables)
     parts = [
         from_export(export, table, options, file, len(tables) > 1)
         if export
         else _plain_to_long(table, options, file if len(tables) > 1 else None)
-        for export, table, file in zip(
-            exports, combining.without_overlap(tables, exports), files, strict=True
-        )
+        for export, table, file in zip(exports, tables, files, strict=True)
     ]
     long = concatenate(combining.checked(parts, exports, files))
     combining.require_distinct(long, parts, options)

@@ -21,7 +21,19 @@ from .table import Table, check_size, column_names, numbered
 from .text import decode, read_bytes, read_stream
 
 _JSON = (".json", ".jsonl", ".ndjson")
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".gz", *_JSON)
+_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".feather",
+    ".arrow",
+    ".gz",
+    *_JSON,
+)
 _ZIP, _OLD_EXCEL, _PARQUET, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b"
 
 
@@ -149,6 +161,10 @@ def _parse(data: bytes, name: str, options: Options, one_column: bool) -> list[T
         from .formats.columnar import read_parquet
 
         return [read_parquet(data, name)]
+    if data.startswith(b"ARROW1\0"):
+        from .formats.columnar import read_feather
+
+        return [read_feather(data, name)]
     if data.startswith((_ZIP, _OLD_EXCEL)):
         from .formats.workbooks import read_workbook
 

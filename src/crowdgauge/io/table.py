@@ -39,8 +39,8 @@ class Table:
     """Whether the platform says that the answers came from a slider or a rating scale."""
     captions: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """For each column of a survey, its question's wording and its internal id."""
-    unnamed: frozenset[str] = frozenset()
-    """Worker ids that are personal, and so get a pseudonym."""
+    unquoted: Mapping[str, str] = field(default_factory=dict)
+    """For each note that quotes workers' ids or words, what it says under pseudonyms."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -89,6 +89,10 @@ class Table:
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes)) if notes else self
+
+    def quoting(self, note: str, unquoted: str) -> Self:
+        """With a `note` that quotes workers' ids or words, and is `unquoted` under pseudonyms."""
+        return replace(self.noting(note), unquoted={**self.unquoted, note: unquoted})
 
     def place(self, flagged: Flags) -> str:
         """`row 4` or `rows 4, 9 and 12 more`."""
@@ -216,7 +220,7 @@ def concatenate(tables: Sequence[Table]) -> Table:
         roles={role: _either(table.roles[role] for table in tables if role in table.roles) for role in roles},
         dropped=dict(sum((Counter(table.dropped) for table in tables), Counter())),
         notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
-        unnamed=frozenset().union(*(table.unnamed for table in tables)),
+        unquoted={note: plain for table in tables for note, plain in table.unquoted.items()},
         ordered=all(table.ordered for table in tables),
         decimal=tables[0].decimal if len({table.decimal for table in tables}) == 1 else None,
     )

@@ -51,7 +51,9 @@ def decode(data: bytes, name: str = "The file", encoding: str | None = None) -> 
         if encoding:
             text = data.decode(encoding)
         else:
-            fitting = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+            fitting = charset_normalizer.from_bytes(
+                data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+            )
             text = str(min(fitting, key=lambda match: _ENCODINGS.index(match.encoding)))
     except LookupError as error:
         raise InputError(f"There is no text encoding called {encoding!r}.", "encoding") from error

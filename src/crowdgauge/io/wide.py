@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
-from ..results import listing
+from ..results import count, listing
 from . import margins, names
 from .cells import Cells, from_values, stacked
 from .numbers import NOT_AVAILABLE, loose_numbers
@@ -80,9 +80,11 @@ def from_wide(
     if layout == "task-rows" and not options.response:
         require_workers(table, columns)
     rest = [name for name in table.shown() if name not in {*columns, *parts}]
-    note = f"Read as a row per {down} and a column per {across}: {listing(columns, 6)}."
-    note += f" Not read as ratings: {listing(rest)}." if rest else ""
-    return melt(table.noting(note), columns, options, parts).adding({}, **{down: ids, across: HEADERS})
+    shape = f"Read as a row per {down} and a column per {across}"
+    note = f"{shape}: {listing(columns, 6)}." + (f" Not read as ratings: {listing(rest)}." if rest else "")
+    counted = f"{shape}: {count(len(columns), 'column')} of {len(columns) + len(rest):,}."
+    table = table.quoting(note, counted) if across == "worker" else table.noting(note)
+    return melt(table, columns, options, parts).adding({}, **{down: ids, across: HEADERS})
 
 
 def rating_columns(

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...ratings import TICK_SEPARATOR
 from ...results import listing
 from .. import names
-from ..cells import as_text, from_values, joined, same_grouping
+from ..cells import NO_TICK, as_text, from_values, joined, same_grouping
 from ..formats.records import Record, parse_cell
 from ..options import flag
 from ..roles import ask, is_free_text
@@ -46,6 +46,10 @@ def arrange_prodigy(table: Table, context: Context) -> Table:
     """In a choice task `answer` only says whether the screen counts. Otherwise it is the label."""
     if table.find("accept") and names.key(context.options.response or "accept") != "answer":
         table = table.drop(has_value(table, "answer", ["reject"]), "rejected")
+        # Even if nobody ticked two boxes, an empty list is an answer where several were allowed.
+        if has_value(table, "config.choice_style", ["multiple"]).all() and not context.options.scale:
+            ticks = table["accept"].map(lambda text: TICK_SEPARATOR if text == NO_TICK else text)
+            table = table.adding({table.require("accept"): ticks})
     if context.options.response:
         return table
     return table.adding({}, response=table.find("accept") or table.require("answer"))
@@ -150,9 +154,11 @@ def _listed(text: str) -> list[str]:
 
 def _zooniverse_answers(steps: Any) -> Record:
     """Each question's answer, ticks, or species chosen. A task listed twice gives all that it lists."""
-    answers = defaultdict(set)
+    answers: dict[str, set[str]] = defaultdict(set)
     for step in objects(steps):
         value = step.get("value")
+        if value == []:
+            answers.setdefault(str(step.get("task")), set())
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, dict) and "task" in item:  # Several questions on one screen.
                 for question, given in _zooniverse_answers([item]).items():

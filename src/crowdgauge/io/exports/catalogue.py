@@ -34,6 +34,8 @@ _QUALTRICS = Export(
         "spam": {"Status": ("8", "9", "12", "spam")},
     },
     record=("ResponseId",),
+    changed=("RecordedDate",),
+    status="Finished",
     prepare=qualtrics.prepare,
     arrange=qualtrics.arrange,
 )
@@ -45,6 +47,8 @@ _LABEL_STUDIO_TABLE = Export(
     worker=("annotator",),
     system=_columns("id; annotation_id; annotator; created_at; updated_at; lead_time; agreement"),
     record=("annotation_id", "created_at"),
+    changed=("updated_at",),
+    status="was_cancelled",
     arrange=annotation.arrange_label_studio,
 )
 
@@ -59,6 +63,8 @@ _EXPORTS = (
         inputs=("Input.*", "WorkTimeInSeconds"),
         drops={"rejected": {"AssignmentStatus": ("rejected",)}},
         record=("AssignmentId",),
+        changed=("ApprovalTime", "RejectionTime"),
+        status="AssignmentStatus",
         prepare=mturk.prepare,
         arrange=mturk.arrange,
     ),
@@ -82,6 +88,7 @@ _EXPORTS = (
         drops={"tainted": {"_tainted": TRUE}},
         gold="{}_gold",
         record=("_id",),
+        status="_tainted",
         arrange=annotation.arrange_appen,
     ),
     Export(
@@ -94,6 +101,8 @@ _EXPORTS = (
         drops={status: {"ASSIGNMENT:status": (status,)} for status in ("rejected", "expired", "skipped")},
         gold="GOLDEN:{}",
         record=("ASSIGNMENT:assignment_id",),
+        changed=("ASSIGNMENT:accepted", "ASSIGNMENT:rejected"),
+        status="ASSIGNMENT:status",
         arrange=annotation.arrange_toloka,
     ),
     Export(
@@ -120,6 +129,8 @@ _EXPORTS = (
             "rejected": {"Participant Status": ("rejected",)},
         },
         arrange=experiments.arrange_gorilla,
+        record=("Participant Private ID", "Event Index", "UTC Timestamp"),
+        status="Participant Status",
     ),
     Export(
         "webMUSHRA",
@@ -129,6 +140,7 @@ _EXPORTS = (
             "trial_id,rating_non_reference"
         ),
         worker=("session_uuid",),
+        record=("session_uuid",),
         answers=_columns(
             "rating_score; stimuli_rating; choice_answer; rating_reference_score; rating_non_reference_score"
         ),
@@ -144,6 +156,7 @@ _EXPORTS = (
         inputs=("workflow_version",),
         gold_flag="gold_standard",
         record=("classification_id",),
+        blank_is_unasked=True,
         prepare=annotation.prepare_zooniverse,
         arrange=annotation.arrange_zooniverse,
     ),
@@ -154,6 +167,8 @@ _EXPORTS = (
         worker=("user_id",),
         answers=("responses.*",),
         inputs=("fields.*", "metadata.*"),
+        record=("id", "user_id"),
+        blank_is_unasked=True,
     ),
     Export(
         "Argilla",
@@ -163,6 +178,9 @@ _EXPORTS = (
         answers=("responses.*",),
         system=("*.responses*", "*.suggestion*", "status", "_server_id", "inserted_at", "updated_at"),
         prepare=annotation.prepare_flat_argilla,
+        record=("_server_id",),
+        changed=("updated_at",),
+        blank_is_unasked=True,
     ),
     Export(
         "Prodigy",
@@ -171,6 +189,7 @@ _EXPORTS = (
         worker=("_annotator_id", "_session_id"),
         system=("_*", "options", "config.*", "spans", "tokens", "answer"),
         drops={"skipped": {"answer": ("ignore",)}},
+        record=("_task_hash", "_session_id", "_timestamp"),
         file_per_worker=True,
         arrange=annotation.arrange_prodigy,
     ),

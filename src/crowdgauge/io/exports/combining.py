@@ -1,7 +1,9 @@
 """What can go wrong when several files are read as one."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,25 +17,67 @@ from ..roles import FILE
 from ..table import Table
 from ..wide import HEADERS
 from .catalogue import LABEL_STUDIO
-from .export import Export
+from .export import Export, finality
 
 _FEWEST_COPIED = 20
+_SIGNS_OF_LATER = ["changed", "settled", "file changed", "file size", "file verdicts", "file name"]
+"""From the surest down."""
 
 
-def without_overlap(tables: list[Table], exports: list[Export | None]) -> Iterator[Table]:
-    """The tables without the rows that an earlier download of the same job holds too."""
-    seen: set[str] = set()
-    for table, export in zip(tables, exports, strict=True):
-        if len(tables) > 1 and export and export.record and all(map(table.find, export.record)):
-            records = joined(*(table[name] for name in export.record))
-            again = records.flags(seen.__contains__) & records.flags(_is_id)
-            if len(table) and again.all():
-                raise InputError(
-                    f"All of {table.name} is in the files before it. Leave out the older download.", "source"
-                )
-            table = table.drop(again, "already in another file")
-            seen.update(records.filled)
-        yield table
+def latest(tables: list[Table], exports: list[Export | None]) -> list[tuple[Table, Export | None]]:
+    """The tables with only the latest version of each row that several downloads of one job hold."""
+    pairs = list(zip(tables, exports, strict=True))
+    found = (
+        [
+            _versions(table, export).assign(file=at)
+            for at, (table, export) in enumerate(pairs)
+            if export and export.record and all(map(table.find, export.record))
+        ]
+        if len(tables) > 1
+        else []
+    )
+    if len(found) < 2:
+        return pairs
+    rows = pd.concat(found)
+    newest = rows.sort_values(_SIGNS_OF_LATER).groupby("record")["file"].last()
+    older = rows["file"].to_numpy() != newest.reindex(rows["record"]).to_numpy()
+    outdated, held = rows[older].groupby("file").groups, rows["file"].value_counts()
+    kept = []
+    for at, (table, export) in enumerate(pairs):
+        if at not in outdated:
+            kept.append((table, export))
+        elif len(outdated[at]) < held[at]:
+            kept.append((table.take(np.setdiff1d(np.arange(len(table)), outdated[at])), export))
+    if older.any():
+        first, export = kept[0]
+        kept[0] = (
+            replace(first, dropped={**first.dropped, "already in another file": int(older.sum())}),
+            export,
+        )
+    return kept
+
+
+def _versions(table: Table, export: Export) -> pd.DataFrame:
+    """For each row that has an id, what shows how late this version of it is."""
+    changed = np.zeros(len(table), dtype=np.int64)
+    for name in filter(None, map(table.find, export.changed)):
+        texts = [text.removesuffix(" UTC") for text in table[name].texts]
+        times = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).as_unit("us")
+        changed = np.maximum(changed, times.asi8[table[name].codes])
+    status = table[export.status] if table.find(export.status) else constant("", len(table))
+    verdict = np.array([finality(text) for text in status.texts], dtype=int)[status.codes]
+    records = joined(*(table[name] for name in export.record))
+    signs = {
+        "record": joined(constant(export.name, len(table)), records).per_row(),
+        "changed": changed,
+        "settled": np.minimum(verdict, 2),
+        "file changed": changed.max(initial=0),
+        "file size": len(table),
+        "file verdicts": verdict.sum(),
+        # Dates and a browser's "(2)" count up in a name.
+        "file name": re.sub(r"\d+", lambda number: number[0].zfill(20), Path(table.name).stem),
+    }
+    return pd.DataFrame(signs)[np.logical_and.reduce([table[name].flags(_is_id) for name in export.record])]
 
 
 def checked(parts: list[Table], exports: list[Export | None], files: list[str]) -> list[Table]:
@@ -88,5 +132,5 @@ def require_distinct(long: Table, parts: list[Table], options: Options) -> None:
 
 
 def _is_id(text: str) -> bool:
-    """False for the further header rows of Qualtrics, which every download has."""
-    return not text.startswith(("{", "Response ID"))
+    """False for a blank, and for the further header rows of Qualtrics, which every download has."""
+    return bool(text) and not text.startswith(("{", "Response ID"))

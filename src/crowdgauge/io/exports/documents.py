@@ -47,7 +47,7 @@ def _label_studio(task: Record) -> Iterator[Record]:
             "completed_by": annotator.get("id") if isinstance(annotator, dict) else annotator,
             **{
                 key: annotation.get(key)
-                for key in ("was_cancelled", "ground_truth", "created_at", "lead_time")
+                for key in ("was_cancelled", "ground_truth", "created_at", "updated_at", "lead_time")
             },
             "result": {control: sorted(set(map(str, values))) for control, values in answers.items()},
             "data": task.get("data"),

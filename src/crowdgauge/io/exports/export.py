@@ -8,10 +8,10 @@ import numpy as np
 from ...errors import InputError
 from ...results import listing
 from .. import names
-from ..cells import constant, merged, varies_within
+from ..cells import NO_TICK, constant, merged, varies_within
 from ..filters import where
 from ..options import Options, SeveralQuestionsError, flag
-from ..roles import FILE, as_long, ask, candidates, is_free_text, named_cells
+from ..roles import FILE, as_long, ask, candidates, is_free_text, is_remarks, named_cells
 from ..table import Table, require_rows
 
 TRUE = ("true", "1", "yes")
@@ -50,6 +50,12 @@ class Export:
     """A column that is true where the answer itself is gold."""
     record: tuple[str, ...] = ()
     """Columns that identify a row, should it be in two downloads."""
+    changed: tuple[str, ...] = ()
+    """Columns with the times at which a row was changed."""
+    status: str = ""
+    """A column that says whether the row's work is finished, or was judged."""
+    blank_is_unasked: bool = False
+    """Whether a blank means that the question was not put, and so never that no box was ticked."""
     file_per_worker: bool = False
     """Whether a file that names no worker is one worker's."""
     prepare: Callable[[Table], Table] | None = None
@@ -75,13 +81,20 @@ def from_export(export: Export, table: Table, options: Options, file: str, sever
     table = _with_gold(export, table)
     answers = set() if export.answers == ("*",) else set(matching(table, export.answers))
     # An unmarked column that differs between workers is another answer, and may be a comment.
-    others = {name for name in table.shown() if name in answers or _is_comment(table, name)}
+    tasks = named_cells(table, table.roles["task"], "task")[0] if "task" in table.roles else None
+    others = {
+        name for name in table.shown() if name in answers or (tasks and is_remarks(name, table[name], tasks))
+    }
     table = replace(table, hidden=table.hidden | others)
     if "worker" not in table.roles and export.file_per_worker:
         table = table.adding({FILE: constant(file, len(table))}, worker=FILE)
     settled = replace(options, task=None, worker=None, response=None)
     long = as_long(table, settled, candidates(table, settled), None)
-    return long if options.worker else _without_addresses(long)
+    if "" not in (cells := long.columns["response"]).texts:
+        return long
+    if export.blank_is_unasked:
+        return long.drop(cells.blank(), "blank")
+    return long.adding({"response": cells.map(lambda text: text or NO_TICK)})
 
 
 def opened(export: Export, table: Table, options: Options) -> Table:
@@ -121,6 +134,16 @@ def has_value(table: Table, column: str, values: Iterable[str]) -> np.ndarray:
     return table[column].flags(lambda text: text.casefold() in values)
 
 
+def finality(status: str) -> int:
+    """How late a status comes: open, finished, turned down, or approved, which can overturn a rejection."""
+    stages = (
+        (*TRUE, "complete"),
+        ("rejected", "returned", "timedout", "screenedout", "expired"),
+        ("approved", "accepted"),
+    )
+    return next((at for at, stage in enumerate(stages, 1) if names.key(status) in stage), 0)
+
+
 def ask_question(table: Table, questions: list[str]) -> InputError:
     return SeveralQuestionsError(
         f"{table.name} is an export from {table.format} with more than one question: "
@@ -131,7 +154,7 @@ def ask_question(table: Table, questions: list[str]) -> InputError:
 
 def closed_questions(table: Table, columns: Iterable[str], or_open: bool = True) -> list[str]:
     """Those of `columns` that hold something other than free text; with `or_open`, any if there is none."""
-    filled = [name for name in columns if table.columns[name].filled]
+    filled = [name for name in columns if set(table.columns[name].filled) - {NO_TICK}]
     closed = [name for name in filled if not names.is_comment(name) and not is_free_text(table.columns[name])]
     varied = [name for name in closed if len(table.columns[name].filled) > 1]  # Not a submit button.
     return varied or closed or (filled if or_open else [])
@@ -172,13 +195,6 @@ def _is_filled(table: Table, wanted: str) -> bool:
     return all(table.find(name) and table[name].filled for name in wanted.split(","))
 
 
-def _is_comment(table: Table, name: str) -> bool:
-    task = table.roles.get("task")
-    if task is None or not (names.is_comment(name) or is_free_text(table.columns[name])):
-        return False
-    return names.is_comment(name) or varies_within(table.columns[name], named_cells(table, task, "task")[0])
-
-
 def _with_gold(export: Export, table: Table) -> Table:
     response = table.roles["response"]
     if "gold" in table.roles:
@@ -190,10 +206,3 @@ def _with_gold(export: Export, table: Table) -> Table:
     question = response.split(":", 1)[-1] if ":" in export.gold else response
     column = table.find(export.gold.format(question))
     return table.adding({}, gold=column) if column else table
-
-
-def _without_addresses(long: Table) -> Table:
-    """Some platforms name a worker by an email address, or a guest by a hash of their IP address."""
-    workers = long.columns["worker"]
-    revealing = [text for text in workers.texts if "@" in text or text.startswith("not-logged-in")]
-    return replace(long, unnamed=frozenset(revealing))

@@ -4,13 +4,15 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ...errors import InputError
 from ...results import count
 from .. import names
-from ..cells import from_values
+from ..cells import from_values, joined
 from ..options import flag
 from ..table import Table, concatenate
+from .export import finality
 
 _UNUSABLE = {
     "returned": "returned",
@@ -30,7 +32,7 @@ def split(tables: list[Table]) -> tuple[list[Table], Table | None]:
             "with the export of your survey or experiment, and returned or rejected work will be left out.",
             "source",
         )
-    return rated, concatenate(participants) if participants else None
+    return rated, _latest(concatenate(participants)) if participants else None
 
 
 def join(long: Table, participants: Table, keep: tuple[str, ...]) -> Table:
@@ -62,6 +64,16 @@ def join(long: Table, participants: Table, keep: tuple[str, ...]) -> Table:
             long.columns["worker"].map(str.casefold).flags(theirs.__contains__), f"{reason} on Prolific"
         )
     return replace(long, format=f"{long.format} with Prolific")
+
+
+def _latest(participants: Table) -> Table:
+    """Each submission once, with its last status, should two downloads list it."""
+    submissions = participants[participants.find("Submission id") or "session id"]
+    stage = [finality(status) for status in participants["Status"].per_row()]
+    last = (
+        pd.Series(stage).groupby(joined(submissions, participants["Participant id"]).codes).transform("max")
+    )
+    return participants.take((last == stage).to_numpy() | submissions.blank())
 
 
 def _is_participant_file(table: Table) -> bool:

@@ -8,6 +8,11 @@ import numpy as np
 
 from ...results import count, listing
 from .. import names, wide
+from ..cells import NO_TICK
+from ..numbers import loose_numbers
+from ..options import Options, flag
+from ..responses.answers import plain_integer, with_ticks
+from ..responses.labels import has_ticks
 from ..roles import ask, best_named, named_cells
 from ..table import Table
 from .export import Context, has_value
@@ -68,10 +73,26 @@ def arrange(table: Table, context: Context) -> Table:
     if unfinished := int((has_value(table, "Finished", ["0", "false"]) & rated).sum()):
         table = table.noting(f"Kept: the ratings in {count(unfinished, 'unfinished response')}.")
     long = wide.melt(table.noting(f"Read as ratings: {listing(columns, 6)}."), columns, options, ids)
+    return _without_unanswered(long, options).adding({}, worker=worker, task=wide.HEADERS)
+
+
+def _without_unanswered(long: Table, options: Options) -> Table:
+    """Qualtrics writes -99 for a question that was seen but not answered, or in which no box was ticked."""
     cells = long.columns[wide.CELLS]
-    if [text for text in cells.texts if text.startswith("-")] == [_SEEN_BUT_UNANSWERED]:
-        long = long.drop(cells.flags(_SEEN_BUT_UNANSWERED.__eq__), "seen but unanswered")
-    return long.adding({}, worker=worker, task=wide.HEADERS)
+    values = loose_numbers(cells.texts, ".")[cells.codes]
+    unanswered = cells.flags(lambda text: plain_integer(text) == _SEEN_BUT_UNANSWERED)
+    if not unanswered.any():
+        return long
+    ticked = with_ticks(long.adding({"response": cells}), (), sure=False).columns["response"]
+    if options.scale == "multi" or (not options.scale and has_ticks(ticked)):
+        return long.adding(
+            {wide.CELLS: cells.map(lambda text: NO_TICK if text == _SEEN_BUT_UNANSWERED else text)}
+        )
+    # A slider that goes down to -100 has the value too, but no more often than its neighbours together.
+    lowest = np.count_nonzero((values <= -90) & ~unanswered)
+    if (values[~unanswered] < -50).any() and unanswered.sum() <= max(2, lowest):
+        return long.noting(f"-99 counts as a rating. If it means no answer, use {flag('missing', '-99')}.")
+    return long.drop(unanswered, "seen but unanswered")
 
 
 def _is_question(name: str, text: str, import_id: str) -> bool:

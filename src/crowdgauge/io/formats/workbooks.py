@@ -43,7 +43,7 @@ def _table(sheets: dict[str, Rows], name: str) -> Table:
     rows = sheets[title][position + 1 :]
     columns = [from_values(row[column] for row in rows) for column in range(len(header))]
     table = from_grid(header, columns, position + 2, name, "workbook")
-    return table.noting(f"Read the sheet {title}.") if len(sheets) > 1 else table
+    return table.quoting(f"Read the sheet {title}.", "Read one of the sheets.") if len(sheets) > 1 else table
 
 
 def _load(data: bytes, name: str, sheet: str | None) -> dict[str, Rows]:

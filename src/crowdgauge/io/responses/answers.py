@@ -8,9 +8,10 @@ import numpy as np
 from ...errors import InputError
 from ...numerics.arrays import Flags, Ints
 from ...ratings import TICK_SEPARATOR
-from ...results import listing
-from ..cells import as_text
+from ...results import count, listing
+from ..cells import NO_TICK, as_text
 from ..numbers import loose_numbers
+from ..options import flag
 from ..table import Table, require_rows
 
 _ZERO_DECIMALS = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
@@ -18,12 +19,14 @@ _PAIRS = ({"y", "yes", "n", "no"}, {"t", "true", "f", "false"})
 _TICKED_CODES = re.compile(r"[0-9]{1,2}(, ?[0-9]{1,2}){2,}")
 
 
-def drop_unrated(table: Table, missing: Sequence[str]) -> Table:
-    """The rows whose response is neither blank nor one of `missing`."""
+def drop_unrated(table: Table, missing: Sequence[str], ticks: bool = False) -> Table:
+    """The rows whose response is neither blank nor one of `missing`. Among `ticks`, a blank ticks nothing."""
     if "\n[" in "\n" + "\n".join(table.columns["response"].texts):
         table = table.adding({"response": table.columns["response"].map(_from_list)})
-    if "" in table.columns["response"].texts:
-        table = table.drop(table.columns["response"].blank(), "blank")
+    if ticks:
+        table = _with_empty_answers(table)
+    if {"", NO_TICK}.intersection((cells := table.columns["response"]).texts):
+        table = table.drop(cells.flags(("", NO_TICK).__contains__), "blank")
     if missing:
         cells = table.columns["response"]
         table = table.drop((declared_positions(cells.texts, missing) >= 0)[cells.codes], "marked as missing")
@@ -38,13 +41,16 @@ def drop_remarks(table: Table, remark: Flags) -> Table:
     found = listing([repr(text[:40]) for text in sorted(table.columns["response"].take(remark).texts)], 5)
     if remark.all():
         raise InputError(f"{table.name}: {table.roles['response']} holds no scores, only {found}.", "scale")
-    return table.drop(remark, "not a rating").noting(f"Not scored: {found} in {table.place(remark)}.")
+    place = table.place(remark)
+    return table.drop(remark, "not a rating").quoting(
+        f"Not scored: {found} in {place}.", f"Not scored: what stands in {place}."
+    )
 
 
 def with_ticks(table: Table, labels: Sequence[str], sure: bool) -> Table:
     """Rewrite `a;b` and `a,b` as `a|b`, if several ticks are `sure` to be allowed or plainly are."""
     cells = table.columns["response"]
-    everything = "".join(cells.texts)
+    everything = "".join(text for text in cells.texts if text != TICK_SEPARATOR)
     mark = next((mark for mark in (TICK_SEPARATOR, ";", ",") if mark in everything), TICK_SEPARATOR)
     if mark == TICK_SEPARATOR or not (sure or _lists_options(cells.texts, mark)):
         return table
@@ -69,7 +75,8 @@ def merge_spellings(table: Table) -> Table:
         usual.setdefault(spelling(text), text)
     changed = sorted(set(cells.texts) - set(usual.values()))
     table = table.adding({"response": cells.map(lambda text: usual[spelling(text)])})
-    return table.noting(f"Read {listing([f'{text!r} as {usual[spelling(text)]!r}' for text in changed], 5)}.")
+    found = listing([f"{text!r} as {usual[spelling(text)]!r}" for text in changed], 5)
+    return table.quoting(f"Read {found}.", "Several spellings of one label were read as one.")
 
 
 def declared_positions(texts: list[str], labels: Sequence[str]) -> Ints:
@@ -90,6 +97,21 @@ def plain_integer(text: str) -> str:
     """`3` for the `3.0` that a column with gaps turns it into."""
     found = _ZERO_DECIMALS.fullmatch(text)
     return found[1] if found else text
+
+
+def _with_empty_answers(table: Table) -> Table:
+    """Take a blank for "none of these", unless its worker left every row blank, as on an unused sheet."""
+    cells, workers = table.columns["response"], table.columns["worker"].codes
+    table = table.drop(~np.isin(workers, workers[~cells.blank()]), "blank")
+    cells = table.columns["response"]
+    if (empty := cells.flags(("", NO_TICK).__contains__)).any():
+        table = table.noting(
+            f"Read as 'none of these': {count(int(empty.sum()), 'answer')} with no tick. If they were "
+            f"skipped, use {flag('missing', TICK_SEPARATOR)}."
+        )
+    return table.adding(
+        {"response": cells.map(lambda text: TICK_SEPARATOR if text in ("", NO_TICK) else text)}
+    )
 
 
 def _from_list(text: str) -> str:

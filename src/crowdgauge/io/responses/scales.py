@@ -24,13 +24,16 @@ def score(table: Table, options: Options) -> Scored:
     """Put the column `response` on the scale that `options` give, or else on the one that it shows."""
     if (values := _typed_amounts(table, options)) is not None:
         blank = np.isnan(values)
-        return _continuous(table.drop(blank, "blank"), values[~blank])
+        return _continuous(table.drop(blank, "blank"), values[~blank], None, options.scale)
     options = _with_category_order(table.columns["response"], options)
-    table = drop_unrated(table, options.missing)
+    whole, table = table, drop_unrated(table, options.missing)
     if options.scale in (None, "multi"):
         table = with_ticks(table, options.labels, sure=options.scale == "multi")
     cells = table.columns["response"]
     if options.scale == "multi" or (options.scale is None and has_ticks(cells)):
+        if len(table) < len(whole):
+            answered = drop_unrated(whole, options.missing, ticks=True)
+            table = with_ticks(answered, options.labels, sure=options.scale == "multi")
         return from_ticks(table, options.labels)
     if options.labels and options.scale != "continuous":
         return from_declared(table, options.labels, options.scale)
@@ -67,13 +70,13 @@ def _with_category_order(cells: Cells, options: Options) -> Options:
     return options
 
 
-def _continuous(table: Table, values: Floats) -> Scored:
+def _continuous(table: Table, values: Floats, points: Floats | None, stated: Scale | None) -> Scored:
     if len(values) and max(values.max(), -values.min()) > limits.MAGNITUDE:
         place = table.place(np.abs(values) > limits.MAGNITUDE)
         raise limits.LimitError(
             f"{table.name}: a rating in {place} is beyond ±{limits.MAGNITUDE:g}. Correct it.", "response"
         )
-    return Scored(table, "continuous", values)
+    return Scored(strays.without_doubt(table, values, points, bool(stated)), "continuous", values)
 
 
 def _is_numeric(cells: Cells, values: Floats, scale: Scale | None) -> bool:
@@ -108,7 +111,7 @@ def _from_numbers(table: Table, values: Floats, scale: Scale | None) -> Scored:
         table = drop_remarks(table, ~numeric[codes])
         codes = codes[numeric[codes]]
     if scale == "continuous":
-        return _continuous(table, values[codes])
+        return _continuous(table, values[codes], None, scale)
     points = np.unique(values[numeric])
     position = np.searchsorted(points, values).astype(np.int32).take(codes)
     notes: list[str] = []
@@ -118,11 +121,10 @@ def _from_numbers(table: Table, values: Floats, scale: Scale | None) -> Scored:
     if scale == "choice":  # Among class codes, a word is one more class.
         return from_words(whole.noting(*notes), scale)
     strays.require_no_worded_points(whole, values, points)
-    if not stated:
-        strays.require_no_outlier(table, points, position)
     table = table.noting(*notes)
     if scale == "continuous":
-        return _continuous(table, values[codes])
+        return _continuous(table, values[codes], points, stated)
+    table = strays.without_doubt(table, values[codes], points, bool(stated))
     check_label_count(table, len(points))
     labels = [as_text(point) for point in points.tolist()]
     if scale == "binary" and len(labels) != 2:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...errors import InputError
-from ...numerics.arrays import Flags, Floats, Ints
+from ...numerics.arrays import Flags, Floats
 from ...results import listing
+from .. import names
 from ..cells import as_text
 from ..numbers import NOT_AVAILABLE
 from ..options import flag
@@ -19,11 +20,15 @@ _NO_ANSWER = {
 """Codes for no answer, under the top of the scales on which they are out of place."""
 
 SUSPECTS = frozenset({-1, *(code for codes in _NO_ANSWER.values() for code in codes)})
-_FEWEST_RATINGS = 30
+_SCALE_ENDS = (1, 10, 100)
+_FEWEST_RATINGS = 12
+_FEWEST_ON_POINTS = 30
+_CHANCE = 0.002
+"""How seldom a power-law tail must leave a gap this wide. Lighter tails do so far more seldom."""
 
 
 def no_answer_codes(values: Floats) -> Flags:
-    """The likes of 99 and -99, where all the other distinct `values` lie on a far shorter scale from 0 up."""
+    """The likes of 99 and -99, where all the other distinct `values` lie on a far shorter scale."""
     if SUSPECTS.intersection((np.fmin.reduce(values), np.fmax.reduce(values))):
         for top in _NO_ANSWER:
             coded = np.isin(
@@ -32,28 +37,102 @@ def no_answer_codes(values: Floats) -> Flags:
             others = values[~coded & np.isfinite(values)]
             # A slider's 0, 10 and 99 are no proof of a code.
             unbroken = top > 10 or (len(others) > 1 and np.diff(np.sort(others)).min() <= 1)
-            if len(others) > 1 and unbroken and others.min() >= 0 and others.max() <= top:
-                return coded
+            if len(others) > 1 and unbroken and np.abs(others).max() <= top:
+                # Where ratings can be negative, so can -9 of 10 or -99 of 100.
+                return coded & (np.abs(values) > top) if others.min() < (-4 if top == 10 else 0) else coded
     return np.zeros(len(values), dtype=bool)
 
 
-def require_no_outlier(table: Table, points: Floats, position: Ints) -> None:
-    """Ask about a 9, 55 or -1 among ratings of 1 to 5, which may be a code, a slip or a real rating."""
-    if len(position) < _FEWEST_RATINGS or len(points) < 3:
-        return
-    low, second, next_to_top, top = points[[0, 1, -2, -1]]
+def without_doubt(table: Table, values: Floats, points: Floats | None, stated: bool) -> Table:
+    """Ask about ratings that lie off the scale of all the others: each may be a code, a slip or meant.
+
+    `points` are the distinct `values`, if they are known. On a `stated` scale such ratings count, with a note.
+    """
+    if len(values) < _FEWEST_RATINGS or names.suggests_no_bounds(table.roles["response"]):
+        return table
+    stray = _past_the_ends(values)
+    if points is not None and len(points) > 2:
+        stray |= _off_the_points(values, points)
+    if not stray.any():
+        return table
+    found = list(map(as_text, np.unique(values[stray]).tolist()))
+    apart = f"Apart from all other ratings: {listing(found)} in {table.place(stray)}."
+    fix = f"Correct any slip, or leave it out with {flag('missing', ','.join(found[:50]))}"
+    if stated:
+        return table.noting(f"{apart} Each was scored. {fix}.")
+    raise InputError(f"{table.name}: {apart} {fix}; if it is a rating, state {flag('scale')}.", "missing")
+
+
+def _off_the_points(values: Floats, points: Floats) -> Flags:
+    """A 9, 11 or -1 beside an unbroken run such as 1 to 5, and a -1 on a slider."""
+    low, second, top = points[[0, 1, -1]]
+    if len(values) < _FEWEST_ON_POINTS:
+        return np.zeros(len(values), dtype=bool)
     if low == -1 and ((second == 1 and top > 2) or (second >= 0 and top > 50)):
-        stray = 0
-    elif low in (0, 1) and _is_run(points[:-1]) and top >= max(next_to_top + 2, 9) and top != 10:
-        stray = len(points) - 1
-    else:
-        return
-    value = as_text(points[stray])
-    raise InputError(
-        f"{table.name}: {value} in {table.place(position == stray)} lies apart from all other ratings. If it "
-        f"means no answer or is a slip, use {flag('missing', value)}; if it is a rating, state {flag('scale')}.",
-        "missing",
+        return values == low
+    last = points[np.argmax(np.append(np.diff(points) != 1, True))]
+    stray = values > last
+    after = points[points > last]
+    apart = len(after) and low in (0, 1) and low < last <= 10 and after[0] >= max(last + 2, 9) and top != 10
+    # Counts thin out gradually, where a scale's last point is in good use.
+    in_use = (values == last).sum() >= 3 * stray.sum() or (
+        len(after) == 1 and np.median(values) >= 0.4 * last
     )
+    return stray & bool(apart and in_use)
+
+
+def _past_the_ends(values: Floats) -> Flags:
+    """The few values far outside a usual scale (to 1, 10 or 100) that all the others fill."""
+    few, sizes, negative = max(3, len(values) // 20), np.abs(values), values < 0
+    top = next((top for top in _SCALE_ENDS if np.count_nonzero(sizes > top) <= few), None)
+    one_sided = 0 < np.count_nonzero(negative) <= few
+    if top is None or not (one_sided or sizes.max() > top) or not _fills_scale(sizes[sizes <= top], top):
+        return np.zeros(len(values), dtype=bool)
+    stray = sizes >= _first_apart(sizes, top)
+    if one_sided and sizes[~stray].max() <= top:
+        rest, nearest = np.sort(values[~stray & ~negative]), values[negative].max()
+        tail = rest[: len(rest) // 4 + 1]
+        # Ratings that may be negative thin out towards their lowest, and leave no such gap.
+        gap = max(3.5 * (tail[-1] - tail.mean()), 3 if top == 10 else 0)
+        floor = top != 10 and np.count_nonzero(rest <= rest[-1] / 10) >= 15
+        if nearest <= -rest[-1] * (0.2 if floor else 0.4) and (floor or rest[0] - nearest >= gap):
+            stray |= negative
+    return stray
+
+
+def _fills_scale(sizes: Floats, top: int) -> bool:
+    """Whether `sizes` spread as ratings up to `top` do."""
+    low, high = sizes.min(), sizes.max()
+    if top == 10 and not (sizes % 1).any():
+        return True
+    reach = high >= (0.75 if top == 1 else 0.45) * top and (top == 100 or low <= top / 4)
+    return bool(reach and (high == top or _has_no_long_tail(sizes)))
+
+
+def _has_no_long_tail(sizes: Floats) -> bool:
+    """Times and magnitudes bunch low, yet stay above 0."""
+    return bool(sizes.min() == 0 or np.median(sizes) >= 0.4 * sizes.max())
+
+
+def _first_apart(sizes: Floats, top: int) -> float:
+    """The least size past `top` that the tail of the others would not reach; infinity if there is none."""
+    inside, past = sizes[sizes <= top], np.sort(sizes[sizes > 1.1 * top])
+    if not len(past):
+        return np.inf
+    last = inside[inside > 0.9 * top]
+    just_past = len(sizes) - len(inside) - len(past)
+    crowded = (last < top).sum() >= 5 and len(last) >= max(20, 20 * just_past, 5 * len(past))
+    if crowded or (past[0] >= 3 * inside.max() and _has_no_long_tail(inside)):
+        return float(past[0])
+    logs = np.log(np.sort(sizes[sizes > 0])[::-1])
+    # In a power-law tail these are independent and exponential with one mean (Rényi's representation).
+    gaps = -np.diff(logs) * np.arange(1, len(logs))
+    # People who estimate in round numbers step from 100 to 200.
+    for at in np.flatnonzero(-np.diff(logs[: len(past) + 1]) > np.log(2.1))[::-1]:
+        usual = gaps[at + 1 :][: max(8, len(logs) // 4)]
+        if len(usual) and (1 + gaps[at] / max(usual.sum(), 0.1 * len(usual))) ** -len(usual) < _CHANCE:
+            return float(past[-at - 1])
+    return np.inf
 
 
 def require_no_worded_points(table: Table, values: Floats, points: Floats) -> None:
@@ -82,7 +161,3 @@ def require_no_worded_points(table: Table, values: Floats, points: Floats) -> No
             f"{flag('missing')}.",
             "labels",
         )
-
-
-def _is_run(points: Floats) -> bool:
-    return points[-1] <= 10 and bool((np.diff(points) == 1).all())

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from ...ratings import label_numbers
+
 _PAIRS = """
 no/yes; n/y; false/true; f/t; 0/1; incorrect/correct; wrong/right; wrong/correct; error/correct;
 absent/present; negative/positive; neg/pos; fail/pass; failed/passed; bad/good; reject/accept;
@@ -43,8 +45,6 @@ _DECLINES = re.compile(
     r"\b(can ?not|can't|could ?n[o']t|unable|do ?n[o']t know|not applicable|no (answer|response|opinion)"
     r"|prefer not|skip(ped)?|missing|time[d ]*out)\b|^[-+]?inf(inity)?$|^#.+[!?]$|^[-–?]+$"
 )
-_LEADING_NUMBER = re.compile(r"\(?([-+]?\d+)(?:\s*[-–=:.)]\s*|\s+)\(?[^\W\d]")
-_TRAILING_NUMBER = re.compile(r".*[^\W\d]\s*\(([-+]?\d+)\)$")
 
 _BINARY = [tuple(pair.strip().split("/")) for pair in _PAIRS.split(";")]
 _ORDERS = [
@@ -78,10 +78,7 @@ def binary_pair(label: str) -> list[str] | None:
 def ordinal_order(labels: Sequence[str]) -> list[str] | None:
     """Labels from low to high, if they are numbered or are points of a well-known scale."""
     plain = [_plain(label) for label in labels]
-    # Beside a bare 2 and 3, `Not at all 1` is a point; among `Poem 1` and `Poem 2`, the number is a name.
-    anchored = any(map(str.isdigit, labels))
-    numbered = [re.sub(r"\s(\d+)$", r" (\1)", label) if anchored else label for label in labels]
-    attempts = [[_number(" ".join(label.split())) for label in numbered], _degrees(plain)]
+    attempts = [label_numbers(labels), _degrees(plain)]
     for points in (*attempts, *([order.get(label) for label in plain] for order in _ORDERS)):
         if None not in points and len(set(points)) == len(labels):
             return [label for _, label in sorted(zip(points, labels, strict=True))]
@@ -105,14 +102,6 @@ def is_sentiment(labels: Sequence[str]) -> bool:
 
 def _plain(label: str) -> str:
     return " ".join(re.sub(r"[-_,]", " ", label.casefold()).split())
-
-
-def _number(label: str) -> int | None:
-    """The 4 of `4`, `4 - Good` and `Good (4)`."""
-    found = (
-        re.fullmatch(r"([-+]?\d+)", label) or _LEADING_NUMBER.match(label) or _TRAILING_NUMBER.match(label)
-    )
-    return int(found[1]) if found and len(found[1]) < 10 else None
 
 
 def _degrees(labels: list[str]) -> list[int | None]:
