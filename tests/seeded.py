@@ -36,6 +36,35 @@ def study(seed, scale, tasks, workers, per_task=None, task_sd=1.0, worker_sd=0.6
     return pd.DataFrame({**ids, "response": response, **columns})
 
 
+def impressions(seed, scale, tasks, workers, kept, most, impression_sd):
+    """Simulated ratings with gaps. A worker rates a task up to `most` times, around an impression of their own."""
+    rng = np.random.RandomState(seed)
+    task, worker = np.nonzero(rng.uniform(size=(tasks, workers)) < kept)
+    latent = 1.3 * rng.normal(size=tasks)[task] + 0.5 * rng.normal(size=workers)[worker]
+    latent += impression_sd * rng.normal(size=len(task))
+    row = np.repeat(np.arange(len(task)), rng.randint(1, most + 1, len(task)))
+    response = (latent[row] + 0.5 * rng.normal(size=len(row))).round(3)
+    if scale == "ordinal":
+        response = np.clip(response.round(), -2, 2).astype(int) + 3
+    return pd.DataFrame(
+        {"task": task[row], "worker": worker[row], "response": response, "trial": range(len(row))}
+    )
+
+
+_UNEVEN = {
+    "few_gaps": (12, 3, 0.9, 1, 0.0),
+    "sparse": (80, 15, 0.25, 1, 0.5),
+    "independent_repeats": (30, 5, 1.0, 3, 0.0),
+    "alike_repeats": (40, 4, 0.7, 3, 1.0),
+}
+# The arguments of `impressions`.
+UNEVEN = {
+    f"{scale}_{name}": {"seed": seed, "scale": scale}
+    | dict(zip(("tasks", "workers", "kept", "most", "impression_sd"), shape, strict=True))
+    for scale in ("continuous", "ordinal")
+    for seed, (name, shape) in enumerate(_UNEVEN.items())
+}
+
 SHAPES = {
     "complete": {"tasks": 25, "workers": 20},
     "sparse": {"tasks": 400, "workers": 40, "per_task": 3},

@@ -44,7 +44,8 @@ def test_kappas_with_unequal_numbers_of_workers():
         agreement = np.mean(
             [np.mean([a == b for a, b in permutations(y, 2)]) for _, y in answers if len(y) > 1]
         )
-        chance = answers.mean().mean() ** 2 + (1 - answers.mean().mean()) ** 2
+        share = answers.mean()[answers.size() > 1].mean()
+        chance = share**2 + (1 - share) ** 2
         assert found[row].estimate == pytest.approx((agreement - chance) / (1 - chance))
 
 

@@ -9,7 +9,7 @@ from ..checks import one_of
 from ..errors import InputError
 from ..numerics import distances
 from ..numerics.arrays import Floats, Ints
-from ..numerics.disagreement import Layout, limits, peer_distance
+from ..numerics.disagreement import Coefficient, Layout, limits, observed, own_chance, peer_distance
 from ..numerics.distances import Distance
 from ..ratings import Ratings
 from ..results import LEVEL, Interval
@@ -55,12 +55,12 @@ def coefficients(ratings: Ratings, metric: Metric) -> dict[str, Interval]:
     """Every model-free coefficient that applies to the ratings, by its name in the table."""
     layout, rows = layout_of(ratings), {}
     if len(layout.paired):
-        rows["krippendorff_alpha"] = Pairs(layout, _distance(ratings, metric, layout)).alpha()
+        rows["krippendorff_alpha"] = Pairs(layout, _distance(ratings, metric, layout.equal_votes)).alpha()
         if ratings.scale != "continuous":
             rows |= _label_rows(ratings, layout)
     reverse = layout.reversed()
     if ratings.scale != "continuous" and len(reverse.paired):
-        rows["kappa_task"] = Pairs(reverse, _distance(ratings, "nominal", reverse)).fleiss()
+        rows["kappa_task"] = Pairs(reverse, _distance(ratings, "nominal", reverse.vote)).fleiss()
     if ratings.n_repeats:
         rows["test_retest"] = _test_retest(ratings, metric)
     return rows
@@ -71,27 +71,27 @@ def alpha_estimate(ratings: Ratings) -> float:
     layout = layout_of(ratings)
     if not len(layout.paired):
         return np.nan
-    return Pairs(layout, _distance(ratings, choose_metric(ratings), layout)).pooled().estimate
+    return Pairs(layout, _distance(ratings, choose_metric(ratings), layout.equal_votes)).pooled().estimate
 
 
 def label_table(ratings: Ratings) -> pd.DataFrame:
-    """Each label's share of the answers, and Fleiss' kappa for it against all the others."""
+    """Each label's share of the answers on shared tasks, and Fleiss' kappa for it against all the others."""
     index = pd.Index(ratings.labels, name="label", dtype=object)
     if not ratings.labels:
         return pd.DataFrame({"share": [], "kappa": []}, index=index)
     layout = layout_of(ratings)
-    weight = layout.equal_units(fewest=1)
+    weight = layout.equal_units(fewest=2 if len(layout.paired) else 1)
     multi = ratings.scale == "multi"
     share = weight @ ratings.response if multi else np.bincount(ratings.response, weight, len(index))
     spread = share * (1 - share)
-    dissent = _label_dissent(ratings, layout) if len(layout.paired) else np.nan
+    dissent = _label_dissent(ratings, layout) if len(layout.paired) > 1 else np.nan
     return pd.DataFrame(
         {"share": share, "kappa": 1 - dissent / np.where(spread > 1e-12, spread, np.nan)}, index
     )
 
 
 def _label_rows(ratings: Ratings, layout: Layout) -> dict[str, Interval]:
-    pairs = Pairs(layout, _distance(ratings, "nominal", layout))
+    pairs = Pairs(layout, _distance(ratings, "nominal", layout.vote))
     rows = {
         "agreement": pairs.agreement(),
         "kappa_worker": pairs.fleiss(),
@@ -101,11 +101,12 @@ def _label_rows(ratings: Ratings, layout: Layout) -> dict[str, Interval]:
     if ratings.scale == "ordinal":
         linear = distances.Absolute(ratings.response, ratings.label_values)
         rows["weighted_kappa_linear"] = Pairs(layout, linear).cohen()
-        rows["weighted_kappa_quadratic"] = Pairs(layout, _distance(ratings, "interval", layout)).cohen()
+        rows["weighted_kappa_quadratic"] = Pairs(layout, _distance(ratings, "interval", layout.vote)).cohen()
     return rows
 
 
-def _distance(ratings: Ratings, metric: Metric, layout: Layout) -> Distance:
+def _distance(ratings: Ratings, metric: Metric, weight: Floats) -> Distance:
+    """`weight` is each rating's part in the ranks of the ordinal metric."""
     if ratings.scale == "multi":
         return distances.Ticks(ratings.response)
     if metric == "interval":
@@ -115,19 +116,32 @@ def _distance(ratings: Ratings, metric: Metric, layout: Layout) -> Distance:
     codes = value_codes(ratings)
     if metric == "nominal":
         return distances.Nominal(codes)
-    return distances.Squared(distances.midranks(codes, layout.equal_votes), len(ratings.labels))
+    return distances.Squared(distances.midranks(codes, weight), len(ratings.labels))
 
 
 def _test_retest(ratings: Ratings, metric: Metric) -> Interval:
-    """Alpha among a worker's own ratings of one task. Its units cluster both by task and by worker."""
-    task, worker, pair = ratings.pairs
-    layout = Layout(pair, np.arange(ratings.n_ratings))
-    distance = _distance(ratings, metric, layout)
-    coefficient = Pairs(layout, distance).pooled()
+    """Alpha among a worker's own ratings of one task. Its units cluster both by task and by worker.
+
+    Chance is the same worker on another task, or else a steady leniency would pass for attention to the task.
+    """
+    worker, pair = ratings.worker, ratings.pairs[2]
+    repeated = np.bincount(pair) > 1
+    # A worker with one task has no chance to beat.
+    counted = repeated[pair] & (np.bincount(ratings.pairs[1])[worker] > 1)
+    if not counted.any():
+        return Interval(np.nan, np.nan, np.nan)
+    keys = np.where(counted, pair, -1 - np.arange(len(pair)))
+    _, first, unit = np.unique(keys, return_index=True, return_inverse=True)
+    layout = Layout(unit, np.arange(len(unit)))
+    # Chance comes from the repeated tasks too, where a worker has several.
+    pool = (counted | (np.bincount(ratings.pairs[1], repeated)[worker] == 1)).astype(float)
+    distance, weight = _distance(ratings, metric, pool), layout.equal_votes
+    seen = observed(peer_distance(layout, distance), weight)
+    coefficient = Coefficient(layout, seen, own_chance(distance, weight, pool, worker, pair))
     if np.isnan(coefficient.estimate) or len(layout.paired) < 2:
         return Interval(coefficient.estimate, np.nan, np.nan)
     variances = [(coefficient.unit_variance, len(layout.paired) - 1.0)]
-    for cluster in (task, worker):
+    for cluster in (ratings.task[first], worker[first]):
         clusters = len(np.unique(cluster[layout.raters > 1]))
         totals = np.bincount(cluster, coefficient.unit_influence)
         variance = float(totals @ totals) * clusters / max(clusters - 1, 1)
@@ -137,7 +151,7 @@ def _test_retest(ratings: Ratings, metric: Metric) -> Interval:
 
 def _label_dissent(ratings: Ratings, layout: Layout) -> Floats:
     """The chance that one worker gives a label and another, on the same task, does not."""
-    weight = layout.equal_units(fewest=2)
+    weight = layout.equal_units()
     if ratings.scale != "multi":
         peers = peer_distance(layout, distances.Nominal(ratings.response))
         return distances.sum_by(ratings.response, weight * peers, len(ratings.labels))

@@ -13,7 +13,7 @@ MEANINGS = {
     "cohen_kappa": "Cohen's kappa, in Conger's form for any number of workers",
     "weighted_kappa_linear": "Cohen's kappa, a miss weighted by its size",
     "weighted_kappa_quadratic": "Cohen's kappa, a miss weighted by its square",
-    "test_retest": "alpha between a worker's own repeated ratings of a task",
+    "test_retest": "alpha between a worker's repeats of a task, beyond their leniency",
     "icc_1_1": "ICC(1,1): one rating, other workers for each task",
     "icc_2_1": "ICC(2,1): one rating, absolute agreement",
     "icc_3_1": "ICC(3,1): one rating, workers' leniency set aside",

@@ -38,7 +38,7 @@ class Pairs:
         return self._pooled_interval(self.pooled(), self.layout.equal_votes)
 
     def fleiss(self) -> Interval:
-        weight = self.layout.equal_units(fewest=1)
+        weight = self.layout.equal_units()
         return self._pooled_interval(self._per_unit(chance(self.distance, weight)), weight)
 
     def cohen(self) -> Interval:
@@ -49,7 +49,9 @@ class Pairs:
 
     def gwet(self, n_labels: int) -> Interval:
         scale = 1 / max(n_labels - 1, 1)
-        expected = chance(self.distance, self.layout.equal_units(fewest=1)).complement(scale)
+        # Gwet's own definition counts units with one rater towards chance.
+        weight = self.layout.equal_units(fewest=2 if self.layout.many_alone else 1)
+        expected = chance(self.distance, weight).complement(scale)
         return self._interval(self._per_unit(expected), floor=-scale)
 
     def agreement(self) -> Interval:
@@ -57,25 +59,11 @@ class Pairs:
 
     def intraclass(self) -> Interval:
         """ICC(2,1) by moments, given a squared distance. In a complete design it is Shrout and Fleiss's."""
-        return self._interval(self._two_way())
-
-    def consistency(self) -> Interval:
-        """ICC(3,1) by moments: noise, as a share of the spread among one rater's own ratings."""
-        two_way, own = self._two_way(), Pairs(self.layout.reversed(), self.distance)._two_way().observed
-        same_rater = Disagreement(own.value, own.by_rater, own.by_unit, own.value)
-        shared, whole = two_way.observed, two_way.chance
-        noise = Disagreement(
-            shared.value + same_rater.value - whole.value,
-            shared.by_unit + same_rater.by_unit - whole.by_unit,
-            shared.by_rater + same_rater.by_rater - whole.by_rater,
-        )
-        return self._interval(Coefficient(self.layout, noise, same_rater))
-
-    def _two_way(self) -> Coefficient:
-        return self._per_unit(strangers(self.distance, self.layout.equal_units(fewest=2), self.layout))
+        expected = strangers(self.distance, self.layout.equal_units(), self.layout)
+        return self._interval(self._per_unit(expected))
 
     def _per_unit(self, expected: Disagreement) -> Coefficient:
-        return Coefficient(self.layout, observed(self.peers, self.layout.equal_units(fewest=2)), expected)
+        return Coefficient(self.layout, observed(self.peers, self.layout.equal_units()), expected)
 
     def _pooled_interval(self, coefficient: Coefficient, weight: Floats) -> Interval:
         """Pairing raters with themselves lowers chance, so the interval's centre leaves such pairs out."""
@@ -91,7 +79,8 @@ class Pairs:
     ) -> Interval:
         units = len(self.layout.paired)
         if np.isnan(coefficient.estimate) or units < 2:
-            return Interval(coefficient.estimate, np.nan, np.nan)
+            # One unit shows how often its raters agree, but not what chance would give.
+            return Interval(coefficient.estimate if floor == 0 else np.nan, np.nan, np.nan)
         variances = [(coefficient.unit_variance, units - 1.0)]
         if self.sampled:
             variances.append(coefficient.rater_variance())

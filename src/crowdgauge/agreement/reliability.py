@@ -39,7 +39,7 @@ def reliability(ratings: Ratings, fit: Fit | None = None, metric: Metric | None 
 
 
 def measure(ratings: Ratings, fit: Fit | None, metric: Metric, *notes: str) -> Reliability:
-    """`reliability` from the plain model's `fit`, or without a model. It fits nothing."""
+    """`reliability` from the plain model's `fit`, or without one."""
     rows = coefficients(ratings, metric)
     if ratings.scale in RATING_SCALES:
         rows |= intraclass(ratings, fit)
@@ -52,6 +52,7 @@ def measure(ratings: Ratings, fit: Fit | None, metric: Metric, *notes: str) -> R
         labels=label_table(ratings),
         workers_per_task=harmonic_mean(workers),
         worker_range=(int(workers.min()), int(workers.max())),
+        shared_tasks=int((workers > 1).sum()),
         metric=metric,
         notes=(*_notes(ratings, rows), *notes),
     )
@@ -84,6 +85,9 @@ def _notes(ratings: Ratings, rows: dict[str, Interval]) -> Iterator[str]:
             "Have a second worker rate some of the tasks; 30 or more give a first estimate."
         )
         return
+    if ratings.n_tasks - alone == 1:
+        yield "To measure reliability, have a second worker rate more of the tasks; 30 give a first estimate."
+        return
     if np.isnan(rows["krippendorff_alpha"].estimate):
         which = "Every rating of a shared task" if alone else "Every rating"
         yield (
@@ -91,13 +95,13 @@ def _notes(ratings: Ratings, rows: dict[str, Interval]) -> Iterator[str]:
             "Include tasks that should get different answers."
         )
         return
-    if ratings.n_tasks - alone == 1:
-        yield "Only one task has several workers, which is too few to measure reliability."
-        return
     if alone:
         yield f"Agreement is measured without the {count(alone, 'task')} that only one worker rated."
-    if ratings.n_workers < FEWEST_SAMPLED_RATERS:
+    if ratings.n_repeats and np.isnan(rows["test_retest"].estimate):
+        yield "Agreement with oneself is undefined, since no worker who repeats a task varies between tasks."
+    if (panel := len(np.unique(ratings.worker[workers[ratings.task] > 1]))) < FEWEST_SAMPLED_RATERS:
+        where = " on shared tasks" * (panel < ratings.n_workers)
         yield (
-            f"With only {ratings.n_workers} workers, the intervals of kappa and alpha hold for these workers "
+            f"With only {panel} workers{where}, the intervals of kappa and alpha hold for these workers "
             "on other tasks, not for other workers."
         )

@@ -31,7 +31,7 @@ class Reliability(Result):
     """How far the ratings would repeat with other workers.
 
     `table` has a row for each coefficient that applies, with its 95% interval; `rel["kappa_worker"]` is one
-    row. `labels` has each label's share and its own kappa.
+    row. `labels` has each label's share of the answers on shared tasks, and its own kappa.
     """
 
     scale: Scale
@@ -41,6 +41,8 @@ class Reliability(Result):
     """The harmonic mean of the distinct workers on a task: the k of the rows for a mean."""
     worker_range: tuple[int, int]
     """The fewest and the most workers on a task."""
+    shared_tasks: int
+    """The number of tasks with two or more workers."""
     metric: str
     notes: tuple[str, ...] = ()
 
@@ -68,7 +70,7 @@ class Reliability(Result):
         """The reliability of a task's mean rating, or of its vote shares, with each number of workers."""
         single, sizes = self._single(), np.atleast_1d(workers)
         if single is None:
-            raise NotEstimableError(" ".join(["The reliability of a mean is not estimable.", *self.notes]))
+            raise NotEstimableError(" ".join([self.verdict(), *self.notes]))
         if sizes.dtype.kind not in "iuf" or not (np.isfinite(sizes) & (sizes >= 1)).all():
             raise InputError("Numbers of workers must be 1 or more.", "workers")
         return pd.DataFrame(
@@ -78,13 +80,23 @@ class Reliability(Result):
     def verdict(self) -> str:
         """The lead coefficient in plain words, after the agreement where a lopsided split would mislead."""
         if self.lead is None:
-            cause = " No task has more than one worker." * (self.worker_range[1] == 1)
-            return f"Reliability cannot be estimated.{cause}"
+            causes = ("no task has more than one worker", "only one task has more than one worker")
+            cause = (
+                causes[self.shared_tasks]
+                if self.shared_tasks < 2
+                else f"all ratings{self._where} are the same"
+            )
+            return f"Reliability cannot be estimated, because {cause}."
         if self.lead == "agreement":
             return (
-                "Workers agree 100% of the time. With only one answer in use, kappa and alpha are undefined."
+                f"Workers agree 100% of the time. With only one answer in use{self._where}, "
+                "kappa and alpha are undefined."
             )
         return self._lopsided() + self._lead_sentence(self.lead)
+
+    @property
+    def _where(self) -> str:
+        return " on shared tasks" * (self.worker_range[0] == 1)
 
     def _lopsided(self) -> str:
         share = self.labels["share"]
@@ -93,7 +105,7 @@ class Reliability(Result):
             return ""
         return (
             f"Workers agree {percent(self['agreement'].estimate)} of the time, but {percent(share.max())} of "
-            f"the answers are {share.idxmax()!r}, which leaves little room to beat chance. "
+            f"the answers{self._where} are {share.idxmax()!r}, which leaves little room to beat chance. "
         )
 
     def _lead_sentence(self, lead: str) -> str:
@@ -128,7 +140,10 @@ class Reliability(Result):
             lines.append(self._agreement())
         # A few stray duplicates say nothing of how steady the workers are.
         if self._first("test_retest") and (retest := self["test_retest"]).high - retest.low < _TOO_VAGUE:
-            lines.append(f"Workers who repeat a task agree with themselves at alpha {bounded(retest)}.")
+            lines.append(
+                f"Workers who repeat a task agree with themselves at alpha {bounded(retest)}, "
+                "where 0 is leniency alone."
+            )
         return lines
 
     def summary(self) -> str:

@@ -57,7 +57,12 @@ def _labels_verdict(analysis: "Analysis", consensus: "Consensus") -> Iterator[st
     """Gold comes before the model's expectation, which cannot see an error that most workers share."""
     tasks, on_gold, multi = consensus.tasks, analysis.gold_accuracy, consensus.scale == "multi"
     if consensus.workers["accuracy"].isna().all():
-        yield "Each label is one worker's answer, and nothing here can check it."
+        alone = analysis.reliability.shared_tasks == 0
+        yield (
+            "Each label is one worker's answer, and nothing here can check it."
+            if alone
+            else "Too few tasks have several workers to tell how many of the labels are right."
+        )
         return
     n_gold, chances, ceiling = int(tasks["gold"].sum()), tasks["probability"][~tasks["gold"]], 1.0
     if on_gold is not None:

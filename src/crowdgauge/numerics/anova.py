@@ -40,8 +40,8 @@ def step_up(single: Any, raters: Any) -> Floats:
     return np.where(spread <= 0, -np.inf, raters * single / np.where(spread <= 0, 1, spread))
 
 
-def one_way(unit: Ints, values: Floats, level: float) -> Floats:
-    """ICC(1,1), for any number of ratings per unit."""
+def one_way(unit: Ints, values: Floats, level: float, averaged_out: float = 0.0) -> Floats:
+    """ICC(1,1), for any number of values per unit. Values that are means lack the variance `averaged_out`."""
     counts = np.bincount(unit)
     centred = (values - values.mean()) / np.ptp(values)
     means = np.bincount(unit, centred) / counts
@@ -49,7 +49,9 @@ def one_way(unit: Ints, values: Floats, level: float) -> Floats:
     between, within = counts @ means**2 / between_df, np.square(centred - means[unit]).sum() / within_df
     typical = (len(values) - counts @ counts / len(values)) / between_df
     scaled = between / _f_factors(between_df, within_df, level)
-    return _ratio(scaled - within, scaled + (typical - 1) * within)
+    return _ratio(
+        scaled - within, scaled + (typical - 1) * within + typical * averaged_out / np.ptp(values) ** 2
+    )
 
 
 def consistency(squares: MeanSquares, level: float) -> Floats:

@@ -19,6 +19,7 @@ FEWEST_SAMPLED_RATERS = 8
 
 _NOTHING = 1e-13
 _FEW_UNITS = 30
+_FEW_ALONE = 0.1
 _UNSEEN_DISSENTS = 3
 _UNSEEN_AGREEMENTS = 2
 
@@ -46,12 +47,17 @@ class Layout:
         """The number of raters on each unit that has two or more."""
         return self.raters[self.raters > 1]
 
+    @property
+    def many_alone(self) -> bool:
+        """Whether enough units have one rater to make chance describe other units than agreement does."""
+        return bool(np.mean(self.raters == 1) > _FEW_ALONE)
+
     @cached_property
     def equal_votes(self) -> Floats:
         """Krippendorff's weights: the same for every vote on a unit with two or more."""
         return self.vote * (self.raters > 1)[self.unit] / self.paired.sum()
 
-    def equal_units(self, fewest: int) -> Floats:
+    def equal_units(self, fewest: int = 2) -> Floats:
         """Gwet's weights: the same for every unit with at least `fewest` raters."""
         counted = self.raters >= fewest
         return self.vote * (counted / self.raters / counted.sum())[self.unit]
@@ -105,7 +111,7 @@ class Coefficient:
     @property
     def unit_variance(self) -> float:
         """The variance from sampling the units: the textbook one."""
-        units = len(self.layout.raters)
+        units = len(self.layout.paired)
         return float(self.unit_influence @ self.unit_influence) * units / max(units - 1, 1)
 
     def rater_variance(self) -> tuple[float, float]:
@@ -147,6 +153,17 @@ def chance(distance: Distance, weight: Floats, apart: Ints | None = None) -> Dis
 def strangers(distance: Distance, weight: Floats, layout: Layout) -> Disagreement:
     """The mean distance between two ratings that share neither unit nor rater."""
     return _between(distance, weight, [(-1, layout.unit), (-1, layout.rater), (1, layout.cells)])
+
+
+def own_chance(distance: Distance, weight: Floats, pool: Floats, rater: Ints, cell: Ints) -> Disagreement:
+    """The mean distance from a rating drawn by `weight` to the same rater's `pool` of ratings of other units."""
+    reach = sum_by(rater, pool)[rater] - sum_by(cell, pool)[cell]
+    apart = (distance.sums(rater, pool) - distance.sums(cell, pool)) / np.maximum(reach, 1)
+    value = float(weight @ apart)
+    own = (sum_by(rater, weight * apart) / np.maximum(sum_by(rater, weight), _NOTHING))[rater]
+    # A rating is at both ends of its rater's pairs, but the rater counts once among raters.
+    influence = weight * (2 * (apart - own) + own - value)
+    return Disagreement(value, influence, influence, float(np.max(apart, where=weight > 0, initial=value)))
 
 
 def _between(distance: Distance, weight: Floats, corrections: list[tuple[int, Ints]]) -> Disagreement:
