@@ -4,12 +4,14 @@ python benchmarks/screening.py [replicates]
 """
 
 import sys
+from dataclasses import replace
 
 import timing
 
 # isort: split
 import numpy as np
 import pandas as pd
+from label_sets import ELEVEN, load
 
 import crowdgauge as cg
 
@@ -45,14 +47,28 @@ def rows(replicates):
                 shares = []
                 for ratings in studies:
                     screened = cg.screen(ratings, rule)
-                    excluded = screened.workers["excluded"]
+                    excluded, blocked = screened.workers["excluded"], screened.workers["blocked"]
                     guesser = excluded.index.astype(int) < GUESSERS
-                    shares.append(
-                        [excluded[guesser].mean(), excluded[~guesser].mean(), screened.wrongly_excluded]
-                    )
+                    lost = [excluded[guesser].mean(), excluded[~guesser].mean(), screened.wrongly_excluded]
+                    shares.append([*lost, blocked[guesser].mean(), blocked[~guesser].mean()])
                 yield scale, tasks_each, rule, *(f"{share:.1%}" for share in np.mean(shares, axis=0))
+
+
+def real_rows():
+    """The verdicts with the gold hidden. A worker is good if, on gold, they have half the crowd's kappa."""
+    for name in ELEVEN:
+        ratings, truth = load(name)
+        gold = np.where(truth >= 0, np.array(ratings.labels, dtype=object)[truth], None)
+        marked = cg.aggregate(replace(ratings, gold=gold).select(truth[ratings.task] >= 0)).workers
+        gain, room = marked["accuracy"] - marked["chance"], 1 - marked["chance"]
+        good = gain >= room * (gain @ marked["n"]) / (room @ marked["n"]) / 2 - 1e-9
+        verdicts = cg.screen(ratings).workers.loc[marked.index, ["excluded", "blocked"]]
+        yield name, *(n for kind in (~good, good) for n in (kind.sum(), *verdicts[kind].sum()))
 
 
 if __name__ == "__main__":
     header = ["Scale", "Tasks per worker", "Rule", "Guessers caught", "Good workers lost", "Loss as reported"]
+    header += ["Guessers blocked", "Good workers blocked"]
     timing.print_table(header, rows(int(sys.argv[1]) if sys.argv[1:] else 20))
+    if timing.SHARED.exists():
+        timing.print_table(["Set", "Poor", "left out", "blocked", "Good", "left out", "blocked"], real_rows())

@@ -35,7 +35,7 @@ def test_bias_is_told_from_noise():
     assert workers.loc["w00", "bias"] > 0.55
     assert workers.loc["w00", "noise"] < 0.1
     assert (workers["bias"][1:] == 0).all()
-    assert not workers["spammer"].any()
+    assert workers.index[workers["spammer"]].tolist() == ["w00"]
     assert (workers["accuracy"] + workers["bias"] + workers["noise"]).to_numpy() == pytest.approx(1)
 
 

@@ -1,6 +1,7 @@
 """Final labels from many workers' answers."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.sparse import csr_array
 from ..checks import one_of
 from ..numerics.labels.methods import Method, infer
 from ..numerics.labels.posterior import Posterior
-from ..numerics.labels.quality import assess
+from ..numerics.labels.quality import Quality, assess
 from ..numerics.labels.trust import BLIND_DEPTH
 from ..numerics.labels.votes import Votes, sums
 from ..ratings import Ratings, require_ratings
@@ -18,7 +19,7 @@ from ..results import Z, count
 from .ballots import Ballots, ballots
 from .consensus import AMBIGUOUS_BELOW, Consensus
 from .option_sets import set_columns
-from .workers import worker_table
+from .workers import checkable, judge_scores, judge_votes, judged_on_votes
 
 
 def aggregate(
@@ -26,19 +27,36 @@ def aggregate(
 ) -> Consensus:
     """Label each task, with a probability, and judge each worker.
 
-    Args:
-        ratings: Choice, binary, ordinal or multi-answer ratings.
-        method: "auto", the most accurate on average; "majority"; or "dawid_skene", the model of Dawid and
-            Skene (1979) by maximum likelihood.
-        count_repeats: Count each of a worker's answers to one task as a vote. By default they share one.
-        use_gold: Fix the labels of the gold tasks, and learn about the workers from them. That is the
-            default, unless the gold is the truth behind simulated ratings.
+    Parameters
+    ----------
+    ratings
+        Choice, binary, ordinal or multi-answer ratings, from `read_ratings`.
+    method
+        "auto", the most accurate on average; "majority"; or "dawid_skene" (1979), by maximum likelihood.
+    count_repeats
+        Count each of a worker's answers to one task as a vote. By default they share one.
+    use_gold
+        Fix the labels of the gold tasks, and learn about the workers from them. That is the default, unless
+        the gold is the truth behind simulated ratings. False gives the crowd's own labels.
+
+    Returns
+    -------
+    Consensus
+        Each label and its probability in `tasks`, and each worker's accuracy and verdict in `workers`.
+
+    Examples
+    --------
+    >>> import crowdgauge as cg
+    >>> import pandas as pd
+    >>> answers = {"task": [1, 1, 1, 2, 2, 2], "worker": list("abcabc"), "response": list("xxyzzz")}
+    >>> cg.aggregate(cg.read_ratings(pd.DataFrame(answers))).tasks["label"].tolist()
+    ['x', 'z']
     """
     method = one_of(method, "method", get_args(Method))
     require_ratings(ratings)
-    cast = ballots(ratings, count_repeats, not ratings.gold_is_hidden if use_gold is None else use_gold)
+    use_gold = not ratings.gold_is_hidden if use_gold is None else use_gold
+    cast = ballots(ratings, count_repeats, use_gold)
     posterior = infer(cast.votes, method)
-    quality = assess(posterior, Z)
     if ratings.scale == "multi":
         labels = ratings.labels
         chances = csr_array(posterior.belief[1].reshape(ratings.n_tasks, -1))
@@ -48,18 +66,42 @@ def aggregate(
         columns = _label_columns(ratings, cast, posterior)
     shares = sums(chances.indices, chances.data, len(labels))
     shares /= ratings.n_tasks if ratings.scale == "multi" else shares.sum()
+    quality, enough = assess(posterior, Z, cast.votes.checked), checkable(ratings, columns["gold"])
+    if not enough:
+        unknown = np.full(ratings.n_workers, np.nan)
+        quality = replace(quality, accuracy=unknown, low=unknown, high=unknown, chance=unknown, bias=unknown)
+    if judged_on_votes(ratings):
+        verdicts = judge_votes(ratings, posterior, quality)
+    else:
+        verdicts = judge_scores(ratings, use_gold)
     return Consensus(
         method=method,
         scale=ratings.scale,
         labels=labels,
         tasks=pd.DataFrame(columns, index=ratings.task_index),
-        workers=worker_table(ratings, cast, quality),
+        quality=_quality_table(ratings, cast.votes, quality),
+        verdicts=verdicts,
         class_shares=pd.Series(shares, pd.Index(labels, name="label"), name="share"),
         converged=posterior.converged,
-        notes=(*cast.notes, *_notes(ratings, cast.votes, posterior, method, count_repeats)),
+        notes=(*cast.notes, *_notes(ratings, cast.votes, posterior, method, count_repeats, enough)),
         chances=chances,
         confusions=quality.confusions,
     )
+
+
+def _quality_table(ratings: Ratings, votes: Votes, quality: Quality) -> pd.DataFrame:
+    boxes = votes.n_tasks // ratings.n_tasks
+    columns = {
+        "accuracy": quality.accuracy,
+        "low": quality.low,
+        "high": quality.high,
+        "n": np.bincount(votes.worker[votes.first_of_pair]) // boxes,
+        "checked": np.nan_to_num(quality.checked / boxes).round().astype(int),
+        "chance": quality.chance,
+        "bias": quality.bias,
+        "noise": np.maximum(1 - quality.accuracy - quality.bias, 0),
+    }
+    return pd.DataFrame(columns, index=ratings.worker_index)
 
 
 def _label_columns(ratings: Ratings, cast: Ballots, posterior: Posterior) -> dict[str, Any]:
@@ -80,7 +122,7 @@ def _label_columns(ratings: Ratings, cast: Ballots, posterior: Posterior) -> dic
 
 
 def _notes(
-    ratings: Ratings, votes: Votes, posterior: Posterior, method: Method, count_repeats: bool
+    ratings: Ratings, votes: Votes, posterior: Posterior, method: Method, count_repeats: bool, enough: bool
 ) -> Iterator[str]:
     gold_tasks = (votes.gold >= 0).sum() * ratings.n_tasks // votes.n_tasks
     if gold_tasks:
@@ -102,6 +144,12 @@ def _notes(
     deepest = votes.task_totals[votes.gold < 0].max(initial=0)
     if not votes.judged.any():
         yield "No answer can be checked, so the probabilities rest on an assumed accuracy, not on the data."
+    elif not enough:
+        checked = count(votes.checkable.sum() * ratings.n_tasks // votes.n_tasks, "task")
+        yield (
+            f"No accuracy is given, because answers can be checked on only {checked}, and the probabilities "
+            "are rough. Give more tasks gold or a second worker."
+        )
     elif method != "dawid_skene" and 0 < round(deepest) <= BLIND_DEPTH:
         yield (
             f"With {BLIND_DEPTH} answers to a task or fewer, errors that workers share cannot be measured. "

@@ -1,6 +1,7 @@
 """The result of `aggregate`."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,8 +30,9 @@ class Consensus(Result):
 
     `workers` has accuracy with its 95% interval low and high, n (tasks), checked (those with gold or another
     worker, on which the figures rest), chance (the accuracy of the same answers dealt at random), bias and
-    noise (the steady and the erratic share of wrong answers; with accuracy they sum to 1), spammer and
-    reason. The figures are NaN for a worker with no checked task.
+    noise (the steady and the erratic share of wrong answers; with accuracy they sum to 1), and the verdict:
+    poor_probability, spammer (fails the default screen), blocked (should get no more work) and reason. The
+    figures are NaN for a worker with no checked task, and for everyone if too few tasks can be checked.
 
     For multi-answer ratings a label is the ticked options joined by `|`, its probability is that of the whole
     set, and workers are judged option by option.
@@ -40,7 +42,8 @@ class Consensus(Result):
     scale: Scale
     labels: tuple[str, ...]
     tasks: pd.DataFrame
-    workers: pd.DataFrame
+    quality: pd.DataFrame
+    verdicts: pd.DataFrame
     class_shares: pd.Series
     """The expected share of tasks to which each label applies."""
     converged: bool
@@ -49,6 +52,11 @@ class Consensus(Result):
     """`probabilities()` as a sparse array."""
     confusions: Confusions = field(kw_only=True)
 
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        verdicts = self.verdicts.loc[:, "poor_probability":]
+        return self.quality.join(verdicts.rename(columns={"excluded": "spammer"}))
+
     @property
     def expected_wrong(self) -> float:
         """How many labels to expect to be wrong."""
@@ -56,7 +64,9 @@ class Consensus(Result):
 
     @property
     def expected_accuracy(self) -> float:
-        return float(self.tasks["probability"].mean())
+        """The share of labels to expect to be right, gold aside; NaN if too few answers can be checked."""
+        known = self.quality["accuracy"].notna().any()
+        return float(self.tasks["probability"][~self.tasks["gold"]].mean()) if known else np.nan
 
     @property
     def ambiguous(self) -> pd.DataFrame:
@@ -66,7 +76,7 @@ class Consensus(Result):
 
     @property
     def spammers(self) -> pd.DataFrame:
-        """The workers whose answers say next to nothing about the tasks, the busiest first."""
+        """The workers who fail the default screen, the busiest first."""
         return self.workers[self.workers["spammer"]].sort_values("n", ascending=False, kind="stable")
 
     def probabilities(self) -> pd.DataFrame:
@@ -95,10 +105,9 @@ class Consensus(Result):
 
     def summary(self) -> str:
         facts = self._counts()
-        lines = [
-            f"Labelled {count(len(self.tasks), 'task')} by {METHOD_NAMES[self.method]}. "
-            f"Expected wrong labels: about {self.expected_wrong:,.0f} ({1 - self.expected_accuracy:.1%})."
-        ]
+        lines = [f"Labelled {count(len(self.tasks), 'task')} by {METHOD_NAMES[self.method]}."]
+        if not np.isnan(right := self.expected_accuracy):
+            lines[0] += f" Expected wrong labels: about {self.expected_wrong:,.0f} ({1 - right:.1%})."
         if facts["n_ambiguous"]:
             tied = f", {facts['n_ties']:,} of them tied" if facts["n_ties"] else ""
             lines.append(f"Ambiguous: {count(facts['n_ambiguous'], 'task')}{tied}.")

@@ -28,12 +28,24 @@ def against_gold(ratings: Ratings) -> Marks:
     if ratings.gold is None:
         raise InputError("Screening by gold needs gold: a table with the columns task and truth.", "gold")
     if ratings.scale in ("continuous", "ordinal"):
-        marks = _marks(ratings, _same_side(ratings, _gold_side(ratings)[ratings.task]))
+        marks = _marks(ratings, _same_side(_side(ratings, ratings.values), _gold_side(ratings)[ratings.task]))
     else:
         marks = _marks(ratings, _same_label(ratings, ratings.gold))
     if not marks.done.any():
         raise InputError("No gold value can be compared with the ratings. Code both in the same way.", "gold")
     return marks
+
+
+def gold_sides(ratings: Ratings) -> Marks:
+    """Mark scores on gold, forgiving leniency: by the scale's middle or the worker's own, whichever is kinder."""
+    side = _gold_side(ratings)[ratings.task]
+    own = np.bincount(ratings.worker, ratings.values) / ratings.worker_counts
+    span = float(np.ptp(ratings.values))
+    leaning = _side_within(ratings.values - own[ratings.worker], -span, span)
+    plain, centred = (
+        _marks(ratings, _same_side(given, side)) for given in (_side(ratings, ratings.values), leaning)
+    )
+    return Marks(np.maximum(plain.correct, centred.correct), plain.done, plain.chance)
 
 
 def against_crowd(ratings: Ratings, consensus: Consensus | None) -> Marks:
@@ -47,7 +59,7 @@ def against_crowd(ratings: Ratings, consensus: Consensus | None) -> Marks:
     own = pair_means(ratings, ratings.values)[ratings.pairs[2]]
     others = (task_means(ratings, ratings.values) * workers)[ratings.task] - own
     others /= np.where(workers > 1, workers - 1, np.nan)[ratings.task]
-    return _marks(ratings, _same_side(ratings, _side(ratings, others)))
+    return _marks(ratings, _same_side(_side(ratings, ratings.values), _side(ratings, others)))
 
 
 def label_credit(ratings: Ratings, labels: Texts, truths: Texts) -> Floats:
@@ -83,9 +95,9 @@ def _overlap(first: np.ndarray, second: np.ndarray) -> Floats:
     return np.where(either > 0, (first & second).sum(axis=1) / np.maximum(either, 1), 1.0)
 
 
-def _same_side(ratings: Ratings, side: Floats) -> Floats:
+def _same_side(given: Floats, side: Floats) -> Floats:
     """A rating on the middle earns a half, as a guess would; a task on the middle is not marked."""
-    return (1 + _side(ratings, ratings.values) * np.where(side == 0, np.nan, side)) / 2
+    return (1 + given * np.where(side == 0, np.nan, side)) / 2
 
 
 def _side(ratings: Ratings, values: Floats) -> Floats:

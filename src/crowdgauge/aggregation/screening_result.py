@@ -8,8 +8,9 @@ import pandas as pd
 
 from ..agreement.wording import coefficient, percent
 from ..ratings import Ratings
-from ..results import Result, count, listing, plain
+from ..results import Result, count, plain
 from .consensus import Consensus
+from .workers import why_more_are_blocked, worker_lines
 
 RULE_NAMES = {
     "auto": "the default screen",
@@ -25,8 +26,8 @@ class Screening(Result):
     """Which workers a rule excludes, why, at what risk, and what difference that makes.
 
     `workers` has n (tasks the score rests on), score (a share of right answers, or a correlation with the
-    other workers), chance (the score of guessing), poor_probability, excluded and reason. A poor worker
-    scores less than half as far above chance as the typical one; the rest are good.
+    other workers), chance (the score of guessing), poor_probability, excluded, blocked (should get no more
+    work) and reason. A poor worker scores less than half as far above chance as the typical one.
 
     `comparison` has each measure for all the ratings and for those kept, and `tasks` has each task's label or
     mean rating in the same two columns.
@@ -42,7 +43,11 @@ class Screening(Result):
     """The ratings of the workers who pass; None if nobody does."""
     consensus: Consensus | None
     """For labels, the consensus of `kept`."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
+    verdicts: pd.DataFrame
+    """`workers` as the default rule has it."""
+    without_gold: tuple[Consensus | None, Consensus | None]
+    """The crowd's own labels, from all the ratings and from those kept; None unless gold gave some labels."""
 
     @property
     def excluded(self) -> pd.Index:
@@ -63,16 +68,15 @@ class Screening(Result):
 
     def details(self, most: int = 3) -> list[str]:
         """The busiest of those who fail, the risk to good workers, and the results without them."""
-        failed = self.excluded
+        failed, blocking = self.excluded, why_more_are_blocked(self.workers)
         if failed.empty:
-            return []
-        lines = [f"  {worker}: {self.workers.at[worker, 'reason']}" for worker in failed[:most]]
-        if len(failed) > most:
-            lines.append(f"  also {listing(failed[most:], 5)}")
+            return blocking
+        lines = worker_lines(self.workers.loc[failed], most)
         if not np.isnan(self.wrongly_excluded):
             lines.append(f"Expected share of good workers who fail it: {percent(self.wrongly_excluded)}.")
-        changes = self._changes()
-        return [*lines, f"Without them, {'; '.join(changes)}."] if changes else lines
+        if changes := self._changes():
+            lines.append(f"Without them, {'; '.join(changes)}.")
+        return lines + blocking
 
     def summary(self) -> str:
         return "\n".join([self.verdict(), *self.details(most=10), *self.notes])
@@ -84,6 +88,7 @@ class Screening(Result):
         found = {
             "rule": self.rule,
             "n_excluded": len(self.excluded),
+            "n_blocked": self.workers["blocked"].sum(),
             "excluded": self.workers.loc[self.excluded].drop(columns="excluded"),
             "wrongly_excluded": self.wrongly_excluded,
             "comparison": self.comparison.to_dict("index"),

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..aggregation import aggregating, screening
 from ..aggregation.consensus import METHOD_NAMES, Consensus
+from ..aggregation.workers import judged_on_votes
 from ..agreement.coefficients import Metric, choose_metric
 from ..agreement.reliability import RATING_SCALES, check_inputs, is_plain, measure
 from ..agreement.result import Reliability
@@ -77,6 +78,8 @@ def analyze(
         ratings = screened.kept
         consensus = screened.consensus or _consensus(ratings, aggregate)
         scored = _ordered(ratings)
+    # Workers are judged once, on all the ratings, and not again among those kept.
+    consensus = consensus and replace(consensus, verdicts=screened.verdicts)
 
     fit = steps.fit(scored, model)
     reliability = steps.reliability(scored, fit, metric)
@@ -122,7 +125,7 @@ class _Steps:
 
 def _consensus(ratings: Ratings, method: Any) -> Consensus | None:
     """Labels always get one, and ordinal ratings if a method is named."""
-    wanted = ratings.scale in screening.LABEL_SCALES or method != "auto"
+    wanted = judged_on_votes(ratings) or method != "auto"
     return aggregating.aggregate(ratings, method, use_gold=True) if wanted else None
 
 

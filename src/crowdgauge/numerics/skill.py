@@ -1,4 +1,4 @@
-"""How likely each worker is to be poor, allowing for how little they did.
+"""The likelihood of each worker's skill, and the posterior probability that they are poor.
 
 A worker's skill is how far above chance they score, as a multiple of what the typical worker would on the
 same tasks. A poor worker's is under a half. The spread of skill is learnt from the crowd itself.
@@ -7,84 +7,107 @@ same tasks. A poor worker's is under a half. The spread of skill is learnt from 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr
 
-from .arrays import Floats, Ints
+from .arrays import Flags, Floats, Ints
 from .distances import sum_by
+from .labels.quality import Quality
 
-_SKILLS = np.arange(-1.05, 2, 0.1)
-_POOR = _SKILLS < 0.5
+SKILLS = np.arange(-1.05, 2, 0.1)
 _PRIOR_WORKERS = 10
-_ROUNDS = 50
+_ROUNDS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Tracking:
-    """Each worker's correlation with the others, the typical one on those tasks, and their number."""
+class Evidence:
+    """Each worker's score on `n` tasks, against that of guessing and of the typical worker on those tasks."""
 
-    correlation: Floats
+    n: Floats | Ints
+    score: Floats
+    chance: Floats
     typical: Floats
-    n: Ints
+    log_likelihood: Floats
+    """A row per worker and a column for each of `SKILLS`; zeros where there is no score."""
 
 
-def tracking(task: Ints, worker: Ints, value: Floats, n_workers: int) -> Tracking:
+def by_correlation(task: Ints, worker: Ints, value: Floats, trusted: Flags) -> Evidence:
     """Correlate each worker's values, one per task, with the mean of the other workers on the same tasks."""
-    company = np.bincount(task)[task] - 1
-    others = (np.bincount(task, value)[task] - value) / np.maximum(company, 1)
-    shared = company > 0
+    # The others who are not trusted decide the mean only where there is nobody else.
+    weight = np.where(trusted, 1, 1e-3)[worker]
+    shared = np.bincount(task)[task] > 1
+    company = (np.bincount(task, weight)[task] - weight)[shared]
+    others = (np.bincount(task, weight * value)[task] - weight * value)[shared] / company
     worker = worker[shared]
-    n = np.bincount(worker, minlength=n_workers)
+    n = np.bincount(worker, minlength=len(trusted))
 
     def total(values: Floats) -> Floats:
-        return sum_by(worker, values, n_workers)
+        return sum_by(worker, values, len(trusted))
 
-    x, y = (v[shared] - (total(v[shared]) / np.maximum(n, 1))[worker] for v in (others, value))
+    x, y = (v - (total(v) / np.maximum(n, 1))[worker] for v in (others, value[shared]))
     xx, xy, yy = total(x * x), total(x * y), total(y * y)
     tiny = 1e-18 * np.ptp(value) ** 2 + 1e-300
     correlation = np.where((xx > tiny) & (yy > tiny), xy / np.sqrt(np.maximum(xx * yy, tiny)), 0.0)
     # Tasks that are much alike give even a good worker a low correlation.
-    slope = max(xy.sum(), 0) / max(xx.sum(), tiny)
-    noise = max(yy.sum() - slope * xy.sum(), tiny) / max(np.maximum(n - 1, 0).sum(), 1)
+    slope = max(xy[trusted].sum(), 0) / max(xx[trusted].sum(), tiny)
+    noise = max((yy - slope * xy)[trusted].sum(), tiny) / max(np.maximum(n - 1, 0)[trusted].sum(), 1)
     signal = slope**2 * xx / np.maximum(n - 1, 1)
-    return Tracking(np.where(n > 3, correlation, np.nan), np.sqrt(signal / (signal + noise)), n)
+    typical = np.sqrt(signal / (signal + noise))
+    seen, expected = (np.arctanh(np.clip(r, -0.99, 0.99)) for r in (correlation, typical[:, None] * SKILLS))
+    fits = -np.maximum(n - 3, 0)[:, None] * (seen[:, None] - expected) ** 2 / 2
+    return Evidence(n, np.where(n > 3, correlation, np.nan), np.zeros(len(n)), typical, fits)
 
 
-def poor_by_correlation(found: Tracking) -> Floats:
-    """The probability that each worker is poor; NaN for one with fewer than four shared tasks."""
-
-    def fisher(correlation: Floats) -> Floats:
-        return np.arctanh(np.clip(correlation, -0.99, 0.99))
-
-    error = 1 / np.sqrt(np.maximum(found.n - 3, 1))
-    return _poor(fisher(found.correlation), fisher(found.typical[:, None] * _SKILLS), error)
-
-
-def poor_by_accuracy(accuracy: Floats, low: Floats, high: Floats, chance: Floats, z: float) -> Floats:
-    """The same from each worker's accuracy, whose interval reaches `z` standard errors each way."""
-
-    def arcsine(share: Floats) -> Floats:
-        return np.arcsin(np.sqrt(np.clip(share, 0, 1)))
-
-    error = np.maximum(arcsine(high) - arcsine(low), 1e-6) / (2 * z)
-    room = 1 - chance
-    typical = max(np.nansum((accuracy - chance) / error**2), 0) / max(np.nansum(room / error**2), 1e-9)
-    return _poor(arcsine(accuracy), arcsine(chance[:, None] + typical * room[:, None] * _SKILLS), error)
+def by_labels(quality: Quality, trusted: Flags) -> Evidence:
+    """Where nearly all tasks have one label nobody beats chance, but the typical worker is still right."""
+    cells = quality.confusions
+    counts = cells.count * trusted[cells.worker]
+    met = np.maximum(np.bincount(cells.truth, counts), 1e-9)
+    recall = np.bincount(cells.truth, counts * (cells.truth == cells.answer)) / met
+    usual = sum_by(cells.worker, cells.count * recall[cells.truth], len(trusted)) / quality.checked
+    return by_accuracy(quality.trials, quality.accuracy, quality.chance, trusted, usual)
 
 
-def _poor(seen: Floats, expected: Floats, error: Floats) -> Floats:
-    """Empirical Bayes over `_SKILLS`, for a normal score whose mean at each skill is in `expected`."""
-    judged = ~np.isnan(seen)
-    misfit = ((seen[judged, None] - expected[judged]) / error[judged, None]) ** 2
-    likelihood = np.exp((misfit.min(axis=1, keepdims=True) - misfit) / 2)
-    prior = start = _starting_prior()
+def by_accuracy(
+    n: Floats | Ints, accuracy: Floats, chance: Floats, trusted: Flags, usual: Floats | float = 0.0
+) -> Evidence:
+    """A binomial likelihood for a share of `n` trials. The typical worker scores at least `usual`."""
+    room, gain = 1 - chance, accuracy - chance
+    # Those far below chance would cancel the others out, and leave no typical worker to fall short of.
+    weight = n * (trusted & (gain * np.sqrt(n) > -1))
+    kappa = max(np.nansum(weight * gain), 0) / max(np.nansum(weight * room), 1e-9)
+    typical = np.maximum(chance + kappa * room, usual)
+    right = np.clip(chance[:, None] + (typical - chance)[:, None] * SKILLS, 0.01, 0.99)
+    fits = (n * accuracy)[:, None] * np.log(right) + (n * (1 - accuracy))[:, None] * np.log1p(-right)
+    return Evidence(n, accuracy, chance, typical, np.nan_to_num(fits, copy=False))
+
+
+def poor_probability(
+    sources: list[Evidence], apart: float, blur: float, most_poor: float
+) -> tuple[Floats, Floats]:
+    """The posterior probability that each worker is poor, and the same from each source alone.
+
+    A worker has one skill for all the sources or, with prior probability `apart`, another for each, and is
+    then poor if any is. So many ordinary tasks cannot hide failing every gold task, nor the reverse.
+    The skill shown differs from the true one with SD `blur`. At most `most_poor` of the prior is poor.
+    """
+    each = [np.exp(one.log_likelihood - one.log_likelihood.max(axis=1, keepdims=True)) for one in sources]
+    together = np.prod(each, axis=0) + 1e-300
+    prior = _learnt_prior(together)
+    below, is_poor = SKILLS < 0.5, ndtr((0.5 - SKILLS) / blur)
+    prior[below] *= min(1, most_poor / (1 - most_poor) * prior[~below].sum() / prior[below].sum())
+    prior /= prior.sum()
+    alone = np.array([one @ (prior * is_poor) / (one @ prior) for one in each])
+    split = apart * np.prod([one @ prior for one in each], axis=0)
+    scored = np.array([~np.isnan(one.score) for one in sources])
+    poor = (1 - apart) * together @ (prior * is_poor) + split * (1 - np.prod(1 - alone * scored, axis=0))
+    return np.minimum(poor / ((1 - apart) * together @ prior + split), 1), alone * scored
+
+
+def _learnt_prior(likelihood: Floats) -> Floats:
+    """Empirical Bayes, from a crowd in which nine in ten are near typical and most of the rest guess."""
+    typical, guessing = (np.exp(-(((SKILLS - mean) / sd) ** 2) / 2) for mean, sd in ((1, 0.2), (0, 0.1)))
+    prior = start = 0.9 * typical / typical.sum() + 0.08 * guessing / guessing.sum() + 0.02 / len(SKILLS)
     for _ in range(_ROUNDS):
         workers = prior * (likelihood.T @ (1 / (likelihood @ prior)))
         prior = (workers + _PRIOR_WORKERS * start) / (len(likelihood) + _PRIOR_WORKERS)
-    poor = np.full(len(seen), np.nan)
-    poor[judged] = (likelihood @ (prior * _POOR)) / (likelihood @ prior)
-    return np.minimum(poor, 1)
-
-
-def _starting_prior() -> Floats:
-    """Nine workers in ten are near typical, most of the rest guess, and a few could be anywhere."""
-    typical, guessing = (np.exp(-(((_SKILLS - mean) / sd) ** 2) / 2) for mean, sd in ((1, 0.2), (0, 0.1)))
-    return 0.9 * typical / typical.sum() + 0.08 * guessing / guessing.sum() + 0.02 / len(_SKILLS)
+    return prior

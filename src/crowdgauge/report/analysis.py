@@ -191,9 +191,23 @@ def _workers(analysis: Analysis) -> Iterator[Block]:
             workers, "accuracy", "Answers right", "workers", flagged=flagged, percent=True
         )
         yield Chart("worker-accuracy", figure, f"Each worker's accuracy. {parts.interval_caption(judged)}")
-    if len(failed):
-        table = parts.shown(screening.workers.loc[failed], {"n": "Tasks", "reason": "Reason"})
-        yield Table(table, "Flagged workers, busiest first. All workers are in workers.csv.", _MOST_LISTED)
+    if len(blocked := screening.workers[screening.workers["blocked"]]):
+        yield verdict_table(blocked, "The likeliest to be poor first. All workers are in workers.csv.")
+
+
+def verdict_table(blocked: pd.DataFrame, caption: str) -> Table:
+    """The workers who should get no more work, as every report shows them."""
+    rows = blocked.iloc[
+        np.lexsort((-blocked["n"], -blocked["poor_probability"].round(3), ~blocked["excluded"]))
+    ]
+    rows = rows.assign(verdict=np.where(rows["excluded"], "Flag and block", "Block only"))
+    headings = {
+        "n": "Tasks",
+        "poor_probability": "Chance of being poor",
+        "verdict": "Verdict",
+        "reason": "Reason",
+    }
+    return Table(parts.shown(rows, headings), caption, _MOST_LISTED, {"Chance of being poor": percent})
 
 
 def _curve(reliability: Reliability, ratings: Ratings) -> Iterator[Block]:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..aggregation.workers import why_more_are_blocked
 from ..agreement.wording import percent
 from ..planning.batches.result import Batch, shown
 from . import parts
+from .analysis import verdict_table
 from .page import Block, Bullets, Fact, Facts, Page, Section, Table
 
 _MOST_LISTED = 15
@@ -26,14 +28,14 @@ def batch_report(batch: Batch) -> Page:
     if len(tasks):
         sections.append(Section("Tasks", [Table(tasks, caption, _MOST_LISTED, {"Probability": percent})]))
     if len(blocked := batch.workers[batch.workers["blocked"]]):
-        table = parts.shown(blocked, {"n": "Tasks", "reason": "Reason"})
-        sections.append(Section("Workers to block", [Table(table, most=_MOST_LISTED)]))
+        table = verdict_table(blocked, "The likeliest to be poor first. All are in batch_workers.csv.")
+        sections.append(Section("Workers to block", [*why_more_are_blocked(batch.workers), table]))
     answer: list[Block] = [batch.verdict, Facts(list(_facts(batch))), Bullets(batch.notes, caution=True)]
     return Page("What to buy next", answer, sections, parts.extent(batch.ratings))
 
 
 def _facts(batch: Batch) -> Iterator[Fact]:
-    if not np.isnan(batch.expected_gain):
+    if not np.isnan(batch.current):
         then = shown(batch.metric, batch.current + batch.expected_gain)
         name = "Expected accuracy" if batch.metric == "accuracy" else "Reliability of the model's scores"
         yield Fact(name, then, f"After the batch; now {shown(batch.metric, batch.current)}")

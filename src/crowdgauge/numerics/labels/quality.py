@@ -24,6 +24,8 @@ class Quality:
     """Arrays with a value per worker, from the tasks on which the worker can be checked; NaN if none."""
 
     checked: Floats
+    trials: Floats
+    """How many gold tasks would tell as much as the checked ones, with their uncertain labels."""
     accuracy: Floats
     low: Floats
     high: Floats
@@ -31,17 +33,15 @@ class Quality:
     """The share of answers that are wrong in a steady way, which relabelling would put right."""
     chance: Floats
     """The accuracy that the worker's own answers would get if dealt to their tasks at random."""
-    blind: Floats
-    """The accuracy of the best single answer to all of the worker's tasks."""
     confusions: Confusions
 
 
-def assess(posterior: Posterior, z: float) -> Quality:
-    """Judge the workers, with intervals of `z` standard errors."""
+def assess(posterior: Posterior, z: float, weight: Floats) -> Quality:
+    """Judge the workers on votes that count by `weight`, with intervals of `z` standard errors."""
     candidates, votes = posterior.candidates, posterior.candidates.votes
     cells, (worker, _, _) = candidates.cells, votes.habits
-    counts = cells.count(posterior.model[None], votes.checked)[:, 0]
-    answers = sums(votes.worker, votes.checked, votes.n_workers)
+    counts = cells.count(posterior.model[None], weight)[:, 0]
+    answers = sums(votes.worker, weight, votes.n_workers)
     checked = np.where(answers > 0, answers, np.nan)
 
     def share(owner: Ints, values: Floats) -> Floats:
@@ -52,35 +52,34 @@ def assess(posterior: Posterior, z: float) -> Quality:
     steady = rival - hits > z * np.sqrt(rival + hits)
     truths = cells.row_sums(counts)
     accuracy = np.clip(share(worker, hits), 0, 1)
-    low, high = _interval(posterior, accuracy, checked, z)
+    trials, low, high = _interval(posterior, weight, accuracy, checked, z)
     return Quality(
         checked=checked,
+        trials=trials,
         accuracy=accuracy,
         low=low,
         high=high,
         bias=share(worker, steady * (rival - hits)),
         chance=share(cells.worker, given[cells.habit] * truths * cells.right) / checked,
-        blind=_largest(cells.worker, truths, votes.n_workers) / checked,
         confusions=Confusions(cells.worker, cells.truth, cells.answer, counts),
     )
 
 
-def _interval(posterior: Posterior, accuracy: Floats, checked: Floats, z: float) -> tuple[Floats, Floats]:
-    """Wilson's interval, widened for doubt about the labels and then for doubt about the model."""
+def _interval(
+    posterior: Posterior, weight: Floats, accuracy: Floats, checked: Floats, z: float
+) -> tuple[Floats, Floats, Floats]:
+    """The effective trials by Louis's identity, and Wilson's interval, widened for doubt about the model."""
     candidates, votes = posterior.candidates, posterior.candidates.votes
 
     def by_worker(values: Floats) -> Floats:
-        return sums(votes.worker, votes.checked * candidates.of_votes(values), votes.n_workers)
+        return sums(votes.worker, weight * candidates.of_votes(values), votes.n_workers)
 
-    # Louis's identity: how many gold tasks would tell as much as these tasks with their uncertain labels.
     doubt = by_worker(posterior.model * (1 - posterior.model))
     inner = (accuracy * checked + 1) / (checked + 2)  # At 0 or 1 the ratio would be one of rounding errors.
-    evidence = np.maximum(checked - doubt / (inner * (1 - inner)), 1e-9)
-    if posterior.belief is posterior.model:
-        return wilson(accuracy, evidence, z)
+    trials = np.maximum(checked - doubt / (inner * (1 - inner)), 1e-9)
     cautious = np.clip(by_worker(posterior.belief) / checked, 0, 1)
-    low = wilson(np.minimum(accuracy, cautious), evidence, z)[0]
-    return low, wilson(np.maximum(accuracy, cautious), evidence, z)[1]
+    low = wilson(np.minimum(accuracy, cautious), trials, z)[0]
+    return trials, low, wilson(np.maximum(accuracy, cautious), trials, z)[1]
 
 
 def wilson(share: Floats, n: Floats, z: float) -> tuple[Floats, Floats]:

@@ -44,16 +44,38 @@ def next_batch(
 
     The batch is filled even when the advice, in `stop`, is not to buy it.
 
-    Args:
-        ratings: All the ratings so far.
-        size: The most tasks in the batch.
-        skip: Tasks to leave out. Gold tasks are left out anyway when the goal is labels.
-        goal: Right "labels" or reliable "scores". Scores for continuous and ordinal ratings, else labels.
-        price: The pay for one rating, or a `Pricing`.
-        budget: The most that the batch may cost.
-        target: The accuracy or reliability at which to stop.
-        least_gain: Stop when the batch adds less than this for each rating. At 0.01, a hundred answers must
-            put one label right, or a rating must add 0.01 to the reliability of its task's score.
+    Parameters
+    ----------
+    ratings
+        All the ratings so far, from `read_ratings`.
+    size
+        The most tasks in the batch.
+    skip
+        Tasks to leave out. Gold tasks are left out anyway when the goal is labels.
+    goal
+        Right "labels" or reliable "scores". Scores for continuous and ordinal ratings, else labels.
+    price
+        The pay for one rating, or a `Pricing`.
+    budget
+        The most that the batch may cost.
+    target
+        The accuracy (on tasks without gold) or the reliability at which to stop.
+    least_gain
+        Stop when the batch adds less than this for each rating. At 0.01, a hundred answers must put one
+        label right, or a rating must add 0.01 to the reliability of its task's score.
+
+    Returns
+    -------
+    Batch
+        The `tasks`, the most useful first; the `blocked_workers`; and whether to `stop`, with the `verdict`.
+
+    Examples
+    --------
+    >>> import crowdgauge as cg
+    >>> import pandas as pd
+    >>> answers = {"task": [1, 1, 2, 2, 3, 3], "worker": list("ababab"), "response": list("xxxyzz")}
+    >>> cg.next_batch(cg.read_ratings(pd.DataFrame(answers)), size=1).tasks.index.tolist()
+    ['2']
     """
     require_ratings(ratings)
     skipped = _task_ids(skip)
@@ -77,7 +99,8 @@ def next_batch(
         ratings=ratings,
         metric=metric,
         tasks=tasks,
-        workers=prospects.workers,
+        workers=prospects.workers.drop(columns="chance").assign(n=np.bincount(ratings.pairs[1])),
+        open_tasks=len(prospects.tasks),
         current=prospects.current,
         worthwhile=worthwhile,
         stop=stop,
@@ -129,7 +152,7 @@ def _verdict(
     if tasks.empty:
         return True, "Stop: every task is skipped or has gold."
     gain = tasks["gain"].mean()
-    if not gain < least_gain:
+    if np.isnan(current) or not gain < least_gain:
         buy = f"Buy one more rating for {'each of ' * (len(tasks) > 1)}{count(len(tasks), 'task')}."
         return False, buy + f" The first {worthwhile:,} add the most." * (0 < worthwhile < len(tasks))
     few = f", or buy only the first {worthwhile:,}" if worthwhile else ""

@@ -1,26 +1,22 @@
-"""What one more rating would add to each task, and which workers should not be the ones to give it."""
+"""What one more rating would add to each task."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc, ndtr
+from scipy.special import ndtr
 
 from ...aggregation.aggregating import aggregate
-from ...aggregation.screening import screen
+from ...aggregation.workers import judge_scores, judged_on_votes
 from ...errors import NotEstimableError
 from ...models.fitting import fit
 from ...models.result import Fit
 from ...numerics.arrays import Floats
-from ...numerics.labels.voting import WORKER_PRIOR
 from ...ratings import Ratings
 from ...results import Z
 
 FIRST_STEP = 1.1
 """How far apart, in SDs, a second answer's evidence is for a right and a wrong label on real tasks."""
-
-WEAK_BELOW, SURE = 0.85, 0.8
-"""Block a worker who, with probability `SURE`, beats chance by under this share of the crowd's margin."""
 
 NOISE_PRIOR = 10.0
 """What a task's own noise borrows from that of all tasks, in ratings."""
@@ -28,7 +24,7 @@ NOISE_PRIOR = 10.0
 
 @dataclass(frozen=True, eq=False)
 class Prospects:
-    """The tasks that are still open with their `gain`, the workers with `blocked`, and the quality so far."""
+    """The tasks that are still open with their `gain`, the verdicts on workers, and the quality so far."""
 
     tasks: pd.DataFrame
     workers: pd.DataFrame
@@ -41,10 +37,12 @@ def label_prospects(ratings: Ratings) -> Prospects:
     tasks = consensus.tasks[["label", "probability", "n"]]
     gain = label_gain(tasks["probability"].to_numpy(), tasks["n"].to_numpy())
     notes: tuple[str, ...] = ()
-    if not consensus.workers["checked"].any():
-        notes = ("No task has gold or a second worker yet, so these figures rest on an assumed accuracy.",)
+    if consensus.quality["accuracy"].isna().all():
+        notes = (
+            "Too few tasks have gold or a second worker to estimate the accuracy, so the gains are rough.",
+        )
     open_tasks = tasks.assign(gain=gain)[~consensus.tasks["gold"]]
-    return Prospects(open_tasks, _weak_labellers(consensus.workers), consensus.expected_accuracy, notes)
+    return Prospects(open_tasks, consensus.verdicts, consensus.expected_accuracy, notes)
 
 
 def label_gain(probability: Floats, answers: Floats) -> Floats:
@@ -59,28 +57,9 @@ def label_gain(probability: Floats, answers: Floats) -> Floats:
     return np.maximum(rival * ndtr(step / 2 - lead / step) - right * ndtr(-step / 2 - lead / step), 0)
 
 
-def _weak_labellers(workers: pd.DataFrame) -> pd.DataFrame:
-    """The bar is higher than for discarding work: it costs nothing to give a task to a better worker."""
-    checked, accuracy = workers["checked"], workers["accuracy"]
-    crowd, chance = (
-        (workers[name] * checked).sum() / max(checked.sum(), 1) for name in ("accuracy", "chance")
-    )
-    hits = accuracy * checked + WORKER_PRIOR * crowd
-    bar = chance + WEAK_BELOW * (crowd - chance)
-    weak = (betainc(hits, checked + WORKER_PRIOR - hits, bar) > SURE) & (crowd > chance + 1e-6)
-    weak &= ~workers["spammer"]
-    reason = workers["reason"].to_numpy(dtype=object, copy=True)
-    reason[weak] = [
-        f"right {own:.0%} of the time, where the crowd gets {crowd:.0%}" for own in accuracy[weak]
-    ]
-    columns = {"n": workers["n"], "score": accuracy, "blocked": weak | workers["spammer"], "reason": reason}
-    return pd.DataFrame(columns)
-
-
 def score_prospects(ratings: Ratings) -> Prospects:
-    judged = screen(ratings).workers
-    workers = judged[["n", "score", "excluded", "reason"]].rename(columns={"excluded": "blocked"})
-    workers = workers.assign(n=np.bincount(ratings.pairs[1]))
+    on_votes = judged_on_votes(ratings)
+    workers = aggregate(ratings).verdicts if on_votes else judge_scores(ratings, not ratings.gold_is_hidden)
     try:
         # A linear fit on every scale, so that errors are on the scale that the scores are reported on.
         model = fit(ratings, method="reml")

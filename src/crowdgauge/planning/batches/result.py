@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from ...aggregation.workers import why_more_are_blocked, worker_lines
 from ...ratings import Ratings
 from ...results import Result, count, listing, plain
 from ..costs import Cost, Pricing
@@ -18,13 +19,16 @@ class Batch(Result):
     """The tasks that should get one more rating each, who should give it, and whether it is worth buying.
 
     `tasks` is ordered by `gain`: what the rating is expected to add to the chance that the task's label is
-    right, or to the reliability of its score. `workers` has the columns n, score, blocked and reason.
+    right, or to the reliability of its score. `workers` has the columns n and score, and the verdict of
+    `screen`: poor_probability, excluded, blocked and reason.
     """
 
     ratings: Ratings
     metric: Literal["accuracy", "reliability"]
     tasks: pd.DataFrame
     workers: pd.DataFrame
+    open_tasks: int
+    """The tasks that `current` speaks of. Labels that gold gives are not among them."""
     current: float
     """The expected share of right labels, or the reliability of the scores; NaN if not yet estimable."""
     worthwhile: int
@@ -39,7 +43,7 @@ class Batch(Result):
     @property
     def expected_gain(self) -> float:
         """What the whole batch is expected to add to `current`."""
-        return float(self.tasks["gain"].sum(skipna=False) / self.ratings.n_tasks)
+        return float(self.tasks["gain"].sum(skipna=False) / max(self.open_tasks, 1))
 
     @property
     def blocked_workers(self) -> list[str]:
@@ -76,22 +80,24 @@ class Batch(Result):
         lines = [self.verdict]
         if len(self.tasks):
             lines += [self._outlook(), f"Tasks, the most useful first: {listing(self.tasks.index)}."]
-        blocked = self.blocked_workers
-        block = f"block {len(blocked):,}: {listing(blocked)}" if blocked else "block none"
-        lines.append(f"Keep {count(len(self.allowed_workers), 'worker')} and {block}.")
-        return "\n".join(line for line in (*lines, *self.notes) if line)
+        blocked = self.workers[self.workers["blocked"]].sort_values(
+            "excluded", ascending=False, kind="stable"
+        )
+        lines.append(f"Keep {count(len(self.allowed_workers), 'worker')} and block {len(blocked) or 'none'}.")
+        lines += worker_lines(blocked, 3)
+        return "\n".join(line for line in (*lines, *why_more_are_blocked(self.workers), *self.notes) if line)
 
     def _outlook(self) -> str:
         cost = ""
         if self.pricing and self.cost:
             pay = self.pricing.money(self.pricing.pay_per_answer)
             cost = f"With pay of {pay} a rating, the batch costs {self.pricing.money(self.cost)}."
-        if np.isnan(self.expected_gain):
+        if np.isnan(self.current):
             return cost
         now, then = (shown(self.metric, self.current + gain) for gain in (0, self.expected_gain))
         if self.metric == "reliability":
             return f"{cost} It should take the reliability of {_SCORES} from {now} to {then}.".strip()
-        mended = self.expected_gain * self.ratings.n_tasks
+        mended = self.expected_gain * self.open_tasks
         gain = f"about {count(round(mended), 'more right label')}" if mended >= 1 else "under one right label"
         if self.pricing and self.cost and mended >= 1:
             gain += f", at {self.pricing.money(self.cost / mended)} each"
@@ -103,6 +109,7 @@ class Batch(Result):
         )
         return {
             **{name: plain(getattr(self, name)) for name in names.split()},
+            "blocked": plain(self.workers[self.workers["blocked"]].drop(columns="blocked")),
             "cost": None if self.cost is None else self.cost.to_dict(),
             "currency": self.pricing and self.pricing.currency,
         }

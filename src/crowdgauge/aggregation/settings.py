@@ -1,0 +1,18 @@
+"""The constants of the verdict on a worker, and how each was chosen. The benchmarks show what they give."""
+
+LEAVE_OUT = 0.9
+"""The probability of being poor at which ratings are not worth keeping. By convention, not fitted."""
+BLOCK = 0.4
+"""That at which to give no more work: the highest tenth at which blocking paid in replays of six real crowds."""
+BLUR = 0.2
+"""The SD of true skill around the skill shown. At 0.15, workers whom real gold shows to be good were flagged."""
+MOST_POOR = 0.2
+"""The most prior probability of being poor: half of `BLOCK`, so nobody is blocked for their company alone."""
+GUESSING = 0.1
+"""The skill under which a blocked worker does not count as typical. At 0.25 more good workers were blocked."""
+SKILLS_APART = 0.05
+"""The prior probability that a worker's skill on gold is not their skill elsewhere. Not fitted."""
+FAR = 4
+"""A worker is far from the rest at this many times the distance that three in four stay within. Not fitted."""
+FEWEST_TASKS, FEWEST_ANSWERS = 3, 20
+"""The checked tasks that judging a worker takes, and the checked answers that an accuracy takes. Not fitted."""
