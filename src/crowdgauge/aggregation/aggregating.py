@@ -70,17 +70,14 @@ def aggregate(
     if not enough:
         unknown = np.full(ratings.n_workers, np.nan)
         quality = replace(quality, accuracy=unknown, low=unknown, high=unknown, chance=unknown, bias=unknown)
-    if judged_on_votes(ratings):
-        verdicts = judge_votes(ratings, posterior, quality)
-    else:
-        verdicts = judge_scores(ratings, use_gold)
+    on_votes = judged_on_votes(ratings)
     return Consensus(
         method=method,
         scale=ratings.scale,
         labels=labels,
         tasks=pd.DataFrame(columns, index=ratings.task_index),
         quality=_quality_table(ratings, cast.votes, quality),
-        verdicts=verdicts,
+        verdicts=judge_votes(ratings, posterior, quality) if on_votes else judge_scores(ratings, use_gold),
         class_shares=pd.Series(shares, pd.Index(labels, name="label"), name="share"),
         converged=posterior.converged,
         notes=(*cast.notes, *_notes(ratings, cast.votes, posterior, method, count_repeats, enough)),

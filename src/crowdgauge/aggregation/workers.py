@@ -150,7 +150,7 @@ def _verdicts(ratings: Ratings, scores: dict, poor: Floats, reason: Callable[[in
     if blocked.any():
         habits = _habits(ratings.select(blocked[ratings.worker]))
         reasons[blocked] = [
-            habit + reason(j) for j, habit in zip(np.flatnonzero(blocked), habits, strict=True)
+            habit + reason(j) for j, habit in zip(np.flatnonzero(blocked).tolist(), habits, strict=True)
         ]
     columns = {"poor_probability": poor, "excluded": poor >= LEAVE_OUT, "blocked": blocked, "reason": reasons}
     return pd.DataFrame(scores | columns, index=ratings.worker_index)
