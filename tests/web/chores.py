@@ -4,10 +4,15 @@ import os
 import time
 
 from crowdgauge.errors import InputError
+from crowdgauge.planning.runner.pools import usable_cores
 
 
 def process_id(progress):
     return os.getpid()
+
+
+def cores(progress):
+    return usable_cores(None)
 
 
 def count_for_ever(progress):

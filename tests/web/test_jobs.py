@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 from web import chores
 
@@ -63,6 +64,7 @@ def test_a_worker_that_is_still_starting_is_not_ended_for_a_cancelled_job(monkey
     monkeypatch.setattr(jobs, "GRACE_SECONDS", 0)
     with contextlib.closing(jobs.Jobs(["numpy"], workers=1)) as runner:
         processes = set(multiprocessing.active_children())
+        assert processes
         job = runner.start(chores.hang)
         time.sleep(0.02)
         job.cancelled.set()
@@ -81,6 +83,17 @@ def test_failures_are_told_apart_and_the_next_job_still_runs(runner):
     message = ended(runner.start(chores.trip)).failure.message
     assert "fault in crowdgauge" in message
     assert "private" not in message
+
+
+def test_a_worker_that_died_while_idle_costs_no_job(runner):
+    dead = ended(runner.start(chores.process_id)).outcome
+    os.kill(dead, signal.SIGTERM)
+    wait_until(lambda: not psutil.pid_exists(dead))
+    assert ended(runner.start(chores.process_id)).outcome not in (None, dead)
+
+
+def test_a_job_keeps_to_one_core(runner):
+    assert ended(runner.start(chores.cores)).outcome == 1
 
 
 def test_open_jobs_are_capped_and_a_waiting_one_can_be_cancelled(runner):

@@ -1,15 +1,21 @@
 """Runs jobs in worker processes, so that the server always answers and a cancelled job really stops."""
 
 import multiprocessing
+import os
 import queue
 import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from typing import Any
 
+import loky
+
 from ..errors import LimitError
-from .worker import Failure, Finished, Step, Work, work_until_closed
+from ..numerics.threads import ONE_THREAD
+from ..planning.runner.pools import holding_ctrl_c
+from .worker import Failure, Finished, Step, Work, attempt, prepare
 
 WORKERS = 2
 MOST_OPEN_JOBS = 16
@@ -18,6 +24,9 @@ GRACE_SECONDS = 1.5
 """How long a cancelled job may take to stop by itself, which spares starting a new process."""
 
 _POLL_SECONDS = 0.05
+_CRASHED = Failure("The job stopped suddenly, most likely because this computer ran out of memory.")
+# A job keeps to one core. A worker grows because it keeps the last file, which loky would take for a leak.
+_ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_CPU_COUNT": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 
 @dataclass(eq=False)
@@ -33,52 +42,58 @@ class Job:
 
 
 class _Worker:
-    """The server's end of one worker process."""
+    """An executor of one process, since loky can end a running job only by ending its whole executor."""
 
     def __init__(self, modules: Sequence[str]) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, their_pipe = context.Pipe()
-        self.process = context.Process(target=work_until_closed, args=(their_pipe, modules), daemon=True)
-        self.process.start()
-        their_pipe.close()
-        self.last_used = 0.0
+        self._pipe, their_pipe = multiprocessing.Pipe()
+        self._executor = loky.ProcessPoolExecutor(
+            1, env=_ENVIRONMENT, initializer=prepare, initargs=(os.getpid(), their_pipe, modules)
+        )
+        self._jobs = 0
+        self.accepts_work()
 
-    def __lt__(self, other: "_Worker") -> bool:
-        """The worker that ran last goes first, since it has its compiled code and its file loaded."""
-        return self.last_used > other.last_used
+    def accepts_work(self) -> bool:
+        """Whether the process is neither stopped nor dead. The first call starts it."""
+        try:
+            with holding_ctrl_c():
+                self._executor.submit(int)
+        except RuntimeError:
+            return False
+        return True
 
     def run(self, work: Work, job: Job, most_seconds: float) -> Finished | Failure:
+        self._jobs += 1
         try:
-            self._pipe.send(work)
-            if ending := self._listen(job, most_seconds, until=job.cancelled):
-                return ending
-            self._pipe.send(None)
+            future = self._executor.submit(attempt, work, self._jobs)
+            if self._ends(future, job, most_seconds, until=job.cancelled):
+                return future.result()
+            self._pipe.send(self._jobs)
             # A worker that is still loading its libraries will see the request before it begins.
-            if not (self._listen(job, most_seconds, until=job.begun) or self._listen(job, GRACE_SECONDS)):
+            if not (
+                self._ends(future, job, most_seconds, job.begun) or self._ends(future, job, GRACE_SECONDS)
+            ):
                 self.stop()
-        except (EOFError, OSError):
+        except Exception:
             self.stop()
-            return Failure("The job stopped suddenly, most likely because this computer ran out of memory.")
+            return _CRASHED
         if job.cancelled.is_set():
             return Failure("Cancelled.")
         return Failure(f"Stopped after {most_seconds / 60:g} minutes. The command line has no time limit.")
 
     def stop(self) -> None:
-        self.process.kill()
-        self.process.join()
+        self._executor.shutdown(kill_workers=True)
 
-    def _listen(
-        self, job: Job, seconds: float, until: threading.Event | None = None
-    ) -> Finished | Failure | None:
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and not (until and until.is_set()):
-            if self._pipe.poll(_POLL_SECONDS):
-                message = self._pipe.recv()
-                if not isinstance(message, Step):
-                    return message
-                job.step = message
+    def _ends(
+        self, future: Future[Any], job: Job, seconds: float, until: threading.Event | None = None
+    ) -> bool:
+        """Pass on the job's steps until it ends, time is up or `until` is set."""
+        deadline, ended = time.monotonic() + seconds, False
+        while not (ended or time.monotonic() >= deadline or (until and until.is_set())):
+            ended = bool(wait([future], _POLL_SECONDS).done)
+            while self._pipe.poll():
+                job.step = self._pipe.recv()
                 job.begun.set()
-        return None
+        return ended
 
 
 class Jobs:
@@ -89,7 +104,8 @@ class Jobs:
     ) -> None:
         self._modules, self._most_seconds = modules, most_seconds
         self._workers = {_Worker(modules) for _ in range(workers)}
-        self._idle: queue.PriorityQueue[_Worker] = queue.PriorityQueue()
+        # The worker that ran last goes first, since it has its compiled code and its file loaded.
+        self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
         self._places = threading.BoundedSemaphore(MOST_OPEN_JOBS)
@@ -115,7 +131,9 @@ class Jobs:
         ending: Finished | Failure = Failure("Cancelled.")
         if worker := self._take_worker(job):
             ending = worker.run(work, job, self._most_seconds)
-            worker.last_used = time.monotonic()
+            if ending is _CRASHED and not job.begun.is_set():  # The process had died already, while idle.
+                worker = self._revived(worker)
+                ending = worker.run(work, job, self._most_seconds)
             self._idle.put(self._revived(worker))
         if isinstance(ending, Finished):
             job.outcome = ending.outcome
@@ -134,7 +152,7 @@ class Jobs:
 
     def _revived(self, worker: _Worker) -> _Worker:
         with self._roster:
-            if self._closed or worker.process.is_alive():
+            if self._closed or worker.accepts_work():
                 return worker
             self._workers.remove(worker)
             self._workers.add(fresh := _Worker(self._modules))

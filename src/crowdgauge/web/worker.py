@@ -1,20 +1,20 @@
 """What runs inside a worker process: one piece of work at a time, reporting through a pipe."""
 
 import importlib
-import multiprocessing
-import os
-import signal
-import threading
 import time
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
 from typing import Any
 
 from ..errors import CrowdgaugeError
+from ..planning.runner.pools import follow_parent
 
 _SECONDS_BETWEEN_REPORTS = 0.05
+
+_pipe: Connection
+"""Steps go to the server through this, and the number of a job to cancel comes back."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class _Cancelled(BaseException):
 class Reporter:
     """The `progress(done, total)` callback of a job. Each report is also a chance to cancel."""
 
-    def __init__(self, pipe: Connection) -> None:
-        self._pipe, self._name, self._reported = pipe, "", 0.0
+    def __init__(self, number: int) -> None:
+        self._number, self._name, self._reported = number, "", 0.0
 
     def begin(self, name: str) -> None:
         """Announce the next step."""
@@ -58,31 +58,28 @@ class Reporter:
             self._report(done / total if total else None)
 
     def _report(self, share: float | None) -> None:
-        if self._pipe.poll():
-            raise _Cancelled
-        self._pipe.send(Step(self._name, share))
+        while _pipe.poll():
+            if _pipe.recv() == self._number:
+                raise _Cancelled
+        _pipe.send(Step(self._name, share))
         self._reported = time.monotonic()
 
 
 Work = Callable[[Reporter], Any]
 
 
-def work_until_closed(pipe: Connection, modules: Sequence[str]) -> None:
-    """Run each piece of work that arrives. None asks the running one to stop."""
-    # Ctrl-C reaches every process of the terminal; the server decides when this one ends.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_server, daemon=True).start()
+def prepare(server: int, pipe: Connection, modules: Sequence[str]) -> None:
+    """Set up a new process. It may come to hold an upload, so it must not outlive the server."""
+    global _pipe
+    _pipe = pipe
+    follow_parent(server)
     for module in modules:
         importlib.import_module(module)
-    try:
-        while True:
-            if work := pipe.recv():
-                pipe.send(_attempt(work, Reporter(pipe)))
-    except (EOFError, ConnectionError):
-        return
 
 
-def _attempt(work: Work, reporter: Reporter) -> Finished | Failure:
+def attempt(work: Work, number: int) -> Finished | Failure:
+    """Run one piece of work, and put any error into words for the page."""
+    reporter = Reporter(number)
     try:
         reporter.begin("Starting")
         return Finished(work(reporter))
@@ -95,10 +92,3 @@ def _attempt(work: Work, reporter: Reporter) -> Finished | Failure:
     except Exception:
         traceback.print_exc()
         return Failure("This is a fault in crowdgauge. The details are in the terminal where it runs.")
-
-
-def _end_with_server() -> None:
-    """A server that is killed cannot stop its workers, and they may hold an upload."""
-    if server := multiprocessing.parent_process():
-        wait([server.sentinel])
-        os._exit(0)

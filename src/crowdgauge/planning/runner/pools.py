@@ -50,7 +50,7 @@ def local_pool(cores: int) -> Iterator[Pool]:
         cores, timeout=_IDLE_SECONDS, env=ONE_THREAD, initializer=follow_parent, initargs=(os.getpid(),)
     )
     try:
-        yield Pool(_holding_ctrl_c()(executor.submit), lambda: cores)
+        yield Pool(holding_ctrl_c()(executor.submit), lambda: cores)
     except BrokenExecutor as error:
         raise ChildProcessError(
             "A worker process died, perhaps for lack of memory. Try fewer cores"
@@ -73,7 +73,7 @@ def _end_with(parent: int) -> None:
 
 
 @contextmanager
-def _holding_ctrl_c() -> Iterator[None]:
+def holding_ctrl_c() -> Iterator[None]:
     """A worker started in here inherits the hold, which covers it until it can ignore the signal."""
     if sys.platform == "win32":
         yield
