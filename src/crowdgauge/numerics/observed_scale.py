@@ -34,3 +34,16 @@ def _normal_grid(sd: float) -> tuple[Floats, Floats]:
     points = np.linspace(-6.5, 6.5, max(21, int(13 * sd) + 2))
     weights = np.exp(-(points**2) / 2)
     return sd * points, weights / weights.sum()
+
+
+def matching_logits(logits: Floats, sd: float, others: Floats) -> Floats:
+    """For each of the `others` SDs of the random effects, the logits that give the same shares as with `sd`."""
+    sds = np.linspace(0, max(others.max(), sd, 1e-3), 40)
+    points, weights = _normal_grid(sds[-1])
+    points /= sds[-1]
+    shares = (1 + np.tanh((logits[:, None] + sd * points) / 2)) @ weights
+    found, step = np.zeros((len(sds), len(logits))), 4 * sds[-1] + 16
+    for _ in range(24):  # Bisection, since a share rises with its logit.
+        here = (1 + np.tanh((found[..., None] + sds[:, None, None] * points) / 2)) @ weights
+        found, step = found + step * np.sign(shares - here), step / 2
+    return np.column_stack([np.interp(others, sds, column) for column in found.T])

@@ -9,6 +9,7 @@ from ...models.fitting import fit
 from ...models.result import Fit
 from ...numerics.arrays import Floats
 from ...numerics.forecasting import shuffling
+from ...numerics.observed_scale import matching_logits
 from ...ratings import Ratings
 
 DRAWS = 400
@@ -32,7 +33,18 @@ def learn_ratings(
     draws = tuple(
         replace(best, task_sd=task, worker_sd=worker, residual_sd=rest) for task, worker, rest in sds
     )
-    return best, draws, model.notes
+    return best, draws if model.linear else _with_same_shares(best, draws), model.notes
+
+
+def _with_same_shares(best: RatingBelief, draws: tuple[RatingBelief, ...]) -> tuple[RatingBelief, ...]:
+    """Move each draw's mean or thresholds, since larger SDs alone would make a rare answer common."""
+    sd, *others = (np.hypot(belief.task_sd, belief.worker_sd) for belief in (best, *draws))
+    logits = matching_logits(best.mean - np.array(best.thresholds or [0.0]), sd, np.array(others))
+    logits /= np.maximum(np.abs(logits).max(axis=1, keepdims=True) / (LARGEST_LOGIT - 1), 1)
+    return tuple(
+        replace(draw, mean=0.0, thresholds=tuple(-row)) if best.thresholds else replace(draw, mean=row[0])
+        for draw, row in zip(draws, logits, strict=True)
+    )
 
 
 def _widened(sds: Floats, model: Fit) -> Floats:
