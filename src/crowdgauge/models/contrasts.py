@@ -44,6 +44,18 @@ class Conditions:
         return estimates.predictor_at(self.fit.solution, self._design)
 
     @cached_property
+    def _covariance(self) -> Floats:
+        """Of the coefficients.
+
+        Larger variances stretch the logits and leave the mean ratings where they are, so that part of the
+        coefficients' error is no error in a mean. "laplace" keeps it, to give lme4's tests.
+        """
+        uncertainty = self.fit.solution.uncertainty
+        if self.fit.method == "quadrature":
+            return uncertainty.conditional_covariance
+        return uncertainty.coefficient_covariance
+
+    @cached_property
     def _spread(self) -> float:
         """The variance of the linear predictor within a condition."""
         solution = self.fit.solution
@@ -73,7 +85,7 @@ class Conditions:
         )
 
     def means(self) -> pd.DataFrame:
-        tests = estimates.tests(self.fit.solution, self._design)
+        tests = estimates.t_tests(self.fit.solution, self._design, self._covariance)
         margin = (tests["high"] - tests["estimate"]).to_numpy()
         ratings = self.fit.ratings
         codes = ratings.factor(self.by)[0]
@@ -93,20 +105,28 @@ class Conditions:
             pair for pair in combinations(self.order, 2) if pair[0] == self.order[0] or not self.against_first
         ]
         second, first = np.array(pairs).T
-        tests = estimates.tests(self.fit.solution, self._design[first] - self._design[second])
+        tests = estimates.t_tests(
+            self.fit.solution, self._design[first] - self._design[second], self._covariance
+        )
         gap, error, freedom, p_value = (
             tests[name].to_numpy() for name in ("estimate", "se", "df", "p_value")
         )
         middle = (self._predictors[first] + self._predictors[second]) / 2
         family = Family(correction, len(self.levels), freedom)
         reach = family.critical() * error
+        # A condition with no yes has a vague logit but a sharp share, so the means' own ends bound a difference.
+        errors = np.sqrt(((self._design @ self._covariance) * self._design).sum(1))
+        ends = np.array([[-1], [1]]) * family.critical()
+        least, most = self._mean(self._predictors[first] + ends * errors[first]) - self._mean(
+            self._predictors[second] - ends * errors[second]
+        )
         table = pd.DataFrame(
             {
                 "first": self.levels[first],
                 "second": self.levels[second],
                 "estimate": self._difference(middle, gap),
-                "low": self._difference(middle, gap - reach),
-                "high": self._difference(middle, gap + reach),
+                "low": np.maximum(self._difference(middle, gap - reach), least),
+                "high": np.minimum(self._difference(middle, gap + reach), most),
                 "p_value": family.p_values(gap / error),
                 "p_unadjusted": p_value,
                 "df": freedom,
@@ -129,7 +149,7 @@ class Conditions:
         solution, n = self.fit.solution, len(self.levels)
         best_first = np.argsort(-self._predictors, kind="stable")
         design = self._design[best_first[1:]] - self._design[best_first[0]]
-        root = np.linalg.cholesky(design @ solution.uncertainty.coefficient_covariance @ design.T)
+        root = np.linalg.cholesky(design @ self._covariance @ design.T)
         freedom = np.median(solution.uncertainty.freedom(design))
         rng = np.random.default_rng(seed)
         draws = np.tile(self._predictors[best_first], (_RANK_DRAWS, 1))

@@ -42,8 +42,8 @@ def predictor_at(solution: Solution, design: Floats) -> Floats:
     return design[..., first:] @ solution.coefficients[first:]
 
 
-def task_scores(solution: Solution, ratings: Ratings, task_term: int | None) -> tuple[Floats, Floats]:
-    """Each task's linear predictor and its standard error.
+def task_scores(solution: Solution, ratings: Ratings, task_term: int | None) -> dict[str, Floats]:
+    """Each task's linear predictor and the ends of its interval.
 
     It holds everything that belongs to the task, such as its speaker's effect and its condition's. What
     varies within tasks is set to its average.
@@ -66,17 +66,22 @@ def task_scores(solution: Solution, ratings: Ratings, task_term: int | None) -> 
     for index in np.flatnonzero(own):
         score += model.random[index].take(rows).expand(solution.effects[index])
     variance = solution.uncertainty.total_variance(rows, own, design)
+    middle = score
     if task_term is not None:
         variance += solution.uncertainty.shrinkage_error(task_term) ** 2
-    return score, np.sqrt(variance)
+        # Cornish and Fisher's term, by which skewness moves both ends of an interval.
+        middle = score + (Z**2 - 1) / 6 * solution.uncertainty.third_moment(task_term) / variance
+    margin = Z * np.sqrt(variance)
+    return {"score": score, "score_low": middle - margin, "score_high": middle + margin}
 
 
-def tests(solution: Solution, weights: Floats) -> pd.DataFrame:
+def t_tests(solution: Solution, weights: Floats, covariance: Floats | None = None) -> pd.DataFrame:
     """For each row of weights on the coefficients, a t test with Satterthwaite's degrees of freedom."""
     from scipy import special
 
     estimate = weights @ solution.coefficients
-    error = np.sqrt(((weights @ solution.uncertainty.coefficient_covariance) * weights).sum(1))
+    covariance = solution.uncertainty.coefficient_covariance if covariance is None else covariance
+    error = np.sqrt(((weights @ covariance) * weights).sum(1))
     freedom = solution.uncertainty.freedom(weights)
     margin = special.stdtrit(freedom, (1 + LEVEL) / 2) * error
     return pd.DataFrame(

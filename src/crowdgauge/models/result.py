@@ -179,7 +179,7 @@ class Fit(Result):
             names = [f"{low}|{high}" for low, high in zip(self.categories, self.categories[1:], strict=False)]
             signs[:cuts] = -1
         names += [label for named in self.fixed for label in named.labels]
-        return estimates.tests(self.solution, signs[:, None] * self._to_given).set_axis(
+        return estimates.t_tests(self.solution, signs[:, None] * self._to_given).set_axis(
             pd.Index(names, name="term")
         )
 
@@ -192,8 +192,7 @@ class Fit(Result):
     @cached_property
     def tasks(self) -> pd.DataFrame:
         """Each task's `score` from an average worker, on the response scale, and its random `effect`."""
-        score, error = estimates.task_scores(self.solution, self.ratings, self.position("task"))
-        ends = {"score": score, "score_low": score - Z * error, "score_high": score + Z * error}
+        ends = estimates.task_scores(self.solution, self.ratings, self.position("task"))
         scores = {name: self.expected_in_solution(values) for name, values in ends.items()}
         effects = estimates.effects(self.solution, self.position("task"), self.ratings.task_counts)
         return pd.DataFrame({**scores, **effects}, index=self.ratings.task_index)

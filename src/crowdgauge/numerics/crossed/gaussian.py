@@ -56,7 +56,7 @@ class Gaussian(Objective):
         traces = np.array([block.sum() for block in layout.split(by_level, by_column)])
         freedom = len(weight)
         if self.restricted:
-            traces -= (system.information_loss(variances) * covariance).sum((1, 2))
+            traces -= (system.information_loss * covariance).sum((1, 2))
             freedom -= len(covariance)
         traces = np.append(traces, (freedom - traces @ variances) / residual_variance)
         scores = [block / variance for block, variance in zip(effects, variances, strict=True)]

@@ -75,7 +75,8 @@ def integrate(
     """Fill `by_row` and `by_level`, whose first row holds the modes from which to start.
 
     By row: the chance at the mode; the expected chance; the expected weight p(1 − p).
-    By level: the mode; the curvature there; the pivot; the effect's mean; its variance; the relative integral.
+    By level: the mode; the curvature there; the pivot; the effect's mean; its variance; the relative integral;
+    the effect's third central moment, which is left at zero under Laplace's approximation.
     """
     nodes = np.empty((3, 2 * _NODES_EACH_SIDE + 1))
     for level in range(len(yes)):
@@ -95,7 +96,7 @@ def integrate(
         count, by_level[5, level] = _nodes(chance, yes[level], variance, mode, bend, nodes)
         for row in range(len(chance)):
             expected[row], weight[row] = 0.0, 0.0
-        shift = spread = moved = moved_square = total_weight = 0.0
+        shift = spread = cube = moved = moved_square = total_weight = 0.0
         for node in range(count):
             distance, ratio, mass = nodes[0, node], nodes[1, node], nodes[2, node]
             change = 0.0
@@ -105,6 +106,7 @@ def integrate(
                 weight[row] += mass * here * (1 - here)
                 change += here - chance[row]
             shift, spread = shift + mass * distance, spread + mass * distance * distance
+            cube += mass * distance * distance * distance
             moved, moved_square = moved + mass * change, moved_square + mass * change * change
         for row in range(len(chance)):
             weight[row] = max(weight[row], 0.0)
@@ -114,6 +116,7 @@ def integrate(
         pivot = total_weight * total_weight / score_variance if score_variance > 1e-24 else 1 / variance
         by_level[2, level] = max(pivot, total_weight + 0.01 / variance)
         by_level[3, level], by_level[4, level] = mode + shift, spread - shift * shift
+        by_level[6, level] = cube - shift * (3 * spread - 2 * shift * shift)
 
 
 @kernel

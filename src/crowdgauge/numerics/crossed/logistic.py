@@ -8,7 +8,7 @@ binary engine fits both scales. Its leading coefficients are minus the threshold
 import numpy as np
 
 from ..arrays import Floats, Ints
-from . import integrals
+from . import integrals, skewness
 from .layout import Layout, largest
 from .model import Model, Term
 from .search import Objective
@@ -26,6 +26,10 @@ _FEW_RATINGS = 5
 # The likelihood levels off as all effects grow together, but the allowance for estimating the coefficients keeps
 # rewarding growth, and would carry a small study to infinity. So it fades out around this total variance.
 _FADING_VARIANCE = 30.0
+
+# Each SD has a half-t prior with these degrees of freedom and this scale in logits, as in brms. It matters only
+# where the likelihood is nearly flat, as it is with a few tasks or a few answers of the rarer kind.
+_PRIOR_FREEDOM, _PRIOR_SCALE = 3, 2.5
 
 # An SD that runs away stops here, in logits.
 _HIGHEST_SD = 40.0
@@ -54,6 +58,7 @@ class Logistic(Objective):
         self.restricted, self.most = quadrature, _MOST_QUADRATURE_ROWS * quadrature
         self.success, self.source = success[layout.order], source[layout.order].astype(np.int32)
         self.successes = layout.totals(self.success)
+        self.skewed = np.argsort(layout.sizes[layout.kept], kind="stable")[: None if quadrature else 0]
 
         self.prior = np.zeros((layout.n_columns - layout.n_random,) * 2)
         if model.fixed_precision is not None:
@@ -66,7 +71,7 @@ class Logistic(Objective):
         self.lowest, self.highest = 1e-8 * self.noise, _HIGHEST_SD**2 / self.squares
 
         self.effects = np.zeros(layout.n_columns)
-        self.by_row, self.by_level = np.empty((3, len(self.success))), np.zeros((6, len(self.successes)))
+        self.by_row, self.by_level = np.empty((3, len(self.success))), np.zeros((7, len(self.successes)))
         self.level_drift: Floats | None = None
 
     def stride(self, coefficients: Floats, step: Floats) -> float:
@@ -86,6 +91,9 @@ class Logistic(Objective):
 
         sensitivities = np.empty((2, len(self.success)))
         leverage = system.row_variance(layout.values)
+        missed, by_skewness = skewness.correct(
+            layout.columns, layout.values, self.skewed, precision, self.by_row, leverage
+        )
         by_levels = integrals.differentiate(
             layout.start,
             self.successes,
@@ -104,7 +112,7 @@ class Logistic(Objective):
         level_weight = layout.totals(system.weight)
         inherited = system.inherited_variance @ (system.pivot - level_weight) / level_variance
         column_traces = precision * (1 - precision * system.column_variance)
-        by_column = column_traces + precision**2 * effects * (carried - effects)
+        by_column = column_traces + precision**2 * effects * (carried - effects) + by_skewness
         by_level = np.array([by_levels - inherited + adjoint @ self.level_drift])
         penalty, penalty_gradient, penalty_information = self._penalty(coefficients)
         information = system.information + penalty_information
@@ -115,8 +123,11 @@ class Logistic(Objective):
             ]
         )
         if self.restricted:
-            allowance = (system.information_loss(variances) * np.linalg.inv(information)).sum((1, 2))
+            allowance = (system.information_loss * np.linalg.inv(information)).sum((1, 2))
             gradient[:n] -= allowance / (1 + (variances @ self.squares / _FADING_VARIANCE) ** 2)
+            gradient[:n] += (_PRIOR_FREEDOM + 1) / (
+                variances + _PRIOR_FREEDOM * _PRIOR_SCALE**2 / self.squares
+            )
 
         traces = layout.split(level_weight / (1 + level_variance * level_weight), column_traces)
         curvature = self._curvature(system, variances, traces, information)
@@ -129,9 +140,8 @@ class Logistic(Objective):
             misfit = 2 * np.logaddexp(0, (1 - 2 * success) * predictor).sum()
             sizes = modes @ modes / level_variance + joint_effects**2 @ precision
             logs = layout.sizes @ np.log(variances) - np.log(integral**2 / (2 * np.pi)).sum()
-            return float(
-                misfit + sizes + logs + system.log_determinant + penalty + (pull - score) @ correction
-            )
+            logs += system.log_determinant + missed
+            return float(misfit + sizes + logs + penalty + (pull - score) @ correction)
 
         self.state = State(
             system=system,
@@ -145,6 +155,7 @@ class Logistic(Objective):
             curvature=curvature,
             deviance=deviance,
             accurate=accurate,
+            level_third_moment=by_level_now[6],
         )
         return self.state
 

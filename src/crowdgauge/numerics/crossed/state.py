@@ -27,3 +27,5 @@ class State:
     deviance: Callable[[], float]
     accurate: bool
     """Whether the search may end here."""
+    level_third_moment: Floats | float = 0.0
+    """The third central moment that goes with `level_variance`."""

@@ -92,9 +92,12 @@ class System(ABC):
         information = self.border.T @ self.column_response
         return (information + information.T) / 2
 
-    def information_loss(self, variances: Floats) -> Floats:
+    @cached_property
+    def information_loss(self) -> Floats:
         """Minus the derivative of `information` by each term's variance."""
-        blocks = self.layout.split(self.level_response, self.column_response)
-        return np.array(
-            [block.T @ block / variance**2 for block, variance in zip(blocks, variances, strict=True)]
+        # For a level this is 1 / variance only if its integrand is normal; a unanimous one's is far less.
+        precision = self.pivot - self.layout.totals(self.weight)
+        blocks = self.layout.split(
+            self.level_response * precision[:, None], self.column_response * self.precision[:, None]
         )
+        return np.array([block.T @ block for block in blocks])

@@ -17,6 +17,9 @@ _PLENTY_OF_RATINGS = 200_000
 
 _MOST_FREEDOM = 1e9
 
+# A flat likelihood would give a logit SD an upper end in the hundreds. This is the tail of its half-t prior.
+_LEAST_LOGIT_FREEDOM = 4
+
 
 class Uncertainty:
     """Everything is in the response's units, of which the objective's response had the SD `unit`."""
@@ -75,10 +78,11 @@ class Uncertainty:
         state, n = self._state, len(self._variances)
         spread = self._covariance.diagonal()[:n]
         most = np.append(self._layout.sizes - 1.0, state.traces[-1] * state.variances[-1])[:n]
-        freedom = np.clip(2 * (most / state.traces) ** 2 / spread, 1, np.maximum(most, 1))
+        least = 1 if self._linear else _LEAST_LOGIT_FREEDOM
+        freedom = np.clip(2 * (most / state.traces) ** 2 / spread, least, np.maximum(most, 1))
         squares = special.chdtri(freedom, special.ndtr(scores))
         moved = self._variances + self._unit**2 * np.sqrt(spread * freedom / 2) * (freedom / squares - 1)
-        return np.maximum(moved, 0)
+        return np.clip(moved, 0, self._objective.highest)
 
     def variance_draws(self, count: int, seed: int) -> Floats:
         """Plausible variances, a row per draw, correlated as their estimates are."""
@@ -103,7 +107,7 @@ class Uncertainty:
     @cached_property
     def _information_loss(self) -> Floats:
         variances, terms = self._state.variances, len(self._layout.sizes)
-        loss = self._system.information_loss(variances[:terms])
+        loss = self._system.information_loss
         if self._linear:  # The information is homogeneous in the variances, which gives the residual's part.
             rest = self._state.information - np.tensordot(variances[:terms], loss, 1)
             loss = np.append(loss, [rest / variances[-1]], axis=0)
@@ -129,6 +133,10 @@ class Uncertainty:
         known = split(self._state.level_variance + system.inherited_variance, system.column_variance)[term]
         response = split(system.level_response, system.column_response)[term]
         return self._with_coefficients(known, response) + self.shrinkage_error(term) ** 2
+
+    def third_moment(self, term: int) -> Floats | float:
+        """Of each effect's error. Unanimous ratings bound an effect on one side only."""
+        return self._state.level_third_moment if term == self._layout.eliminated else 0.0
 
     def shrinkage_error(self, term: int) -> Floats:
         """The signed error in each effect that comes from estimating its variance (Kackar and Harville)."""

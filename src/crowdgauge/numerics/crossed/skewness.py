@@ -1,0 +1,96 @@
+"""A correction to Laplace's approximation for effects whose ratings are nearly all the same.
+
+The likelihood of a worker who never says yes is flat at the mode and falls off a cliff further out. Laplace's
+approximation sees only the flat part, so with rare answers it rewards a huge SD around a hugely negative
+intercept. Here each column's curvature W grows as exp(rate·δ) at a distance δ from the mode, as it does in the
+tail of the logistic curve, and that one-dimensional integral takes the place of the normal one.
+"""
+
+import math
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..jit import kernel
+
+_NODES_EACH_SIDE = 512
+_NEGLIGIBLE = 1e-8
+
+
+@kernel
+def _excess(weight: float, rate: float, variance: float) -> tuple[float, float, float]:
+    """The deviance that Laplace's approximation misses in one effect; its derivatives by weight and variance."""
+    if rate * rate * variance < 1e-8:
+        return 0.0, 0.0, 0.0
+    spread = 1 / (weight + 1 / variance)
+    spacing = 1 / math.sqrt(1 / spread + 0.8 * rate * rate)
+    total, loss, work = 1.0, 0.0, 0.0
+    for step in (spacing, -spacing):
+        rise, growth = math.expm1(rate * step), 0.0
+        for node in range(1, _NODES_EACH_SIDE + 1):
+            distance, growth = node * step, growth + rise * (1 + growth)
+            fall = (growth / rate - distance) / rate
+            mass = math.exp(-weight * fall - distance * distance / (2 * variance))
+            total, loss, work = total + mass, loss + mass * fall, work + mass * distance * growth / rate
+            if mass * (1 + fall / spread) < _NEGLIGIBLE:
+                break
+    return (
+        math.log(2 * math.pi * spread / (total * spacing) ** 2),
+        2 * loss / total - spread,
+        weight * (work / total - spread) / variance,
+    )
+
+
+@kernel
+def correct(
+    columns: Ints, values: Floats, slots: Ints, precision: Floats, by_row: Floats, leverage: Floats
+) -> tuple[float, Floats]:
+    """The correction to the deviance, and its derivative by each column's variance, at fixed rates.
+
+    Adds its derivative by each row's weight to `leverage`. `slots` lists the random terms from the coarsest.
+    Their uncertainties add up in a row, so each column is integrated on top of what coarser ones leave open.
+    """
+    weight, skew, reach, size, inherited = np.zeros((5, len(precision)))
+    by_weight, by_variance, by_inherited, by_spread = np.zeros((4, len(precision)))
+    for slot in slots:
+        for row in range(len(leverage)):
+            column, value = columns[slot, row], abs(values[slot, row])
+            share = by_row[2, row] * value * value
+            weight[column] += share
+            skew[column] += share * (1 - 2 * by_row[1, row])
+            reach[column] += share * value
+            size[column] += value * value
+    for at, slot in enumerate(slots):
+        for coarser in slots[:at]:
+            for row in range(len(leverage)):
+                column, other = columns[slot, row], columns[coarser, row]
+                spread = 1 / (weight[other] + precision[other])
+                inherited[column] += values[coarser, row] ** 2 * spread / max(size[column], 1e-300)
+
+    deviance = 0.0
+    for column in range(len(weight)):
+        if weight[column] > 0:
+            # This matches the fourth derivative of rows with one chance, and is zero from 0.21 to 0.79.
+            rate = math.sqrt(max(1.5 * (skew[column] / weight[column]) ** 2 - 0.5, 0.0))
+            rate *= reach[column] / weight[column]
+            both = _excess(weight[column], rate, inherited[column] + 1 / precision[column])
+            before = _excess(weight[column], rate, inherited[column])
+            deviance += both[0] - before[0]
+            by_weight[column], by_variance[column] = both[1] - before[1], both[2]
+            by_inherited[column] = (both[2] - before[2]) / size[column]
+
+    for at, slot in enumerate(slots):
+        for coarser in slots[:at]:
+            for row in range(len(leverage)):
+                by_spread[columns[coarser, row]] += (
+                    by_inherited[columns[slot, row]] * values[coarser, row] ** 2
+                )
+    for column in range(len(weight)):
+        if weight[column] > 0:
+            change = by_spread[column] / (weight[column] + precision[column]) ** 2
+            by_weight[column] -= change
+            by_variance[column] += change * precision[column] ** 2
+    for slot in slots:
+        for row in range(len(leverage)):
+            leverage[row] += by_weight[columns[slot, row]] * values[slot, row] ** 2
+    return deviance, by_variance
