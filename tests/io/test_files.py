@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import sys
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -220,3 +221,27 @@ def test_a_saved_frame_keeps_its_index_and_the_order_of_its_categories(save, ind
 
 def test_a_cell_that_mentions_a_charset_decides_nothing():
     assert read("task,worker,response,note\nt,José,1,charset=windows-1252\n").worker_ids.tolist() == ["José"]
+
+
+def test_a_far_cell_counts_towards_a_workbooks_size_only_if_it_has_a_value():
+    book = workbook(Data=[HEADER, *ROWS])
+    book["Data"]["CA1000000"].number_format = "0.00"
+    assert triples(read(saved(book))) == ROWS
+    book["Data"]["CA1000000"] = 1
+    refused("source", "79,000,000 cells", read, saved(book))
+
+
+def test_the_empty_rows_that_pad_an_open_document_do_not_count():
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    pad = '<table:table-cell table:number-columns-repeated="16000"/>'
+    rows = [
+        f"<table:table-row>{''.join(map(cell.format, row))}{pad}</table:table-row>" for row in (HEADER, *ROWS)
+    ]
+    rows.append(f'<table:table-row table:number-rows-repeated="1048000">{pad}</table:table-row>')
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        table = f'<table:table table:name="Data">{"".join(rows)}</table:table>'
+        archive.writestr("content.xml", f"<office:spreadsheet>{table}</office:spreadsheet>")
+    assert triples(read(packed.getvalue())) == ROWS

@@ -116,6 +116,7 @@ _EXPORTS = (
         )
         + _DEMOGRAPHICS,
         file_per_worker=True,
+        record=("run_id", "trial_index", "time_elapsed"),
         prepare=experiments.prepare_jspsych,
         arrange=experiments.arrange_jspsych,
     ),

@@ -50,6 +50,7 @@ def _find_header(start: str, name: str, one_column: bool) -> tuple[str, list[lis
 
     No library does this: `csv.Sniffer` and CleverCSV judge by regularity alone, and choose a wrong separator
     or none for real exports whose cells hold prose (Toloka, Qualtrics) or whose rows are uneven (Prolific).
+    DuckDB's sniffer misreads Mechanical Turk's exports when it is strict, and Toloka's when it is not.
     """
     best, found = (False, 0, 0.0, 0), None
     for separator in _SEPARATORS:

@@ -1,22 +1,23 @@
-"""Refusing a small workbook that would fill the memory once it is opened."""
+"""Refusing a small workbook that would fill the memory once it is opened.
+
+calamine knows a sheet's extent only once it has made room for it, and copies a shared text into each cell.
+"""
 
 import io
-import re
+import string
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import IO
+from xml.parsers import expat
 
-import numpy as np
+import pyarrow as pa
+import pyarrow.compute
 
 from .. import limits
 from ..table import check_size
 
-_ADDRESS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)([0-9]+)["']""")
-_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<]{1,200}<(?:\w+:)?v>([0-9]{1,9})<""")
-_OPEN_ROW = re.compile(rb"<table:table-row\b")
-_REPEATS = {
-    axis: re.compile(rb"""number-%b-repeated=["']([0-9]+)""" % axis) for axis in (b"rows", b"columns")
-}
 _FIX = "Save the sheet as CSV."
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 
 
 def check_unpacked(data: bytes, name: str) -> None:
@@ -25,65 +26,94 @@ def check_unpacked(data: bytes, name: str) -> None:
         members = archive.infolist()
         size = sum(member.file_size for member in members)
         limits.check(size, limits.DOCUMENT_BYTES, f"{name} unpacks to {{}} bytes", _FIX)
-        lengths = _shared_lengths(archive)
+        shared = [member for member in members if member.filename.lower().endswith("sharedstrings.xml")]
+        lengths = _shared_lengths(archive.open(shared[0])) if shared else []
         cells = text = 0
         for member in members:
-            # Reading each member also proves its stated size, which the workbook reader takes on trust.
-            rows = width = 0
-            for block in _blocks(archive, member):
-                if member.filename == "content.xml":
-                    rows, width = _open_extent(block, rows, width)
-                elif "sheets/" in member.filename.lower():
-                    rows, width = _excel_extent(block, rows, width)
-                    text += _shared_text(block, lengths)
+            path, part = member.filename.lower(), archive.open(member)
+            if path == "content.xml":
+                cells += _open_document_cells(part, name)
+            elif "sheets/" in path and path.endswith(".xml"):
+                # Adding up the text is slow, and few sheets could pass the limit even with the longest one.
+                long = max(lengths, default=0) * size > 10 * limits.FILE_BYTES
+                rows, width, copied = _excel_extent(part, lengths if long else [])
                 check_size(name, rows, width, limits.DOCUMENT_CELLS)
-            cells += rows * width
+                cells, text = cells + rows * width, text + copied
+            while part.read(1 << 22):  # This proves the stated size, which calamine takes on trust.
+                pass
         limits.check(cells, limits.DOCUMENT_CELLS, f"{name} spans {{}} cells", _FIX)
         limits.check(text, limits.FILE_BYTES, f"{name} holds {{}} bytes of text", _FIX)
 
 
-def _blocks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
-    """A member in pieces that end with a row."""
-    rest = b""
-    with archive.open(member) as part:
-        while piece := part.read(1 << 22):
-            rest += piece
-            end = rest.rfind(b"row>") + 4
-            end = end if end > 3 else len(rest)
-            yield rest[:end]
-            rest = rest[end:]
-    yield rest
+def _scan(
+    part: IO[bytes],
+    on_tag: Callable[[str, dict[str, str]], None],
+    on_text: Callable[[str], None] | None = None,
+) -> Iterator[None]:
+    """Parse XML a piece at a time, pausing after each."""
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.CharacterDataHandler, parser.buffer_text = on_tag, on_text, True
+    while piece := part.read(1 << 22):
+        parser.Parse(piece.translate(None, _CONTROLS))  # Some exporters write them, and calamine reads them.
+        yield
 
 
-def _excel_extent(block: bytes, rows: int, width: int) -> tuple[int, int]:
-    """A cell far from the rest makes the reader set aside room for all that lie between."""
-    # Empty cells that are only formatted take no room.
-    found = _ADDRESS.findall(re.sub(rb"<c [^<>]*/>|<row [^<>]*>", b"", block))
-    for letters in {letters[:8].upper() for letters, _ in found}:
-        width = max(width, sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1])))
-    return max([rows, *map(int, {number[:12] for _, number in found})]), width
+def _shared_lengths(part: IO[bytes]) -> list[int]:
+    lengths = [0]
+
+    def on_tag(tag: str, _: dict[str, str]) -> None:
+        if tag.endswith("si"):
+            lengths.append(0)
+
+    def on_text(text: str) -> None:
+        lengths[-1] += len(text.encode())
+
+    list(_scan(part, on_tag, on_text))
+    return lengths[1:]
 
 
-def _open_extent(block: bytes, rows: int, width: int) -> tuple[int, int]:
+def _excel_extent(part: IO[bytes], lengths: list[int]) -> tuple[int, int, int]:
+    """The last row and column with a value, and the bytes of shared text. Empty cells take no room."""
+    cell: dict[str, str] = {}
+    addresses: list[str] = []
+    rows = width = copied = 0
+
+    def on_tag(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal cell
+        tag = tag.rpartition(":")[2] if ":" in tag else tag
+        if tag == "c":
+            cell = attributes
+        elif tag in {"v", "is"}:
+            addresses.append(cell.get("r", "A1"))
+
+    def on_text(text: str) -> None:
+        nonlocal copied
+        if cell.get("t") == "s" and text.isdecimal() and int(text) < len(lengths):
+            copied += lengths[int(text)]
+
+    for _ in _scan(part, on_tag, on_text if lengths else None):
+        found = pa.array(addresses, pa.string())
+        addresses.clear()
+        numbers = pyarrow.compute.ascii_ltrim(found, string.ascii_letters).cast(pa.int64())
+        rows = max(rows, pyarrow.compute.max(numbers).as_py() or 0)
+        for letters in pyarrow.compute.ascii_rtrim(found, string.digits).unique().to_pylist():
+            width = max(width, sum((ord(x) - 64) * 26**at for at, x in enumerate(letters[:8].upper()[::-1])))
+    return rows, width, copied
+
+
+def _open_document_cells(part: IO[bytes], name: str) -> int:
     """OpenDocument repeats rows and cells by a count. Empty rows are padding, and are not counted."""
-    for row in _OPEN_ROW.split(block):
-        if (last := row.rfind(b"value-type")) >= 0:
-            used = row[: row.find(b">", last)]
-            rows += max(map(int, _REPEATS[b"rows"].findall(used)), default=1)
-            width = max(
-                width, used.count(b"<table:table-cell") + sum(map(int, _REPEATS[b"columns"].findall(used)))
-            )
-    return rows, width
+    rows = width = repeats = column = 0
 
+    def on_tag(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal rows, width, repeats, column
+        if tag == "table:table-row":
+            repeats, column = int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag.endswith("table-cell"):
+            column += int(attributes.get("table:number-columns-repeated", 1))
+            if "office:value-type" in attributes:
+                rows, width, repeats = rows + repeats, max(width, column), 0
+                check_size(name, rows, width, limits.DOCUMENT_CELLS)
 
-def _shared_lengths(archive: zipfile.ZipFile) -> np.ndarray:
-    shared = [member for member in archive.namelist() if member.lower().endswith("sharedstrings.xml")]
-    return np.array(
-        list(map(len, archive.read(shared[0]).split(b"si>")[1::2])) if shared else [], dtype=np.int64
-    )
-
-
-def _shared_text(block: bytes, lengths: np.ndarray) -> int:
-    """One long text is stored once, however many cells show it, but is copied into each."""
-    used = np.array(list(map(int, _SHARED_TEXT.findall(block))), dtype=np.int64)
-    return int(lengths[used[used < len(lengths)]].sum())
+    list(_scan(part, on_tag))
+    return rows * width

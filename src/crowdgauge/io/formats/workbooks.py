@@ -4,6 +4,7 @@ import io
 import zipfile
 import zlib
 from typing import Any
+from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -17,7 +18,16 @@ from .workbook_size import check_unpacked
 
 Rows = list[list[Any]]
 
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+    ExpatError,
+)
 
 
 def read_workbook(data: bytes, name: str, sheet: str | None) -> list[Table]:

@@ -48,7 +48,8 @@ def without_doubt(table: Table, values: Floats, points: Floats | None, stated: b
 
     `points` are the distinct `values`, if they are known. On a `stated` scale such ratings count, with a note.
     """
-    if len(values) < _FEWEST_RATINGS or names.suggests_no_bounds(table.roles["response"]):
+    unbroken = points is not None and (np.diff(points) == 1).all() and points[0] >= 0
+    if unbroken or len(values) < _FEWEST_RATINGS or names.suggests_no_bounds(table.roles["response"]):
         return table
     stray = _past_the_ends(values)
     if points is not None and len(points) > 2:
@@ -83,7 +84,8 @@ def _off_the_points(values: Floats, points: Floats) -> Flags:
 
 def _past_the_ends(values: Floats) -> Flags:
     """The few values far outside a usual scale (to 1, 10 or 100) that all the others fill."""
-    few, sizes, negative = max(3, len(values) // 20), np.abs(values), values < 0
+    few, negative = max(3, len(values) // 20), values < 0
+    sizes = np.abs(values) if negative.any() else values
     top = next((top for top in _SCALE_ENDS if np.count_nonzero(sizes > top) <= few), None)
     one_sided = 0 < np.count_nonzero(negative) <= few
     if top is None or not (one_sided or sizes.max() > top) or not _fills_scale(sizes[sizes <= top], top):
@@ -111,7 +113,7 @@ def _fills_scale(sizes: Floats, top: int) -> bool:
 
 def _has_no_long_tail(sizes: Floats) -> bool:
     """Times and magnitudes bunch low, yet stay above 0."""
-    return bool(sizes.min() == 0 or np.median(sizes) >= 0.4 * sizes.max())
+    return bool(sizes.min() == 0 or np.count_nonzero(sizes >= 0.4 * sizes.max()) >= len(sizes) / 2)
 
 
 def _first_apart(sizes: Floats, top: int) -> float:
