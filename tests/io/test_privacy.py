@@ -77,3 +77,9 @@ def test_the_names_of_models_are_no_addresses():
     models = ["gpt-4@0.7", "llama-3.1.8", "@handle"]
     frame = pd.DataFrame({"task": "t", "worker": models, "response": [0, 1, 1]})
     assert cg.read_ratings(frame).worker_ids.tolist() == sorted(models)
+
+
+def test_a_batch_says_how_to_get_the_addresses_for_its_blocklist():
+    content = long(EMAILS, lambda task, at: "ab"[task % 2])
+    assert "--keep worker" in cg.next_batch(read(content)).summary()
+    assert sorted(cg.next_batch(read(content, keep="worker")).allowed_workers) == sorted(EMAILS)

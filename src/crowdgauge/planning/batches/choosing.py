@@ -164,6 +164,7 @@ def _verdict(
 
 
 def _notes(ratings: Ratings, prospects: Prospects, tasks: pd.DataFrame, skipped: pd.Index) -> Iterator[str]:
+    yield from (note for note in ratings.account.notes if "were given pseudonyms" in note)
     if len(unknown := skipped[~skipped.isin(ratings.task_index)].sort_values()):
         yield f"Not among the rated tasks, so there was nothing to skip: {listing(unknown)}."
     allowed = ~prospects.workers["blocked"].to_numpy()
