@@ -32,6 +32,7 @@ def revealed(ratings, *more):
 SOURCES = {
     "remark": long(NAMES, lambda task, at: "Zelda here, no sound" if task + at == 0 else 10 + 9 * task + at),
     "own label": long(NAMES, lambda task, at: "ask Zelda about it" if task + at == 0 else "abc"[task % 3]),
+    "word among codes": long(NAMES, lambda task, at: "Zelda" if task + at == 0 else task % 2),
     "own tick": long(NAMES, lambda task, at: "a|ask Zelda about it" if task + at == 0 else "abc"[task % 3]),
     "free text": long(NAMES, extra=lambda task, worker: f"{worker} says {task}"),
     "one aside": long(NAMES, extra=lambda task, worker: "Zelda" if (task, worker) == (0, "zelda") else ""),

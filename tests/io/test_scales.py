@@ -222,4 +222,5 @@ def test_no_tick_is_an_answer_where_several_are_allowed(both, none):
 
 def test_an_unused_sheet_and_a_skipped_single_choice_are_no_answers():
     assert answers("a|b", "a", "", "b", "", "").account.dropped == {"blank": 2}
+    assert answers("a|b", "a", "b", "[]", "", "a").account.dropped == {"blank": 1}
     assert answers("a", "b", "c", "", "[]", "a").account.dropped == {"blank": 2}

@@ -65,8 +65,10 @@ def without_own_words(ratings: Ratings, declared: Sequence[str]) -> Ratings:
         return ratings
     labels, hidden = list(ratings.labels), 0
     gold = "\n".join(() if ratings.gold is None else set(filter(None, ratings.gold)))
+    coded = np.isfinite(loose_numbers(labels))
     for at, label in enumerate(labels):
-        if (len(label.split()) > 2 or addresses([label])) and label not in gold:
+        phrase = " " in label or addresses([label]) or (coded.sum() > 1 and not coded[at])
+        if phrase and label not in gold:
             given = ratings.response[:, at] if ratings.scale == "multi" else ratings.response == at
             if len(np.unique(ratings.worker[given])) == 1:
                 hidden += 1

@@ -100,9 +100,10 @@ def plain_integer(text: str) -> str:
 
 
 def _with_empty_answers(table: Table) -> Table:
-    """Take a blank for "none of these", unless its worker left every row blank, as on an unused sheet."""
+    """Take a blank for "none of these", unless that is written otherwise or its worker's sheet is unused."""
     cells, workers = table.columns["response"], table.columns["worker"].codes
-    table = table.drop(~np.isin(workers, workers[~cells.blank()]), "blank")
+    written = NO_TICK in cells.texts or TICK_SEPARATOR in cells.texts
+    table = table.drop(cells.blank() if written else ~np.isin(workers, workers[~cells.blank()]), "blank")
     cells = table.columns["response"]
     if (empty := cells.flags(("", NO_TICK).__contains__)).any():
         table = table.noting(
