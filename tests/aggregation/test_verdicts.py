@@ -1,6 +1,7 @@
 """The one verdict on a worker, on simulated crowds with planted faults."""
 
 import doctest
+import pickle
 import re
 
 import numpy as np
@@ -122,6 +123,11 @@ def test_every_output_has_the_same_verdict(scale):
     assert ((verdict["reason"] != "") == verdict["blocked"]).all()
     sentence = f"{verdict['blocked'].sum()} workers should get no more work"
     assert all(sentence in result.summary() for result in (screened, analysis, *batches))
+
+
+def test_a_consensus_judges_alike_after_being_saved():
+    consensus = cg.aggregate(read("choice", *crowd("choice"), gold=10))
+    assert pickle.loads(pickle.dumps(consensus)).workers.equals(consensus.workers)
 
 
 def test_a_simulations_truth_judges_nobody():

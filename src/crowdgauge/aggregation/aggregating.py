@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -71,19 +72,32 @@ def aggregate(
         unknown = np.full(ratings.n_workers, np.nan)
         quality = replace(quality, accuracy=unknown, low=unknown, high=unknown, chance=unknown, bias=unknown)
     on_votes = judged_on_votes(ratings)
+    judge = (
+        partial(judge_votes, ratings, posterior, quality)
+        if on_votes
+        else partial(judge_scores, ratings, use_gold)
+    )
     return Consensus(
         method=method,
         scale=ratings.scale,
         labels=labels,
         tasks=pd.DataFrame(columns, index=ratings.task_index),
         quality=_quality_table(ratings, cast.votes, quality),
-        verdicts=judge_votes(ratings, posterior, quality) if on_votes else judge_scores(ratings, use_gold),
         class_shares=pd.Series(shares, pd.Index(labels, name="label"), name="share"),
         converged=posterior.converged,
         notes=(*cast.notes, *_notes(ratings, cast.votes, posterior, method, count_repeats, enough)),
         chances=chances,
         confusions=quality.confusions,
+        # A simulation's truth judges nobody, since a real study would not have it.
+        judge=None if use_gold and ratings.gold_is_hidden else judge,
+        redo=partial(aggregate, ratings, method, count_repeats=count_repeats),
     )
+
+
+def among(kept: Ratings, consensus: Consensus) -> Consensus:
+    """The consensus of some of the workers, who are not judged again among themselves."""
+    method: Any = consensus.method
+    return replace(aggregate(kept, method, use_gold=True), judge=consensus.verdicts.copy)
 
 
 def _quality_table(ratings: Ratings, votes: Votes, quality: Quality) -> pd.DataFrame:

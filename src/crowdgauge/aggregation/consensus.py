@@ -1,5 +1,6 @@
 """The result of `aggregate`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -43,7 +44,6 @@ class Consensus(Result):
     labels: tuple[str, ...]
     tasks: pd.DataFrame
     quality: pd.DataFrame
-    verdicts: pd.DataFrame
     class_shares: pd.Series
     """The expected share of tasks to which each label applies."""
     converged: bool
@@ -51,6 +51,19 @@ class Consensus(Result):
     chances: csr_array = field(kw_only=True)
     """`probabilities()` as a sparse array."""
     confusions: Confusions = field(kw_only=True)
+    judge: Callable[[], pd.DataFrame] | None = field(kw_only=True)
+    """Gives the verdicts when they are first wanted; None if they are those of `without_gold`."""
+    redo: Callable[..., "Consensus"] = field(kw_only=True)
+
+    @cached_property
+    def without_gold(self) -> "Consensus":
+        """The labels that the crowd reaches by itself."""
+        return self.redo(use_gold=False)
+
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        """The `workers` of the default `screen`."""
+        return self.judge() if self.judge else self.without_gold.verdicts
 
     @cached_property
     def workers(self) -> pd.DataFrame:

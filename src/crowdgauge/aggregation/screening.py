@@ -1,7 +1,7 @@
 """Which workers to exclude, on any scale, and what excluding them costs and changes."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, cast, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,9 @@ from ..checks import one_of
 from ..errors import InputError
 from ..numerics import selection
 from ..numerics.arrays import Flags, Floats
-from ..numerics.labels.methods import Method
 from ..ratings import Ratings
 from ..results import count
-from .aggregating import aggregate
+from .aggregating import aggregate, among
 from .consensus import Consensus
 from .screening_marks import Marks, against_crowd, against_gold, label_credit
 from .screening_result import Screening
@@ -25,7 +24,6 @@ from .workers import judge_scores, judged_on_votes
 
 Rule = Literal["auto", "gold", "few_errors", "agreement", "median"]
 RULES = get_args(Rule)
-Outcome = tuple[dict[str, float], pd.Series]
 
 SIGNIFICANCE = 0.05
 """Gold answers beat chance if guessing would do as well at most this often."""
@@ -65,35 +63,25 @@ def screen(ratings: Ratings, rule: Rule = "auto", consensus: Consensus | None = 
     elif consensus is None:
         consensus = aggregate(ratings, use_gold=True)
     elif not (
-        consensus.workers.index.equals(ratings.worker_index)
+        consensus.quality.index.equals(ratings.worker_index)
         and consensus.tasks.index.equals(ratings.task_index)
     ):
         raise InputError("That is not the consensus of these ratings. Leave it out.", "consensus")
-    blind = crowd_alone(ratings, consensus)
-    # A simulation's truth judges nobody, since a real study would not have it.
-    basis = blind if blind and ratings.gold_is_hidden else consensus
-    workers = verdicts = basis.verdicts if basis else judge_scores(ratings, not ratings.gold_is_hidden)
+    workers = consensus.verdicts if consensus else judge_scores(ratings, not ratings.gold_is_hidden)
     if rule != "auto":
-        workers = workers.assign(**_apply(rule, ratings, consensus, verdicts))
+        workers = workers.assign(**_apply(rule, ratings, consensus, workers))
     excluded = workers["excluded"].to_numpy()
-    kept = _without(ratings, excluded)
-    kept_consensus, kept_blind = (consensus, blind) if kept else (None, None)
-    if consensus and kept and kept is not ratings:
-        kept_consensus = _again(consensus, kept)
-        kept_blind = crowd_alone(kept, kept_consensus)
-    before = _outcome(ratings, consensus, blind)
-    after = before if kept is ratings else _outcome(kept, kept_consensus, kept_blind) if kept else None
-    comparison, tasks = _compare(consensus, before, after)
+    kept, kept_consensus = (None, None) if excluded.all() else (ratings, consensus)
+    if kept and excluded.any():
+        kept = ratings.select(~excluded[ratings.worker], "by workers who failed screening")
+        kept_consensus = consensus and among(kept, consensus)
+    comparison, tasks = _compare(ratings, consensus, kept, kept_consensus)
     risk = _wrongly_excluded(workers["poor_probability"].to_numpy(), excluded)
     notes = tuple(_notes(rule, workers, ratings))
-    return Screening(
-        rule, workers, risk, comparison, tasks, kept, kept_consensus, notes, verdicts, (blind, kept_blind)
-    )
+    return Screening(rule, workers, risk, comparison, tasks, kept, kept_consensus, notes)
 
 
-def _apply(
-    rule: Rule, ratings: Ratings, consensus: Consensus | None, verdicts: pd.DataFrame
-) -> dict[str, Any]:
+def _apply(rule: Rule, ratings: Ratings, consensus: Consensus | None, auto: pd.DataFrame) -> dict[str, Any]:
     """The columns that a counting rule sets. Gold marks the answers if there is any, but for "agreement"."""
     on_gold = rule == "gold" or (rule != "agreement" and ratings.gold is not None)
     marks = against_gold(ratings) if on_gold else against_crowd(ratings, consensus)
@@ -110,8 +98,8 @@ def _apply(
         "score": selection.scores(marks.correct, marks.done),
         "chance": marks.chance,
         "excluded": ~passed,
-        "blocked": ~passed | verdicts["blocked"],
-        "reason": [text if passed[j] else reason(j) for j, text in enumerate(verdicts["reason"])],
+        "blocked": ~passed | auto["blocked"],
+        "reason": [text if passed[j] else reason(j) for j, text in enumerate(auto["reason"])],
     }
 
 
@@ -131,31 +119,15 @@ def _wrongly_excluded(poor: Floats, excluded: Flags) -> float:
     return float(good[excluded].sum() / max(good.sum(), 1e-12))
 
 
-def _without(ratings: Ratings, excluded: Flags) -> Ratings | None:
-    if excluded.all():
-        return None
-    return (
-        ratings.select(~excluded[ratings.worker], "by workers who failed screening")
-        if excluded.any()
-        else ratings
-    )
-
-
-def _again(consensus: Consensus, ratings: Ratings, use_gold: bool = True) -> Consensus:
-    return aggregate(ratings, cast(Method, consensus.method), use_gold=use_gold)
-
-
-def crowd_alone(ratings: Ratings, consensus: Consensus | None) -> Consensus | None:
-    """The crowd's own labels, where the consensus took some from gold."""
-    return _again(consensus, ratings, use_gold=False) if consensus and consensus.tasks["gold"].any() else None
-
-
 def _compare(
-    consensus: Consensus | None, whole: Outcome, kept: Outcome | None
+    ratings: Ratings, consensus: Consensus | None, kept: Ratings | None, kept_consensus: Consensus | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Measures of the whole, and each task's outcome, with all the workers and with those kept."""
-    measures, before = whole
-    left, after = kept or ({"workers": 0.0, "ratings": 0.0, "tasks": 0.0}, before.iloc[:0])
+    measures, before = left, after = _outcome(ratings, consensus)
+    if kept is None:
+        left, after = {"workers": 0.0, "ratings": 0.0, "tasks": 0.0}, before.iloc[:0]
+    elif kept is not ratings:
+        left, after = _outcome(kept, kept_consensus)
     tasks = pd.DataFrame({"all": before, "kept": after.reindex(before.index)})
     both = before.to_numpy()[tasks["kept"].notna()], after.to_numpy()
     if consensus is None:
@@ -171,7 +143,7 @@ def _compare(
     return comparison, tasks
 
 
-def _outcome(ratings: Ratings, consensus: Consensus | None, blind: Consensus | None) -> Outcome:
+def _outcome(ratings: Ratings, consensus: Consensus | None) -> tuple[dict[str, float], pd.Series]:
     measures = {
         "workers": ratings.n_workers,
         "ratings": ratings.n_ratings,
@@ -183,8 +155,9 @@ def _outcome(ratings: Ratings, consensus: Consensus | None, blind: Consensus | N
         if (known := np.isfinite(ratings.gold_values)).any():
             measures["gold_spearman"] = spearman(means[known], ratings.gold_values[known])
         return measures, pd.Series(means, ratings.task_index)
-    if blind and ratings.gold is not None:
-        credit = label_credit(ratings, blind.tasks["label"].to_numpy(dtype=object), ratings.gold)
+    if ratings.gold is not None and consensus.tasks["gold"].any():
+        blind = consensus.without_gold.tasks["label"].to_numpy(dtype=object)
+        credit = label_credit(ratings, blind, ratings.gold)
         measures["gold_accuracy"] = float(np.nanmean(credit[consensus.tasks["gold"].to_numpy()]))
     return measures, consensus.tasks["label"]
 

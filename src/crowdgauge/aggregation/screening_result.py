@@ -43,11 +43,7 @@ class Screening(Result):
     """The ratings of the workers who pass; None if nobody does."""
     consensus: Consensus | None
     """For labels, the consensus of `kept`."""
-    notes: tuple[str, ...]
-    verdicts: pd.DataFrame
-    """`workers` as the default rule has it."""
-    without_gold: tuple[Consensus | None, Consensus | None]
-    """The crowd's own labels, from all the ratings and from those kept; None unless gold gave some labels."""
+    notes: tuple[str, ...] = ()
 
     @property
     def excluded(self) -> pd.Index:

@@ -15,18 +15,9 @@ from ..numerics.labels.posterior import Posterior
 from ..numerics.labels.quality import Quality, assess
 from ..ratings import Ratings
 from ..results import Z, count, listing, number
+from . import settings
 from .screening_marks import gold_sides
-from .settings import (
-    BLOCK,
-    BLUR,
-    FAR,
-    FEWEST_ANSWERS,
-    FEWEST_TASKS,
-    GUESSING,
-    LEAVE_OUT,
-    MOST_POOR,
-    SKILLS_APART,
-)
+from .settings import BLOCK, FEWEST_TASKS, LEAVE_OUT
 
 Sources = Callable[[Flags], list[skill.Evidence]]
 """The evidence from the crowd and then from any gold, given which workers stand for the typical one."""
@@ -40,7 +31,7 @@ def judged_on_votes(ratings: Ratings) -> bool:
 def checkable(ratings: Ratings, gold: Flags) -> bool:
     """Whether enough tasks have gold or a second worker to estimate an accuracy from."""
     checked = gold | (ratings.workers_per_task > 1)
-    enough = checked.all() or ratings.workers_per_task[checked].sum() >= FEWEST_ANSWERS
+    enough = checked.all() or ratings.workers_per_task[checked].sum() >= settings.FEWEST_ANSWERS
     return bool(gold.all() or (checked if enough else gold).sum() >= FEWEST_TASKS)
 
 
@@ -59,7 +50,7 @@ def judge_votes(ratings: Ratings, posterior: Posterior, quality: Quality) -> pd.
         swaps = "steadily swaps labels: " * bool(part.bias[j] > 2 / 3)
         return swaps + _shortfall(found[source[j]], j, round(part.checked[j] / boxes), source[j] > 0)
 
-    n = np.bincount(ratings.pairs[1])
+    n = np.bincount(votes.worker[votes.first_of_pair]) // boxes
     return _verdicts(ratings, {"n": n, "score": quality.accuracy, "chance": quality.chance}, poor, reason)
 
 
@@ -67,10 +58,8 @@ def judge_scores(ratings: Ratings, use_gold: bool) -> pd.DataFrame:
     """The verdicts on ratings seen as scores. Correlation is blind to leniency; ranks tame wild values."""
     task, worker, _ = ratings.pairs
     ranks = pair_means(ratings, midranks(value_codes(ratings)))
-    offset, marks = (
-        _far_offsets(ratings),
-        gold_sides(ratings) if use_gold and ratings.gold is not None else None,
-    )
+    offset = _far_offsets(ratings)
+    marks = gold_sides(ratings) if use_gold and ratings.gold is not None else None
 
     def far(crowd: skill.Evidence) -> Flags:
         return (offset != 0) & ~(crowd.score * np.sqrt(np.maximum(crowd.n - 1, 0)) > Z)
@@ -128,21 +117,21 @@ def why_more_are_blocked(workers: pd.DataFrame) -> list[str]:
 
 
 def _weigh(sources: Sources, judged: Flags) -> tuple[Floats, np.ndarray, list[skill.Evidence]]:
-    """The posterior, NaN where not `judged`; the source that tells most against each worker; the sources."""
+    """The posterior; the source that tells most against each worker; the sources."""
     trusted = np.ones(len(judged), dtype=bool)
     # Poor workers lower the standard that they are held to, so it is set again without them.
     for _ in range(2):
         found = sources(trusted)
-        poor, alone = skill.poor_probability(found, SKILLS_APART, BLUR, MOST_POOR)
-        guessing = np.any(
-            [one.score - one.chance < (one.typical - one.chance) * GUESSING for one in found], axis=0
+        poor, alone = skill.poor_probability(
+            found, judged, settings.SKILLS_APART, settings.BLUR, settings.MOST_POOR
         )
-        trusted = ~(judged & guessing & (poor >= BLOCK))
+        idle = [one.score - one.chance < (one.typical - one.chance) * settings.GUESSING for one in found]
+        trusted = ~(np.any(idle, axis=0) & (poor >= BLOCK))
         if trusted.all() or not trusted.any():
             break
     # Gold is the plainer reason, so it is given whenever it would do alone.
     source = np.where(alone[-1] >= LEAVE_OUT, len(found) - 1, alone.round(9).argmax(axis=0))
-    return np.where(judged, poor, np.nan), source, found
+    return poor, source, found
 
 
 def _verdicts(ratings: Ratings, scores: dict, poor: Floats, reason: Callable[[int], str]) -> pd.DataFrame:
@@ -181,5 +170,5 @@ def _far_offsets(ratings: Ratings) -> Floats:
     by_worker = gaps.groupby(worker)
     offset = by_worker.median().where(by_worker.count() > 3)
     usual = np.sqrt((gaps**2).groupby(worker).mean().quantile(0.75))
-    gross = (offset.abs() > FAR * usual) & (offset.abs() > (values.max() - values.min()) / 3)
+    gross = (offset.abs() > settings.FAR * usual) & (offset.abs() > (values.max() - values.min()) / 3)
     return offset.where(gross, 0.0).to_numpy()

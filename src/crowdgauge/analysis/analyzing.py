@@ -76,10 +76,8 @@ def analyze(
             raise InputError("No worker passes the screen, so nothing is left. Use another rule.", "screen")
         measured = measured and replace(measured, values=measured.values[screened.tasks["kept"].notna()])
         ratings = screened.kept
-        consensus = screened.consensus or _consensus(ratings, aggregate)
+        consensus = screened.consensus or (consensus and aggregating.among(ratings, consensus))
         scored = _ordered(ratings)
-    # Workers are judged once, on all the ratings, and not again among those kept.
-    consensus = consensus and replace(consensus, verdicts=screened.verdicts)
 
     fit = steps.fit(scored, model)
     reliability = steps.reliability(scored, fit, metric)

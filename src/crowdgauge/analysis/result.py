@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ..aggregation.consensus import Consensus
-from ..aggregation.screening import crowd_alone
 from ..aggregation.screening_result import Screening
 from ..agreement.result import Reliability
 from ..agreement.validity import Validity, task_means
@@ -72,10 +71,10 @@ class Analysis(Result):
             columns |= dict(self.fit.tasks.drop(columns="n"))
         if self.consensus:
             columns |= dict(self.consensus.tasks.drop(columns="n").rename(columns={"gold": "is_gold"}))
-        if crowd := self.screening.without_gold[self.excludes_workers] or crowd_alone(
-            ratings, self.consensus
-        ):
-            columns |= dict(crowd.tasks[["label", "probability"]].add_prefix("crowd_"))
+            if self.consensus.tasks["gold"].any():
+                columns |= dict(
+                    self.consensus.without_gold.tasks[["label", "probability"]].add_prefix("crowd_")
+                )
         if self.fit or ratings.scale not in ("choice", "multi"):
             columns["mean"] = task_means(ratings, (self.fit.ratings if self.fit else ratings).values)
         columns |= {"n": ratings.task_counts, "n_workers": ratings.workers_per_task}
@@ -99,7 +98,7 @@ class Analysis(Result):
         if self.consensus:
             names = {"low": "accuracy_low", "high": "accuracy_high"}
             columns |= dict(self.consensus.quality.drop(columns="n").rename(columns=names))
-            columns["spammer"] = self.screening.verdicts["excluded"]
+            columns["spammer"] = self.consensus.verdicts["excluded"]
         columns["n"] = pd.Series(ratings.worker_counts, ratings.worker_index)
         names = {"n": "screen_n", "score": "screen_score", "excluded": "fails_screen"}
         columns |= dict(self.screening.workers.drop(columns="chance").rename(columns=names))

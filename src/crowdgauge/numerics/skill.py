@@ -7,7 +7,7 @@ same tasks. A poor worker's is under a half. The spread of skill is learnt from 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, softmax
 
 from .arrays import Flags, Floats, Ints
 from .distances import sum_by
@@ -82,25 +82,27 @@ def by_accuracy(
 
 
 def poor_probability(
-    sources: list[Evidence], apart: float, blur: float, most_poor: float
+    sources: list[Evidence], judged: Flags, apart: float, blur: float, most_poor: float
 ) -> tuple[Floats, Floats]:
-    """The posterior probability that each worker is poor, and the same from each source alone.
+    """The posterior probability that each worker is poor, NaN unless `judged`; and that from each source.
 
     A worker has one skill for all the sources or, with prior probability `apart`, another for each, and is
     then poor if any is. So many ordinary tasks cannot hide failing every gold task, nor the reverse.
     The skill shown differs from the true one with SD `blur`. At most `most_poor` of the prior is poor.
     """
-    each = [np.exp(one.log_likelihood - one.log_likelihood.max(axis=1, keepdims=True)) for one in sources]
+    each = [softmax(one.log_likelihood[judged], axis=1) for one in sources]
     together = np.prod(each, axis=0) + 1e-300
     prior = _learnt_prior(together)
     below, is_poor = SKILLS < 0.5, ndtr((0.5 - SKILLS) / blur)
     prior[below] *= min(1, most_poor / (1 - most_poor) * prior[~below].sum() / prior[below].sum())
     prior /= prior.sum()
-    alone = np.array([one @ (prior * is_poor) / (one @ prior) for one in each])
-    split = apart * np.prod([one @ prior for one in each], axis=0)
-    scored = np.array([~np.isnan(one.score) for one in sources])
-    poor = (1 - apart) * together @ (prior * is_poor) + split * (1 - np.prod(1 - alone * scored, axis=0))
-    return np.minimum(poor / ((1 - apart) * together @ prior + split), 1), alone * scored
+    alone, poor = np.zeros((len(sources), len(judged))), np.full(len(judged), np.nan)
+    alone[:, judged] = [one @ (prior * is_poor) / (one @ prior) for one in each]
+    alone[np.isnan([one.score for one in sources])] = 0
+    split = apart / (1 - apart) * np.prod([one @ prior for one in each], axis=0)
+    either = 1 - np.prod(1 - alone[:, judged], axis=0)
+    poor[judged] = (together @ (prior * is_poor) + split * either) / (together @ prior + split)
+    return np.minimum(poor, 1), alone
 
 
 def _learnt_prior(likelihood: Floats) -> Floats:
