@@ -1,15 +1,15 @@
 """The constants of the verdict on a worker, and how each was chosen. The benchmarks show what they give."""
 
 LEAVE_OUT = 0.9
-"""The probability of being poor at which ratings are not worth keeping. By convention, not fitted."""
+"""The probability of being poor at which ratings are not worth keeping. At 0.95 planted cheats slipped through."""
 BLOCK = 0.4
 """That at which to give no more work: the highest tenth at which blocking paid in replays of six real crowds."""
 BLUR = 0.2
-"""The SD of true skill around the skill shown. At 0.15, workers whom real gold shows to be good were flagged."""
+"""The SD of true skill around that shown. Of 0, 0.15 and 0.2, it flagged the fewest good on real gold."""
 MOST_POOR = 0.2
 """The most prior probability of being poor: half of `BLOCK`, so nobody is blocked for their company alone."""
 GUESSING = 0.1
-"""The skill under which a blocked worker does not count as typical. At 0.25 more good workers were blocked."""
+"""The skill under which a blocked worker does not count as typical. Chosen with `BLUR`, against 0.25."""
 SKILLS_APART = 0.05
 """The prior probability that a worker's skill on gold is not their skill elsewhere. Not fitted."""
 FAR = 4
