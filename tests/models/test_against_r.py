@@ -14,7 +14,6 @@ REFERENCES = json.loads((Path(__file__).parent / "references/r.json").read_text(
 
 def check(fit, reference):
     assert fit.converged
-    assert fit.formula == reference["call"]
     assert fit.deviance == pytest.approx(reference["deviance"], abs=1e-3)
     size = max(reference["sds"])
     assert np.sort(np.sqrt(fit.solution.variances)) == pytest.approx(

@@ -203,3 +203,4 @@ def _model(fit: Fit) -> Iterator[str]:
         yield "To test a condition, use compare, which also lets its effect vary over workers and groups."
     if fit.fixed or len(fit.random) > 2:
         yield f"In R: {fit.formula}"
+        yield fit.in_r.note

@@ -11,6 +11,7 @@ from ..aggregation.consensus import Consensus
 from ..aggregation.screening_result import Screening
 from ..agreement.result import Reliability
 from ..agreement.validity import Validity, task_means
+from ..models.r_call import SCRIPT_NAME
 from ..models.result import Fit
 from ..ratings import Ratings
 from ..results import Result, plain
@@ -124,10 +125,12 @@ class Analysis(Result):
             tables |= {name: table for name, table in self.fit.tables().items() if name not in tables}
         return tables | (self.bootstrap.tables() if self.bootstrap else {})
 
-    def files(self) -> dict[str, pd.DataFrame | dict[str, Any]]:
+    def files(self) -> dict[str, Any]:
         """The tables and the summary by file name, as `crowdgauge analyze --out` writes them."""
         files = {"tasks.csv": self.tasks, "workers.csv": self.workers, "summary.json": self.to_dict()}
         files["reliability.csv"] = self.reliability.table
+        if self.fit:
+            files[SCRIPT_NAME] = self.fit.in_r.script()
         return files | ({"bootstrap.csv": self.bootstrap.table} if self.bootstrap else {})
 
     def to_dict(self) -> dict[str, Any]:

@@ -73,8 +73,8 @@ def _harmless(text: str) -> str:
 
 
 def _wrap(line: str, width: int) -> str:
-    """Break prose between words, under its own indent. Rows of a table stay whole."""
-    if _TABLE_ROW.search(line):
+    """Break prose between words, under its own indent. Rows of a table and R calls stay whole."""
+    if _TABLE_ROW.search(line) or line.lstrip().startswith("In R: "):
         return line
     indent = _INDENT.match(line)
     hanging = " " * indent.end() if indent else ""

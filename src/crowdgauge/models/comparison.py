@@ -9,6 +9,7 @@ import pandas as pd
 from ..ratings import Ratings
 from ..results import LEVEL, Interval, Result, count, listing, number, plain
 from .multiplicity import CORRECTION_NAMES
+from .r_call import SCRIPT_NAME, RCall
 from .result import Fit
 
 _SHOWN = 10
@@ -41,9 +42,14 @@ class Comparison(Result):
         return self.fit.ratings
 
     @property
+    def in_r(self) -> RCall:
+        """As for a fit, with the baseline first, so that R's coefficients have the signs of `contrasts`."""
+        return RCall(self.fit, {self.by: self.means.index.tolist()})
+
+    @property
     def formula(self) -> str:
         """The same model in R, for a co-author to check."""
-        return self.fit.formula
+        return self.in_r.text
 
     @property
     def measure(self) -> str:
@@ -114,7 +120,7 @@ class Comparison(Result):
 
     def summary(self) -> str:
         details = self._difference_lines() if len(self.means) > 2 else self._group_lines()
-        closing = [self.basis, *self.notes, f"In R: {self.formula}"]
+        closing = [self.basis, *self.notes, f"In R: {self.formula}", self.in_r.note]
         parts = [[self.headline], self._mean_lines(), details, closing, [self.ratings.summary()]]
         return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
@@ -159,7 +165,8 @@ class Comparison(Result):
     def files(self) -> dict[str, Any]:
         """What `--out` writes besides the report, by file name."""
         return {f"{name}.csv": table for name, table in self.tables().items()} | {
-            "summary.json": self.to_dict()
+            "summary.json": self.to_dict(),
+            SCRIPT_NAME: self.in_r.script(),
         }
 
     def to_dict(self) -> dict[str, Any]:

@@ -14,7 +14,8 @@ from ..numerics.crossed.model import LOGISTIC_VARIANCE
 from ..numerics.crossed.solution import Method, Solution
 from ..ratings import Ratings, Scale
 from ..results import Interval, Result, Z, listing, number, plain
-from . import estimates, findings, r_call
+from . import estimates, findings
+from .r_call import RCall
 from .terms import NamedTerm, to_given_units
 
 METHOD_NAMES = {
@@ -230,10 +231,15 @@ class Fit(Result):
     def residuals(self) -> Floats:
         return self.observed - self.fitted
 
+    @cached_property
+    def in_r(self) -> RCall:
+        """The same model in R: the call's `text`, a `note` on it, and a `script()` that holds the ratings."""
+        return RCall(self)
+
     @property
     def formula(self) -> str:
         """The same model in R."""
-        return r_call.call(self)
+        return self.in_r.text
 
     @property
     def warnings(self) -> tuple[str, ...]:

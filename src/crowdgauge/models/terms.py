@@ -24,8 +24,8 @@ class NamedTerm:
     term: Term
     labels: Texts
     """A name for each effect."""
-    formula: str
-    """The term as lme4 would write it."""
+    numeric: tuple[str, ...] = ()
+    """The columns that are read as numbers, and not as levels."""
     given: Floats | None = None
     """The values in the user's own units, if the term's are centred and scaled."""
 
@@ -50,13 +50,6 @@ def as_names(names: Names, field: str) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def quoted(name: str) -> str:
-    """A column's name as R reads it."""
-    if re.fullmatch(r"[A-Za-z][A-Za-z0-9._]*", name):
-        return name
-    return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
-
-
 def complete_factor(ratings: Ratings, column: str, field: str) -> tuple[Ints, Texts]:
     """A column's codes and levels; every rating must have one."""
     codes, levels = ratings.factor(column)
@@ -77,8 +70,7 @@ def grouping(ratings: Ratings, columns: Sequence[str]) -> NamedTerm:
         inner, levels = complete_factor(ratings, column, "groups")
         cells, codes = np.unique(codes * np.int64(len(levels)) + inner, return_inverse=True)
         labels = labels[cells // len(levels)] + ":" + levels[cells % len(levels)]
-    formula = ":".join(map(quoted, columns))
-    return NamedTerm(tuple(columns), Term(codes, len(labels)), labels, f"(1 | {formula})")
+    return NamedTerm(tuple(columns), Term(codes, len(labels)), labels)
 
 
 def random_terms(ratings: Ratings, groups: Names, slopes: Mapping[str, Names] | None) -> list[NamedTerm]:
@@ -100,8 +92,7 @@ def _slope(ratings: Ratings, group: NamedTerm, name: str) -> NamedTerm:
         return grouping(ratings, [*group.columns, column])
     # A slope that is independent of its group's level pivots at zero, which may lie far outside the data.
     term = group.term._replace(values=values - values.mean())
-    formula = group.formula.replace("1", f"0 + scale({quoted(column)}, scale = FALSE)", 1)
-    return NamedTerm((*group.columns, column), term, group.labels, formula)
+    return NamedTerm((*group.columns, column), term, group.labels, (column,))
 
 
 def fixed_terms(ratings: Ratings, names: Names) -> list[NamedTerm]:
@@ -194,15 +185,14 @@ def _main_effect(ratings: Ratings, name: str) -> NamedTerm:
     # Two SDs are about the step between two levels, so one prior and one test of separation serve both.
     unit = np.ptp(values) if len(ratings.factor(column)[1]) == 2 else 2 * values.std()
     term = constant(ratings.n_ratings)._replace(values=(values - values.mean()) / unit)
-    return NamedTerm((column,), term, np.array([column], dtype=object), quoted(column), values)
+    return NamedTerm((column,), term, np.array([column], dtype=object), (column,), values)
 
 
 def level_contrasts(ratings: Ratings, column: str) -> NamedTerm:
     """A coefficient for each level's difference from the first."""
     codes, levels = ratings.factor(column)
     term = Term(np.maximum(codes - 1, 0), len(levels) - 1, (codes > 0).astype(float))
-    formula = quoted(column) if ratings.numeric(column) is None else f"factor({quoted(column)})"
-    return NamedTerm((column,), term, f"{column}=" + levels[1:], formula)
+    return NamedTerm((column,), term, f"{column}=" + levels[1:])
 
 
 def _interaction(first: NamedTerm, second: NamedTerm) -> NamedTerm:
@@ -216,7 +206,7 @@ def _interaction(first: NamedTerm, second: NamedTerm) -> NamedTerm:
         first.columns + second.columns,
         term,
         np.add.outer(first.labels + ":", second.labels).ravel(),
-        f"{first.formula}:{second.formula}",
+        first.numeric + second.numeric,
         _product(_as_given(first), _as_given(second)) if centred else None,
     )
 

@@ -79,7 +79,7 @@ def model_section(fit: Fit) -> Section:
         headings = {"estimate": "Estimate", "interval": "95% interval", "p_value": "p"}
         table = shown(with_interval(fit.coefficients.head(200)), headings)
         blocks.append(Table(table, "Coefficients", most=20, formats={"p": p_value}))
-    blocks += [_check(fit), "The same model in R:", Verbatim(fit.formula, code=True)]
+    blocks += [_check(fit), "The same model in R:", Verbatim(fit.formula, code=True), fit.in_r.note]
     return Section("Model checks", blocks)
 
 

@@ -2,8 +2,8 @@
 # Usage: Rscript fit.R RATINGS.csv CALL
 suppressMessages({library(lmerTest); library(ordinal); library(jsonlite)})
 arguments <- commandArgs(trailingOnly = TRUE)
-data <- read.csv(arguments[1], colClasses = c(task = "factor", worker = "factor"), stringsAsFactors = TRUE)
-for (name in names(data)) if (is.factor(data[[name]]))
+data <- read.csv(arguments[1], colClasses = c(task = "factor", worker = "factor"))
+for (name in c("task", "worker"))
   data[[name]] <- factor(data[[name]], sort(levels(data[[name]]), method = "radix"))
 
 call <- str2lang(arguments[2])
