@@ -82,12 +82,32 @@ def test_a_few_true_positives_among_plain_negatives():
     assert tasks["score_high"][yeses == 0].max() < 0.1
 
 
+def test_scores_cover_though_rare_answers_often_put_the_task_sd_at_zero():
+    covered = []
+    for seed in range(20):
+        rng, frame = np.random.default_rng(100 + seed), simulated(seed, 300, 25, 5, [0], 0, 0)
+        chances = special.expit(rng.normal(-5.3, 1.2, 300))
+        tasks = cg.fit(read(frame.assign(response=rng.binomial(1, chances[frame["task"]])))).tasks
+        truth = chances[tasks.index.astype(int)]
+        covered.append(np.mean((tasks["score_low"] < truth) & (truth < tasks["score_high"])))
+    assert 0.88 < np.mean(covered) < 0.99
+
+
+def test_one_worker_who_always_says_yes():
+    for seed in range(4):
+        frame = simulated(seed, 600, 60, 3, [-6], 0, 0)
+        frame.loc[frame["worker"] == 0, "response"] = 1
+        means = cg.compare(read(frame), by="system").means
+        assert means["mean"].to_numpy() == pytest.approx(means["observed"], abs=0.01)
+        assert means["high"].max() < 0.12  # One of 60 workers has an exact upper end of 0.09.
+
+
 def test_a_condition_with_no_yes_at_all():
     frame = simulated(0, 200, 30, 4, [-3.5], 1, 0.5)
     frame["response"] *= frame["system"]
     found = cg.compare(read(frame), by="system")
     share, gap = found.means["observed"].iloc[1], found.contrasts.iloc[0]
-    assert found.means["high"].iloc[0] < 8 / 400
+    assert 0 == found.means["low"].iloc[0] < found.means["high"].iloc[0] < 8 / 400
     assert 0 < gap["low"] < share < gap["high"] < 2.2 * share
 
 
@@ -124,7 +144,9 @@ def test_the_corrections_derivatives_with_a_coarser_term_and_a_slope():
 
     def correct(point):
         by_row, leverage = np.array([np.zeros(60), np.zeros(60), point[8:]]), np.zeros(60)
-        missed, slopes = skewness.correct(columns, values, np.array([1, 0]), 1 / point[:8], by_row, leverage)
+        missed, slopes, _ = skewness.correct(
+            columns, values, np.array([1, 0]), 1 / point[:8], by_row, leverage
+        )
         return missed, np.append(slopes, leverage)
 
     point = np.append(rng.uniform(1, 5, 8), rng.uniform(0.001, 0.02, 60))

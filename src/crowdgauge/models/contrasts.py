@@ -90,12 +90,16 @@ class Conditions:
         ratings = self.fit.ratings
         codes = ratings.factor(self.by)[0]
         counts = np.bincount(codes)
-        mean, (floor, ceiling) = self._mean(self._predictors), _scale_ends(self.fit.observed)
+        mean, (floor, ceiling) = self._mean(self._predictors), _scale_ends(self.fit)
+        observed = np.bincount(codes, self.fit.observed) / counts
+        low = np.maximum(self._mean(self._predictors - margin), np.minimum(mean, floor))
+        high = np.minimum(self._mean(self._predictors + margin), np.maximum(mean, ceiling))
         columns = {
             "mean": mean,
-            "low": np.maximum(self._mean(self._predictors - margin), np.minimum(mean, floor)),
-            "high": np.minimum(self._mean(self._predictors + margin), np.maximum(mean, ceiling)),
-            "observed": np.bincount(codes, self.fit.observed) / counts,
+            # Ratings that are all at one end of the scale set no bound on that side.
+            "low": np.where(observed <= floor, np.minimum(low, floor), low),
+            "high": np.where(observed >= ceiling, np.maximum(high, ceiling), high),
+            "observed": observed,
             "n": counts,
         }
         return pd.DataFrame(columns, index=pd.Index(self.levels, name=self.by)).iloc[self.order]
@@ -213,9 +217,10 @@ class Conditions:
         )
 
 
-def _scale_ends(ratings: Floats) -> tuple[float, float]:
-    """The lowest and highest rating where ratings pile up there, as at the ends of a slider; else no bound."""
-    pile = max(_PILE_SHARE * len(ratings), 5)
+def _scale_ends(fit: Fit) -> tuple[float, float]:
+    """The lowest and highest rating. On a slider, each is a bound only if ratings pile up there."""
+    ratings = fit.observed
+    pile = max(_PILE_SHARE * len(ratings), 5) if fit.scale == "continuous" else 0
     low, high = ratings.min(), ratings.max()
     return low if (ratings == low).sum() >= pile else -np.inf, high if (
         ratings == high

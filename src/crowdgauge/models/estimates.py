@@ -68,7 +68,7 @@ def task_scores(solution: Solution, ratings: Ratings, task_term: int | None) -> 
     variance = solution.uncertainty.total_variance(rows, own, design)
     middle = score
     if task_term is not None:
-        variance += solution.uncertainty.shrinkage_error(task_term) ** 2
+        variance += solution.uncertainty.estimation_variance(task_term)
         # Cornish and Fisher's term, by which skewness moves both ends of an interval.
         middle = score + (Z**2 - 1) / 6 * solution.uncertainty.third_moment(task_term) / variance
     margin = Z * np.sqrt(variance)

@@ -91,7 +91,7 @@ class Logistic(Objective):
 
         sensitivities = np.empty((2, len(self.success)))
         leverage = system.row_variance(layout.values)
-        missed, by_skewness = skewness.correct(
+        missed, by_skewness, gain = skewness.correct(
             layout.columns, layout.values, self.skewed, precision, self.by_row, leverage
         )
         by_levels = integrals.differentiate(
@@ -116,6 +116,8 @@ class Logistic(Objective):
         by_level = np.array([by_levels - inherited + adjoint @ self.level_drift])
         penalty, penalty_gradient, penalty_information = self._penalty(coefficients)
         information = system.information + penalty_information
+        if missed:
+            information += system.column_response.T * gain @ system.column_response
         gradient = np.concatenate(
             [
                 [block.sum() for block in layout.split(by_level, by_column)],

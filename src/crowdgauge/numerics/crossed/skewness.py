@@ -18,13 +18,14 @@ _NEGLIGIBLE = 1e-8
 
 
 @kernel
-def _excess(weight: float, rate: float, variance: float) -> tuple[float, float, float]:
-    """The deviance that Laplace's approximation misses in one effect; its derivatives by weight and variance."""
+def _excess(weight: float, rate: float, variance: float) -> tuple[float, float, float, float]:
+    """The deviance that Laplace's approximation misses in one effect; its derivatives by weight and variance;
+    and the information that it misses about a shift of all the effect's rows."""
     if rate * rate * variance < 1e-8:
-        return 0.0, 0.0, 0.0
+        return 0.0, 0.0, 0.0, 0.0
     spread = 1 / (weight + 1 / variance)
     spacing = 1 / math.sqrt(1 / spread + 0.8 * rate * rate)
-    total, loss, work = 1.0, 0.0, 0.0
+    total, loss, work, grown, square = 1.0, 0.0, 0.0, 0.0, 0.0
     for step in (spacing, -spacing):
         rise, growth = math.expm1(rate * step), 0.0
         for node in range(1, _NODES_EACH_SIDE + 1):
@@ -32,26 +33,30 @@ def _excess(weight: float, rate: float, variance: float) -> tuple[float, float, 
             fall = (growth / rate - distance) / rate
             mass = math.exp(-weight * fall - distance * distance / (2 * variance))
             total, loss, work = total + mass, loss + mass * fall, work + mass * distance * growth / rate
+            grown, square = grown + mass * growth / rate, square + mass * (growth / rate) ** 2
             if mass * (1 + fall / spread) < _NEGLIGIBLE:
                 break
+    grown, square = grown / total, square / total
     return (
         math.log(2 * math.pi * spread / (total * spacing) ** 2),
         2 * loss / total - spread,
         weight * (work / total - spread) / variance,
+        weight * (rate * grown + weight * (spread - square + grown * grown)),
     )
 
 
 @kernel
 def correct(
     columns: Ints, values: Floats, slots: Ints, precision: Floats, by_row: Floats, leverage: Floats
-) -> tuple[float, Floats]:
-    """The correction to the deviance, and its derivative by each column's variance, at fixed rates.
+) -> tuple[float, Floats, Floats]:
+    """The correction to the deviance; its derivative by each column's variance, at fixed rates; and the
+    information that each column adds, per squared unit of its effect's response to a coefficient.
 
-    Adds its derivative by each row's weight to `leverage`. `slots` lists the random terms from the coarsest.
+    Adds the derivative by each row's weight to `leverage`. `slots` lists the random terms from the coarsest.
     Their uncertainties add up in a row, so each column is integrated on top of what coarser ones leave open.
     """
     weight, skew, reach, size, inherited = np.zeros((5, len(precision)))
-    by_weight, by_variance, by_inherited, by_spread = np.zeros((4, len(precision)))
+    by_weight, by_variance, by_inherited, by_spread, gain = np.zeros((5, len(precision)))
     for slot in slots:
         for row in range(len(leverage)):
             column, value = columns[slot, row], abs(values[slot, row])
@@ -78,6 +83,7 @@ def correct(
             deviance += both[0] - before[0]
             by_weight[column], by_variance[column] = both[1] - before[1], both[2]
             by_inherited[column] = (both[2] - before[2]) / size[column]
+            gain[column] = (both[3] - before[3]) * (1 + precision[column] / weight[column]) ** 2
 
     for at, slot in enumerate(slots):
         for coarser in slots[:at]:
@@ -93,4 +99,4 @@ def correct(
     for slot in slots:
         for row in range(len(leverage)):
             leverage[row] += by_weight[columns[slot, row]] * values[slot, row] ** 2
-    return deviance, by_variance
+    return deviance, by_variance, gain

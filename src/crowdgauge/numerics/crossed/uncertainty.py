@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Flags, Floats, Ints
+from .kernels import collect
 from .search import Objective
 from .state import State
 
@@ -17,7 +18,8 @@ _PLENTY_OF_RATINGS = 200_000
 
 _MOST_FREEDOM = 1e9
 
-# A flat likelihood would give a logit SD an upper end in the hundreds. This is the tail of its half-t prior.
+# A flat likelihood would give a logit SD an upper end in the hundreds, and a share the interval 0 to 1. The SD's
+# half-t prior has a tail like this many degrees of freedom, which only too few levels can lower.
 _LEAST_LOGIT_FREEDOM = 4
 
 
@@ -28,6 +30,7 @@ class Uncertainty:
         self._objective, self._state, self._variances, self._unit = objective, state, variances, unit
         self._system, self._layout = state.system, state.system.layout
         self._linear = len(variances) > len(self._layout.sizes)
+        self._least_freedom = _LEAST_LOGIT_FREEDOM if objective.restricted and not self._linear else 1
         self._plenty = len(self._system.weight) > _PLENTY_OF_RATINGS
 
     @cached_property
@@ -78,8 +81,7 @@ class Uncertainty:
         state, n = self._state, len(self._variances)
         spread = self._covariance.diagonal()[:n]
         most = np.append(self._layout.sizes - 1.0, state.traces[-1] * state.variances[-1])[:n]
-        least = 1 if self._linear else _LEAST_LOGIT_FREEDOM
-        freedom = np.clip(2 * (most / state.traces) ** 2 / spread, least, np.maximum(most, 1))
+        freedom = np.clip(2 * (most / state.traces) ** 2 / spread, self._least_freedom, np.maximum(most, 1))
         squares = special.chdtri(freedom, special.ndtr(scores))
         moved = self._variances + self._unit**2 * np.sqrt(spread * freedom / 2) * (freedom / squares - 1)
         return np.clip(moved, 0, self._objective.highest)
@@ -120,7 +122,9 @@ class Uncertainty:
         slopes = ((carried @ self._information_loss) * carried).sum(-1)
         spread = (slopes * (self._covariance[:n, :n] @ slopes)).sum(0)
         squared = 2 * (carried * contrasts).sum(1) ** 2
-        return np.maximum(squared / np.maximum(spread, squared / _MOST_FREEDOM), 1)
+        fewest = self._layout.sizes[self._variances[: len(self._layout.sizes)] > 0].min(initial=10**9)
+        least = np.clip(fewest - contrasts.shape[1], 1, self._least_freedom)
+        return np.maximum(squared / np.maximum(spread, squared / _MOST_FREEDOM), least)
 
     def _with_coefficients(self, variance: Floats, response: Floats) -> Floats:
         """Add what comes from not knowing the coefficients, to which the quantity has this `response`."""
@@ -132,7 +136,20 @@ class Uncertainty:
         system, split = self._system, self._layout.split
         known = split(self._state.level_variance + system.inherited_variance, system.column_variance)[term]
         response = split(system.level_response, system.column_response)[term]
-        return self._with_coefficients(known, response) + self.shrinkage_error(term) ** 2
+        return self._with_coefficients(known, response) + self.estimation_variance(term)
+
+    def estimation_variance(self, term: int) -> Floats:
+        """What estimating a term's variance adds to the error variance of each of its effects."""
+        added, state, layout = self.shrinkage_error(term) ** 2, self._state, self._layout
+        if self._linear:
+            return added
+        # Rare answers often put a variance at zero and yet allow a large one. So the effects' spread uses the
+        # mean of its sampling distribution above zero, which is the estimate itself once that is clear.
+        variance, error = state.variances[term], np.sqrt(2 / state.curvature[term, term])
+        plausible = variance + error * np.sqrt(2 / np.pi) / special.erfcx(-variance / error / np.sqrt(2))
+        by_column = collect(layout.columns, layout.values**2, self._system.weight, layout.n_columns)
+        weight = layout.split(layout.totals(self._system.weight), by_column)[term]
+        return added + 1 / (1 / plausible + weight) - 1 / (1 / variance + weight)
 
     def third_moment(self, term: int) -> Floats | float:
         """Of each effect's error. Unanimous ratings bound an effect on one side only."""
