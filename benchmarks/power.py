@@ -16,7 +16,6 @@ import crowdgauge as cg
 from crowdgauge.numerics.observed_scale import observed_moments
 from crowdgauge.planning.runner.running import each, run
 from crowdgauge.planning.simulation.assignment import assign_workers
-from crowdgauge.planning.simulation.responses import draw_effects, draw_responses
 
 SPEAKERS = cg.Variances(0.4, 0.2, 0.1, worker_slope=0.02, task_slope=0.03, speaker=0.2, speaker_slope=0.05)
 
@@ -67,8 +66,8 @@ def detected(found, rng):
 
 def detected_in_categories(belief, shift, found, rng):
     task, worker, side = trials(found, rng)
-    task_effects, worker_effects = draw_effects(belief, found.sizing.tasks, found.sizing.workers, rng)
-    response = draw_responses(belief, task_effects[task] + worker_effects[worker] + side * shift, rng)
+    task_effects, worker_effects = belief.draw_effects(found.sizing.tasks, found.sizing.workers, rng)
+    response = belief.draw_responses(task_effects[task] + worker_effects[worker] + side * shift, rng)
     table = pd.DataFrame({"task": task, "worker": worker, "response": response, "condition": side})
     ratings = cg.read_ratings(table, scale=belief.scale)
     return [cg.compare(ratings, "condition").contrasts["p_value"].iloc[0] < 0.05]
@@ -117,7 +116,7 @@ def rows(replicates):
 if __name__ == "__main__":
     replicates = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
     print_table(
-        ["Layout", "Study", "d", "promised", "found by compare", "failed fits"],
+        ["ConditionLayout", "Study", "d", "promised", "found by compare", "failed fits"],
         rows(replicates),
     )
     print()

@@ -1,6 +1,7 @@
 """Checks on the numbers and names that a user passes. Each names the argument and what it may be."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import islice
 from numbers import Real
 from typing import Any, cast
 
@@ -16,6 +17,14 @@ def whole(value: Any, field: str, least: int = 1, most: int | None = None) -> in
     if most is not None and value > most:
         raise LimitError(f"{field} can be at most {most:,}, not {_shown(value)}.", field)
     return int(value)
+
+
+def distinct_sizes(sizes: int | Iterable[int], field: str, least: int = 1) -> list[int]:
+    """One count or several, checked and in rising order. An endless list is cut far past any limit."""
+    given = list(islice(sizes, 100_001)) if isinstance(sizes, Iterable) else [sizes]
+    if not given:
+        raise DesignError(f"{field} is empty. Give at least one number.", field)
+    return sorted({whole(size, field, least) for size in given})
 
 
 def real(

@@ -7,7 +7,7 @@ a task answers it correctly with probability logistic(task ease + worker skill).
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from string import ascii_uppercase
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +15,15 @@ from numpy.typing import NDArray
 from .checks import real, settle, whole
 from .errors import DesignError
 from .numerics.arrays import Flags, Floats, Ints
+from .scales import choice, multi
+from .scales.scale import Scale
 
 MOST_OPTIONS = 1_000
 MOST_TICKED_OPTIONS = 100
 
 # Keeps log odds finite where a draw is exactly 0 or 1.
 _EDGE = 1e-12
+_USUAL = choice.SCALE.usual_crowd
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,8 @@ class ChoiceBelief(ABC):
     """The options' names; empty for the default ones."""
 
     @property
-    def scale(self) -> Literal["choice", "multi"]:
-        return "choice"
+    def scale(self) -> Scale:
+        return choice.SCALE
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -74,6 +77,10 @@ class ChoiceBelief(ABC):
         if self.labels or self.options <= len(ascii_uppercase):
             return self.labels or tuple(ascii_uppercase[: self.options])
         return tuple(f"option{number:04}" for number in range(1, self.options + 1))
+
+    @property
+    def votes_per_answer(self) -> int:
+        return self.options if self.scale.has_ticks else 1
 
     @abstractmethod
     def draw_tasks(self, rng: np.random.Generator, n: int) -> TaskDraw:
@@ -95,10 +102,10 @@ class CrowdEDBelief(ChoiceBelief):
     Easy tasks have t ~ U(0.5, 1), hard ones t ~ U(0, 0.5); ability w ~ Beta(alpha, beta); n is `options`.
     """
 
-    options: int = 9
-    hard_share: float = 0.0
-    alpha: float = 7.6
-    beta: float = 2.3
+    options: int = _USUAL["options"]
+    hard_share: float = _USUAL["hard_share"]
+    alpha: float = _USUAL["alpha"]
+    beta: float = _USUAL["beta"]
     labels: tuple[str, ...] = ()
     training: float = 0.0
     """Log odds that a worker gains by going through stage one. The paper gives no evidence for any."""
@@ -123,8 +130,8 @@ class CrowdEDBelief(ChoiceBelief):
             settle(self, tick_share=real(self.tick_share, "tick_share", least=0, most=1))
 
     @property
-    def scale(self) -> Literal["choice", "multi"]:
-        return "choice" if self.tick_share is None else "multi"
+    def scale(self) -> Scale:
+        return choice.SCALE if self.tick_share is None else multi.SCALE
 
     @property
     def guess_options(self) -> int:

@@ -1,27 +1,20 @@
 """A checked table of task, worker and response."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .checks import settle
 from .errors import InputError
 from .numerics.arrays import Flags, Floats, Ints, Texts
 from .results import Result, count, listing, plain
-
-Scale = Literal["continuous", "binary", "ordinal", "choice", "multi"]
-
-TICK_SEPARATOR = "|"
-
-_NUMBERED = (
-    r"([-+]?\d{1,9})$|[(\[]?([-+]?\d{1,9})(?:\s*[-—=:.)\]]\s*|\s+)\(?[^\W\d]|.*[^\W\d]\s*\(([-+]?\d{1,9})\)$"
-)
-_MINUS_SIGNS = str.maketrans("\u2212\u2013", "--")
+from .scales import scale_named
+from .scales.scale import Scale, as_numbers
 
 
 @dataclass(frozen=True)
@@ -41,8 +34,7 @@ class Ratings(Result):
     """Ratings with their ids encoded once. Make one with `read_ratings` or `simulate`.
 
     `task` and `worker` are int32 positions in `task_ids` and `worker_ids`, which are sorted text, all in use.
-    `response` is float64 for continuous ratings; int32 positions in `labels` for binary, ordinal (both from
-    low to high) and choice ratings; and a flag per label, a row per rating, for multi-answer ones.
+    The scale says how `response` holds a rating: as a number, a position in `labels` or a row of flags.
     """
 
     task: Ints
@@ -59,6 +51,9 @@ class Ratings(Result):
     account: Account = field(default_factory=Account)
     gold_is_hidden: bool = False
     """The gold is a simulation's truth, which a real study would not know when it chose its labels."""
+
+    def __post_init__(self) -> None:
+        settle(self, scale=scale_named(self.scale))
 
     @property
     def n_ratings(self) -> int:
@@ -119,22 +114,18 @@ class Ratings(Result):
 
     @cached_property
     def label_values(self) -> Floats:
-        """The number behind each label: 0 and 1 if binary; else the one it shows, or else its rank from 1."""
-        if self.scale == "binary":
-            return np.array([0.0, 1.0])
-        values = _numbers(self.labels)
-        if np.isfinite(values).all():
-            return values
-        values, ranks = np.array(label_numbers(self.labels), dtype=float), np.arange(1.0, len(values) + 1)
-        if self.scale == "ordinal" and (np.diff(values) > 0).all() and np.isfinite(values).all():
-            return values
-        shifts = (values - ranks)[np.isfinite(values)]  # In `None, 1, 2, A lot` the ends are 0 and 3.
-        return ranks + shifts[0] if len(shifts) > 1 and not np.ptp(shifts) else ranks
+        """The number behind each label."""
+        return self.scale.label_values(self.labels)
 
     @cached_property
     def values(self) -> Floats:
-        """Continuous, binary or ordinal responses as numbers."""
-        return self.response if self.scale == "continuous" else self.label_values[self.response]
+        """The responses as scores."""
+        return self.scale.scores(self.response, self.labels)
+
+    def as_scores(self) -> "Ratings":
+        """These ratings on the scale that scores them, or unchanged if there is none."""
+        scale = self.scale.scored(self.labels) or self.scale
+        return self if scale is self.scale else replace(self, scale=scale)
 
     @cached_property
     def gold_codes(self) -> Ints:
@@ -148,9 +139,9 @@ class Ratings(Result):
         """Each task's truth as a number, on the scale of `values` if it is a label; NaN where unknown."""
         if self.gold is None:
             return np.full(self.n_tasks, np.nan)
-        if self.labels and ((self.gold_codes >= 0) | pd.isna(self.gold)).all():
+        if self.labels and self.scale.has_scores and ((self.gold_codes >= 0) | pd.isna(self.gold)).all():
             return np.where(self.gold_codes >= 0, self.label_values[self.gold_codes], np.nan)
-        return _numbers(self.gold)
+        return as_numbers(self.gold)
 
     def column_name(self, name: str, field: str | None = None) -> str:
         """The covariate that `name` means, in any letter case. `field` is the option that gave the name."""
@@ -192,7 +183,7 @@ class Ratings(Result):
     def numeric(self, name: str) -> Floats | None:
         """A column as numbers, NaN where it is blank; None if it holds other text."""
         codes, levels = self.factor(name)
-        values = _numbers(levels)
+        values = as_numbers(levels)
         return np.append(values, np.nan)[codes] if np.isfinite(values).all() else None
 
     def select(self, keep: Flags, reason: str = "excluded") -> Self:
@@ -236,12 +227,7 @@ class Ratings(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row per rating: task, worker, response, then the covariates."""
-        labels = np.array(self.labels, dtype=object)
-        if self.scale == "multi":
-            # A blank would read back as a missing answer, and not as one with no tick.
-            response = tick_texts(self.response, self.labels, none=TICK_SEPARATOR)
-        else:
-            response = self.response if self.scale == "continuous" else labels[self.response]
+        response = self.scale.texts(self.response, self.labels)
         ids = {"task": self.task_ids[self.task], "worker": self.worker_ids[self.worker]}
         return pd.DataFrame({**ids, "response": response, **self.covariates})
 
@@ -274,38 +260,6 @@ def require_ratings(ratings: object, field: str = "ratings") -> None:
     """Refuse a path or a table where checked ratings belong."""
     if not isinstance(ratings, Ratings):
         raise InputError("Read the ratings first, with read_ratings.", field)
-
-
-def label_numbers(labels: Sequence[str]) -> list[int | None]:
-    """The 4 of each `4`, `4 - Good` and `Good (4)`."""
-    # Beside a bare 2 and 3, `Not at all 1` is a point; among `Poem 1` and `Poem 2`, the number is a name.
-    pattern = _NUMBERED + (r"|.*\s([-+]?\d{1,9})$" if any(map(str.isdigit, labels)) else "")
-    found = (re.match(pattern, " ".join(label.translate(_MINUS_SIGNS).split())) for label in labels)
-    return [int(match[match.lastindex or 0]) if match else None for match in found]
-
-
-def tick_texts(ticks: Flags, labels: tuple[str, ...], none: str = "") -> Texts:
-    """Each row of flags as its ticked labels, such as `a|c`."""
-    patterns, pattern = np.unique(ticks, axis=0, return_inverse=True)
-    names = np.array(labels, dtype=object)
-    return np.array([TICK_SEPARATOR.join(names[row]) or none for row in patterns], dtype=object)[
-        pattern.ravel()
-    ]
-
-
-def tick_flags(texts: Texts, labels: tuple[str, ...]) -> tuple[Flags, Texts]:
-    """A row of flags for each text such as `a|c`, and the options named there that are no label."""
-    options = (
-        pd.Series(texts, dtype=object).dropna().str.split(TICK_SEPARATOR, regex=False).explode().str.strip()
-    )
-    position = pd.Index(labels, dtype=object).get_indexer(options)
-    ticks = np.zeros((len(texts), len(labels)), dtype=bool)
-    ticks[options.index[position >= 0], position[position >= 0]] = True
-    return ticks, np.unique(options[(position < 0) & (options != "")].to_numpy())
-
-
-def _numbers(texts: Any) -> Floats:
-    return np.asarray(pd.to_numeric(np.asarray(texts, dtype=object), errors="coerce"), dtype=float)
 
 
 def _hashes(values: Any) -> Any:

@@ -101,6 +101,8 @@ def plain(value: Any) -> Any:
         return plain(value.tolist())
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
+    if isinstance(value, str):
+        return str(value)
     if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
         return None
     return value

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from crowdgauge.planning.crowds.scenarios import scenario
-from crowdgauge.planning.simulation.responses import draw_effects, draw_responses
 
 FIT = """
 d <- read.table(file("stdin"), col.names = c("task", "worker", "y"))
@@ -32,8 +31,8 @@ DESIGNS = [
 if __name__ == "__main__":
     generator, lines = np.random.default_rng(0), []
     for name, tasks, workers in DESIGNS:
-        task_effects, worker_effects = draw_effects(scenario(name), tasks, workers, generator)
-        table = draw_responses(scenario(name), task_effects[:, None] + worker_effects, generator)
+        task_effects, worker_effects = scenario(name).draw_effects(tasks, workers, generator)
+        table = scenario(name).draw_responses(task_effects[:, None] + worker_effects, generator)
         rows = "".join(f"{i} {j} {y}\n" for (i, j), y in np.ndenumerate(table))
         fitted = subprocess.run(
             ["Rscript", "-e", FIT], input=rows, capture_output=True, text=True, check=True

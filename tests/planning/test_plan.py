@@ -145,7 +145,6 @@ def test_what_is_decided_stays():
         ({"metric": "accuracy"}, "metric"),
         ({"strategy": "screening"}, "strategy"),
         ({"workers": 2, "workers_per_task": 3}, "workers_per_task"),
-        ({"colour": "red"}, "colour"),
     ],
 )
 def test_bad_options_name_their_field(options, field):

@@ -35,6 +35,20 @@ def test_a_target_out_of_reach_is_said_to_be():
     assert found.summary().startswith("No design clearly reaches 99.9%")
 
 
+@pytest.mark.parametrize(("alpha", "pays"), [(2, True), (8, True), (1e8, False)])
+@pytest.mark.parametrize("marked_on", ["gold", "consensus"])
+def test_a_plan_and_a_grid_give_a_design_the_same_forecast_and_verdict(alpha, pays, marked_on):
+    crowd = cg.Crowd.choice(3, 0.4, alpha=alpha, beta=alpha / 2)
+    found = cg.grid_search(
+        crowd, cg.Design(600, 30, 3, screen_on=marked_on), budget=100, workers_per_task=[3]
+    )
+    design = {**vars(found.two_stage.design), "screen_workers_per_task": None}
+    plan = cg.plan(crowd, **design)
+    assert plan.screening_pays is found.screening_pays
+    assert plan.quality.mean == pytest.approx(found.two_stage.accuracy.mean)
+    assert plan.screening_pays is pays
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_among_equal_designs_the_winner_is_not_flattered(seed):
     shares = np.linspace(0.05, 0.95, 19)
@@ -92,7 +106,7 @@ def test_the_order_of_designs_and_a_checkpoint_change_nothing(tmp_path):
     ("options", "words"),
     [
         ({"budget": 1}, r"cheapest design costs \$30.00"),
-        ({"target": 95}, "target must be"),
+        ({"target": 95}, "write 0.95 for 95%"),
         ({"screen_shares": [1.5]}, "screen_shares must be"),
         ({"workers": [2], "workers_per_task": [3]}, "No design in the grid"),
         ({"workers": range(1, 10_000)}, "at most 100,000 cells"),

@@ -11,7 +11,6 @@ from crowdgauge.planning.crowds.scenarios import SCENARIOS, scenario
 from crowdgauge.planning.recovery import complete_fits
 from crowdgauge.planning.recovery.study import Cell, draw_tables
 from crowdgauge.planning.runner import running as runner
-from crowdgauge.planning.simulation.responses import draw_ratings, draw_responses
 
 
 def test_scenarios_by_name():
@@ -23,14 +22,16 @@ def test_scenarios_by_name():
 
 def test_ordinal_responses_follow_the_cumulative_logit():
     belief = RatingBelief("ordinal", 0.5, 1, 1, thresholds=(-1, 0.3, 2))
-    drawn = draw_responses(belief, np.full(100_000, -0.2), np.random.default_rng(0))
+    drawn = belief.draw_responses(np.full(100_000, -0.2), np.random.default_rng(0))
     expected = 1 / (1 + np.exp(0.3 - np.array(belief.thresholds)))
     assert np.bincount(drawn).cumsum()[:3] / len(drawn) == pytest.approx(expected, abs=0.005)
 
 
 def test_continuous_responses_are_the_effects_plus_noise():
     task, worker = np.divmod(np.arange(40_000), 200)
-    response, by_task, by_worker = draw_ratings(scenario("wvtl"), task, worker, np.random.default_rng(0))
+    belief, generator = scenario("wvtl"), np.random.default_rng(0)
+    by_task, by_worker = belief.draw_effects(200, 200, generator)
+    response = belief.draw_responses(by_task[task] + by_worker[worker], generator)
     noise = response - by_task[task] - by_worker[worker]
     assert [noise.mean(), noise.std()] == pytest.approx([0.593, 0.224], abs=0.004)
     assert [by_task.std(), by_worker.std()] == pytest.approx([0.267, 0.098], rel=0.15)
@@ -40,7 +41,7 @@ def test_observed_moments_are_those_of_simulated_ratings():
     belief, generator = RatingBelief("ordinal", 0.7, 6, 1.5, thresholds=(-2, 0, 3)), np.random.default_rng(1)
     task, worker = generator.normal(0, 6, (2, 400_000)), generator.normal(0, 1.5, (2, 400_000))
     first, same_task, same_worker = (
-        draw_responses(belief, task[i] + worker[j], generator) for i, j in ((0, 0), (0, 1), (1, 0))
+        belief.draw_responses(task[i] + worker[j], generator) for i, j in ((0, 0), (0, 1), (1, 0))
     )
     total, by_task, by_worker = np.cov([first, same_task, same_worker])[0]
     expected = (first.mean(), by_task, by_worker, total - by_task - by_worker)
@@ -74,7 +75,7 @@ def test_gaussian_errors_match_their_closed_forms():
 def test_batched_fits_equal_single_fits(name, method):
     belief, batch = scenario(name), runner.Batch(1, range(6))
     tables = draw_tables(Cell(belief, 14, 12), batch)[0]
-    fits = complete_fits.fit_tables(belief.scale, tables, batch.reasons)
+    fits = complete_fits.fit_tables(belief.scale.refits_logits, tables, batch.reasons)
     task, worker = np.indices((14, 12)).reshape(2, -1) + 10
     for row, table in enumerate(tables):
         frame = pd.DataFrame({"task": task, "worker": worker, "response": table.ravel()})

@@ -20,7 +20,7 @@ from ..results import Z, count
 from .ballots import Ballots, ballots
 from .consensus import AMBIGUOUS_BELOW, Consensus
 from .option_sets import set_columns
-from .workers import checkable, judge_scores, judge_votes, judged_on_votes
+from .workers import checkable, judge_scores, judge_votes
 
 
 def aggregate(
@@ -58,7 +58,7 @@ def aggregate(
     use_gold = not ratings.gold_is_hidden if use_gold is None else use_gold
     cast = ballots(ratings, count_repeats, use_gold)
     posterior = infer(cast.votes, method)
-    if ratings.scale == "multi":
+    if ratings.scale.has_ticks:
         labels = ratings.labels
         chances = csr_array(posterior.belief[1].reshape(ratings.n_tasks, -1))
         columns = set_columns(ratings, posterior)
@@ -66,12 +66,12 @@ def aggregate(
         labels, chances = cast.labels, posterior.chances
         columns = _label_columns(ratings, cast, posterior)
     shares = sums(chances.indices, chances.data, len(labels))
-    shares /= ratings.n_tasks if ratings.scale == "multi" else shares.sum()
+    shares /= ratings.n_tasks if ratings.scale.has_ticks else shares.sum()
     quality, enough = assess(posterior, Z, cast.votes.checked), checkable(ratings, columns["gold"])
     if not enough:
         unknown = np.full(ratings.n_workers, np.nan)
         quality = replace(quality, accuracy=unknown, low=unknown, high=unknown, chance=unknown, bias=unknown)
-    on_votes = judged_on_votes(ratings)
+    on_votes = ratings.scale.seeks_labels
     judge = (
         partial(judge_votes, ratings, posterior, quality)
         if on_votes

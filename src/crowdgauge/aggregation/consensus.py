@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 
 from ..errors import InputError
 from ..numerics.labels.quality import Confusions
-from ..ratings import Scale
 from ..results import Result, count, listing, plain
+from ..scales.scale import Scale
 
 AMBIGUOUS_BELOW = 2 / 3
 """A label is ambiguous unless it is at least twice as likely to be right as wrong."""
@@ -107,7 +107,7 @@ class Consensus(Result):
                 known = listing(self.workers.index)
                 raise InputError(f"No worker {worker!r}. The workers are: {known}.", "worker")
             own = found.worker == self.workers.index.get_loc(str(worker))
-        names = TICKS if self.scale == "multi" else self.labels
+        names = TICKS if self.scale.has_ticks else self.labels
         cells = np.zeros((len(names), len(names)))
         np.add.at(cells, (found.truth[own], found.answer[own]), found.count[own])
         table = pd.DataFrame(cells, pd.Index(names, name="truth"), pd.Index(names, name="answer"))

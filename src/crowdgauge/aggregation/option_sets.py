@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..numerics.labels.posterior import Posterior, leading
-from ..ratings import Ratings, tick_texts
+from ..ratings import Ratings
+from ..scales.multi import tick_texts
 from .consensus import AMBIGUOUS_BELOW
 
 

@@ -20,7 +20,7 @@ from .aggregating import aggregate, among
 from .consensus import Consensus
 from .screening_marks import Marks, against_crowd, against_gold, label_credit
 from .screening_result import Screening
-from .workers import judge_scores, judged_on_votes
+from .workers import judge_scores
 
 Rule = Literal["auto", "gold", "few_errors", "agreement", "median"]
 RULES = get_args(Rule)
@@ -58,7 +58,7 @@ def screen(ratings: Ratings, rule: Rule = "auto", consensus: Consensus | None = 
     """
     check_inputs(ratings)
     rule = one_of(rule, "rule", RULES)
-    if not judged_on_votes(ratings):
+    if not ratings.scale.seeks_labels:
         consensus = None
     elif consensus is None:
         consensus = aggregate(ratings, use_gold=True)
@@ -164,7 +164,7 @@ def _outcome(ratings: Ratings, consensus: Consensus | None) -> tuple[dict[str, f
 
 def _notes(rule: Rule, workers: pd.DataFrame, ratings: Ratings) -> Iterator[str]:
     unjudged = int((workers["score"].isna() & ~workers["excluded"]).sum())
-    if unjudged and (rule == "gold" or not judged_on_votes(ratings)):
+    if unjudged and (rule == "gold" or not ratings.scale.seeks_labels):
         lack = "did no gold task" if rule == "gold" else "shared fewer than four tasks with others"
         yield f"Screening could not judge {count(unjudged, 'worker')} who {lack}."
     if workers["excluded"].all():

@@ -10,7 +10,8 @@ from ..agreement.validity import task_means
 from ..errors import InputError
 from ..numerics.arrays import Floats, Ints, Texts
 from ..numerics.distances import sum_by
-from ..ratings import Ratings, tick_flags
+from ..ratings import Ratings
+from ..scales.multi import tick_flags
 from .consensus import Consensus
 
 
@@ -27,7 +28,7 @@ def against_gold(ratings: Ratings) -> Marks:
     """Mark the gold tasks. A slider or graded rating is right if it is on the gold's side of the middle."""
     if ratings.gold is None:
         raise InputError("Screening by gold needs gold: a table with the columns task and truth.", "gold")
-    if ratings.scale in ("continuous", "ordinal"):
+    if not ratings.scale.seeks_labels:
         marks = _marks(ratings, _same_side(_side(ratings, ratings.values), _gold_side(ratings)[ratings.task]))
     else:
         marks = _marks(ratings, _same_label(ratings, ratings.gold))
@@ -64,7 +65,7 @@ def against_crowd(ratings: Ratings, consensus: Consensus | None) -> Marks:
 
 def label_credit(ratings: Ratings, labels: Texts, truths: Texts) -> Floats:
     """1 where a task's label is its truth, else 0, or for sets their overlap; NaN where there is no truth."""
-    if ratings.scale != "multi":
+    if not ratings.scale.has_ticks:
         return np.where(pd.isna(truths), np.nan, labels == truths)
     given, true = (tick_flags(texts, ratings.labels)[0] for texts in (labels, truths))
     return np.where(pd.isna(truths), np.nan, _overlap(given, true))
@@ -74,7 +75,7 @@ def _marks(ratings: Ratings, credit: Floats) -> Marks:
     """Total the credit, NaN where there is no mark. A worker's repeats of a task share one mark."""
     worker, credit = ratings.pairs[1], pair_means(ratings, credit)
     marked = ~np.isnan(credit)
-    options = 2 if ratings.scale in ("continuous", "ordinal") else len(ratings.labels)
+    options = len(ratings.labels) if ratings.scale.seeks_labels else 2
     return Marks(
         sum_by(worker[marked], credit[marked], ratings.n_workers),
         np.bincount(worker[marked], minlength=ratings.n_workers),
@@ -83,7 +84,7 @@ def _marks(ratings: Ratings, credit: Floats) -> Marks:
 
 
 def _same_label(ratings: Ratings, truths: Texts) -> Floats:
-    if ratings.scale == "multi":
+    if ratings.scale.has_ticks:
         credit = _overlap(ratings.response, tick_flags(truths, ratings.labels)[0][ratings.task])
         return np.where(pd.isna(truths)[ratings.task], np.nan, credit)
     truth = pd.Index(ratings.labels, dtype=object).get_indexer(truths)[ratings.task]

@@ -23,11 +23,6 @@ Sources = Callable[[Flags], list[skill.Evidence]]
 """The evidence from the crowd and then from any gold, given which workers stand for the typical one."""
 
 
-def judged_on_votes(ratings: Ratings) -> bool:
-    """Whether workers are judged by their labels being right. Otherwise it is by their scores."""
-    return ratings.scale in ("binary", "choice", "multi")
-
-
 def checkable(ratings: Ratings, gold: Flags) -> bool:
     """Whether enough tasks have gold or a second worker to estimate an accuracy from."""
     checked = gold | (ratings.workers_per_task > 1)

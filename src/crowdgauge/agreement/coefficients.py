@@ -1,6 +1,6 @@
 """The coefficients that need no model: agreement, the kappas, Krippendorff's alpha and Gwet's AC1."""
 
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,15 +17,13 @@ from .pairs import Pairs
 
 Metric = Literal["nominal", "ordinal", "interval", "ratio"]
 
-_USUAL_METRIC: dict[str, Metric] = {"continuous": "interval", "ordinal": "ordinal"}
-
 
 def choose_metric(ratings: Ratings, metric: str | None = None) -> Metric:
     """The metric of Krippendorff's alpha: the one asked for, if it applies, or else the scale's."""
     if metric is None:
-        return _USUAL_METRIC.get(ratings.scale, "nominal")
+        return cast(Metric, ratings.scale.distance)
     chosen = one_of(metric, "metric", get_args(Metric))
-    if chosen != "nominal" and ratings.scale in ("choice", "multi"):
+    if chosen != "nominal" and not ratings.scale.has_scores:
         raise InputError(
             f"The {chosen} metric needs ordered ratings, but these were read as unordered labels. "
             "Read them with the scale 'ordinal' or 'continuous'.",
@@ -56,10 +54,10 @@ def coefficients(ratings: Ratings, metric: Metric) -> dict[str, Interval]:
     layout, rows = layout_of(ratings), {}
     if len(layout.paired):
         rows["krippendorff_alpha"] = Pairs(layout, _distance(ratings, metric, layout.equal_votes)).alpha()
-        if ratings.scale != "continuous":
+        if ratings.scale.has_votes:
             rows |= _label_rows(ratings, layout)
     reverse = layout.reversed()
-    if ratings.scale != "continuous" and len(reverse.paired):
+    if ratings.scale.has_votes and len(reverse.paired):
         rows["kappa_task"] = Pairs(reverse, _distance(ratings, "nominal", reverse.vote)).fleiss()
     if ratings.n_repeats:
         rows["test_retest"] = _test_retest(ratings, metric)
@@ -81,7 +79,7 @@ def label_table(ratings: Ratings) -> pd.DataFrame:
         return pd.DataFrame({"share": [], "kappa": []}, index=index)
     layout = layout_of(ratings)
     weight = layout.equal_units(fewest=2 if len(layout.paired) else 1)
-    multi = ratings.scale == "multi"
+    multi = ratings.scale.has_ticks
     share = weight @ ratings.response if multi else np.bincount(ratings.response, weight, len(index))
     spread = share * (1 - share)
     dissent = _label_dissent(ratings, layout) if len(layout.paired) > 1 else np.nan
@@ -96,9 +94,9 @@ def _label_rows(ratings: Ratings, layout: Layout) -> dict[str, Interval]:
         "agreement": pairs.agreement(),
         "kappa_worker": pairs.fleiss(),
         "cohen_kappa": pairs.cohen(),
-        "gwet_ac1": pairs.gwet(2 if ratings.scale == "multi" else len(ratings.labels)),
+        "gwet_ac1": pairs.gwet(2 if ratings.scale.has_ticks else len(ratings.labels)),
     }
-    if ratings.scale == "ordinal":
+    if ratings.scale.has_grades:
         linear = distances.Absolute(ratings.response, ratings.label_values)
         rows["weighted_kappa_linear"] = Pairs(layout, linear).cohen()
         rows["weighted_kappa_quadratic"] = Pairs(layout, _distance(ratings, "interval", layout.vote)).cohen()
@@ -107,7 +105,7 @@ def _label_rows(ratings: Ratings, layout: Layout) -> dict[str, Interval]:
 
 def _distance(ratings: Ratings, metric: Metric, weight: Floats) -> Distance:
     """`weight` is each rating's part in the ranks of the ordinal metric."""
-    if ratings.scale == "multi":
+    if ratings.scale.has_ticks:
         return distances.Ticks(ratings.response)
     if metric == "interval":
         return distances.Squared(ratings.values, len(ratings.labels))
@@ -152,7 +150,7 @@ def _test_retest(ratings: Ratings, metric: Metric) -> Interval:
 def _label_dissent(ratings: Ratings, layout: Layout) -> Floats:
     """The chance that one worker gives a label and another, on the same task, does not."""
     weight = layout.equal_units()
-    if ratings.scale != "multi":
+    if not ratings.scale.has_ticks:
         peers = peer_distance(layout, distances.Nominal(ratings.response))
         return distances.sum_by(ratings.response, weight * peers, len(ratings.labels))
     options = (distances.Ticks(option[:, None]) for option in ratings.response.T)

@@ -34,10 +34,10 @@ def intraclass(ratings: Ratings, fit: Fit | None) -> dict[str, Interval]:
     layout = layout_of(ratings)
     if len(layout.paired) < 2 or np.ptp(ratings.values[layout.equal_votes > 0]) == 0:
         return {}
-    continuous = ratings.scale == "continuous"
+    continuous = not ratings.scale.has_votes
     complete = ratings.n_ratings == len(ratings.pairs[0]) == ratings.n_tasks * ratings.n_workers
     linear: dict[str, Floats] = {}
-    if (continuous and fit) or (ratings.scale == "ordinal" and not complete):
+    if (continuous and fit) or (ratings.scale.has_grades and not complete):
         linear = _from_linear_model(ratings, fit)
     latent = _from_logit_model(fit, layout) if fit and not fit.linear else {}
     single = linear if continuous and linear else _from_moments(ratings, layout)
@@ -53,7 +53,7 @@ def intraclass(ratings: Ratings, fit: Fit | None) -> dict[str, Interval]:
             if name in source:
                 rows[f"{prefix}_{name}_single"] = _interval(source[name])
                 rows[f"{prefix}_{name}_mean"] = _interval(anova.step_up(source[name], size))
-    if ratings.scale == "binary":
+    if ratings.scale.scores_a_share:
         return rows  # F intervals fall far short on two values.
     rows |= {f"icc_{form}_1": _interval(one) for form, one in forms.items()}
     return rows | {f"icc_{form}_k": _interval(anova.step_up(one, workers)) for form, one in forms.items()}

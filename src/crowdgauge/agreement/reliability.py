@@ -17,7 +17,6 @@ from .intraclass import harmonic_mean, intraclass
 from .names import MEANINGS
 from .result import Reliability
 
-RATING_SCALES = ("continuous", "binary", "ordinal")
 _DATA = ("task_ids", "task_counts", "worker_counts")
 
 
@@ -30,7 +29,7 @@ def reliability(ratings: Ratings, fit: Fit | None = None, metric: Metric | None 
     """
     check_inputs(ratings, fit)
     metric = choose_metric(ratings, metric)
-    if ratings.scale not in RATING_SCALES or (fit and is_plain(fit)):
+    if not ratings.scale.has_scores or (fit and is_plain(fit)):
         return measure(ratings, fit, metric)
     try:
         return measure(ratings, fitting.fit(ratings), metric)
@@ -41,7 +40,7 @@ def reliability(ratings: Ratings, fit: Fit | None = None, metric: Metric | None 
 def measure(ratings: Ratings, fit: Fit | None, metric: Metric, *notes: str) -> Reliability:
     """`reliability` from the plain model's `fit`, or without one."""
     rows = coefficients(ratings, metric)
-    if ratings.scale in RATING_SCALES:
+    if ratings.scale.has_scores:
         rows |= intraclass(ratings, fit)
     index = pd.Index([name for name in MEANINGS if name in rows], name="coefficient", dtype=object)
     table = pd.DataFrame([astuple(rows[name]) for name in index], index, ["estimate", "low", "high"], float)

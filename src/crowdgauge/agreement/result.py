@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, NotEstimableError
 from ..numerics.anova import step_up
-from ..ratings import Scale
 from ..results import Interval, Result, plain
+from ..scales.scale import Scale
 from .names import MEANINGS
 from .wording import bounded, coefficient, percent
 
@@ -100,7 +100,7 @@ class Reliability(Result):
 
     def _lopsided(self) -> str:
         share = self.labels["share"]
-        dominated = self.scale in ("binary", "choice") and share.max() >= _DOMINANT_SHARE
+        dominated = self.scale.seeks_labels and not self.scale.has_ticks and share.max() >= _DOMINANT_SHARE
         if not dominated or self["kappa_worker"].estimate >= _LOW_KAPPA:
             return ""
         return (
@@ -131,7 +131,7 @@ class Reliability(Result):
                 f"rated them. For a single rating it is {single}."
             )
             lines.append(self._advice())
-        if self.scale == "ordinal":
+        if self.scale.has_grades:
             # Exact agreement and plain kappa would count a near miss as a whole one.
             if self._first("krippendorff_alpha") not in (None, self.lead):
                 alpha = bounded(self["krippendorff_alpha"])
@@ -169,7 +169,7 @@ class Reliability(Result):
 
     def _single(self) -> Any:
         """One worker's reliability. Nominal alpha is that of their vote as a 0 or 1 for each label."""
-        name = self._first("krippendorff_alpha" if self.scale in ("choice", "multi") else "icc_worker_single")
+        name = self._first("icc_worker_single" if self.scale.has_scores else "krippendorff_alpha")
         return None if name is None else np.clip(self.table.loc[name].to_numpy(), 0, 1) + 0.0
 
     def _advice(self) -> str:
@@ -182,7 +182,7 @@ class Reliability(Result):
         return f"Workers per task: a reliability of {', '.join(parts)}."
 
     def _agreement(self) -> str:
-        what = "agree on a tick box" if self.scale == "multi" else "give the same answer"
+        what = "agree on a tick box" if self.scale.has_ticks else "give the same answer"
         seen, kappa = self["agreement"].estimate, self["kappa_worker"].estimate
         chance = (seen - kappa) / (1 - kappa) if kappa < 1 else np.nan
         against = "" if np.isnan(chance) else f", against {percent(chance)} by chance"

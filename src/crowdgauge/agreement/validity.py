@@ -15,7 +15,7 @@ from ..numerics.ranks import centred_ranks, rank_correlation
 from ..ratings import Ratings
 from ..results import Interval, Result, Z, count, listing, plain
 from .coefficients import pair_means
-from .reliability import RATING_SCALES, check_inputs
+from .reliability import check_inputs
 from .wording import bounded
 
 Reference: TypeAlias = str | pd.Series | Mapping[Any, float] | None
@@ -85,7 +85,7 @@ class TaskMeasure:
 
 def reference_of(ratings: Ratings, reference: Reference) -> TaskMeasure:
     """Find the reference's value for each task."""
-    if ratings.scale not in RATING_SCALES:
+    if not ratings.scale.has_scores:
         raise InputError(
             "A reference measure is compared with task scores, and unordered labels have none. "
             "Give the true labels as gold, or read the ratings with the scale 'ordinal'.",

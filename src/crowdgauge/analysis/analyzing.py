@@ -9,9 +9,8 @@ import numpy as np
 
 from ..aggregation import aggregating, screening
 from ..aggregation.consensus import METHOD_NAMES, Consensus
-from ..aggregation.workers import judged_on_votes
 from ..agreement.coefficients import Metric, choose_metric
-from ..agreement.reliability import RATING_SCALES, check_inputs, is_plain, measure
+from ..agreement.reliability import check_inputs, is_plain, measure
 from ..agreement.result import Reliability
 from ..agreement.validity import Reference, TaskMeasure, correlate, reference_of
 from ..checks import one_of, whole
@@ -64,7 +63,7 @@ def analyze(
         method = None
     model = {"method": method, "fixed": fixed, "groups": groups, "worker_noise": worker_noise}
     rule, seed = one_of(screen, "screen", screening.RULES), whole(seed, "seed", 0)
-    aggregate, scored = one_of(aggregate, "aggregate", METHOD_NAMES), _ordered(ratings)
+    aggregate, scored = one_of(aggregate, "aggregate", METHOD_NAMES), ratings.as_scores()
     metric, measured = choose_metric(scored, metric), _reference(scored, reference)
     _check(scored, model, bootstrap)
 
@@ -77,7 +76,7 @@ def analyze(
         measured = measured and replace(measured, values=measured.values[screened.tasks["kept"].notna()])
         ratings = screened.kept
         consensus = screened.consensus or (consensus and aggregating.among(ratings, consensus))
-        scored = _ordered(ratings)
+        scored = ratings.as_scores()
 
     fit = steps.fit(scored, model)
     reliability = steps.reliability(scored, fit, metric)
@@ -109,7 +108,7 @@ class _Steps:
             self.gaps.append(f"{loss} {error}")
 
     def fit(self, ratings: Ratings, model: dict[str, Any]) -> Fit | None:
-        if ratings.scale in RATING_SCALES:
+        if ratings.scale.has_scores:
             with self.attempt("There are no model scores."):
                 return fitting.fit(ratings, **model)
         return None
@@ -117,37 +116,31 @@ class _Steps:
     def reliability(self, ratings: Ratings, fit: Fit | None, metric: Metric) -> Reliability:
         """A mean rating is as reliable whatever the user's model, so this takes the plain one."""
         if fit and not is_plain(fit):
-            fit = self.fit(ratings, {}) if ratings.scale == "continuous" else None
+            fit = None if ratings.scale.has_votes else self.fit(ratings, {})
         return measure(ratings, fit, metric)
 
 
 def _consensus(ratings: Ratings, method: Any) -> Consensus | None:
     """Labels always get one, and ordinal ratings if a method is named."""
-    wanted = judged_on_votes(ratings) or method != "auto"
+    wanted = ratings.scale.seeks_labels or method != "auto"
     return aggregating.aggregate(ratings, method, use_gold=True) if wanted else None
-
-
-def _ordered(ratings: Ratings) -> Ratings:
-    """Two labels are always in order, so they can be scored too."""
-    two = ratings.scale == "choice" and len(ratings.labels) == 2
-    return replace(ratings, scale="binary") if two else ratings
 
 
 def _reference(ratings: Ratings, reference: Reference) -> TaskMeasure | None:
     """The reference asked for, or else gold that is a measure and not the true one of two labels."""
     if reference is None:
         labelled = (
-            ratings.scale == "binary"
+            ratings.scale.scores_a_share
             and ((ratings.gold_codes >= 0) == np.isfinite(ratings.gold_values)).all()
         )
-        if ratings.scale not in RATING_SCALES or labelled or not np.isfinite(ratings.gold_values).any():
+        if not ratings.scale.has_scores or labelled or not np.isfinite(ratings.gold_values).any():
             return None
     return reference_of(ratings, reference)
 
 
 def _check(ratings: Ratings, model: dict[str, Any], bootstrap: bool) -> None:
     """Refuse an option that does not apply before any slow step, rather than ignore it."""
-    if ratings.scale in RATING_SCALES:
+    if ratings.scale.has_scores:
         fitting.choose_method(ratings, model["method"])
         return
     for name, value in {**model, "bootstrap": bootstrap}.items():

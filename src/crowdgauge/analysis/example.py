@@ -8,7 +8,6 @@ from ..errors import InputError
 from ..numerics.arrays import Floats
 from ..numerics.ranks import centred_ranks
 from ..planning.crowds.scenarios import scenario
-from ..planning.simulation.responses import draw_responses
 from ..planning.simulation.simulating import numbered
 from ..ratings import Account, Ratings
 
@@ -38,8 +37,8 @@ def example(scale: Literal["continuous", "binary"] = "continuous") -> Ratings:
     quality, leniency, unrelated = (_standard(rng.normal(size=n)) for n in (_TOKENS, _WORKERS, _TOKENS))
     acoustic = _correlated(_standard(centred_ranks(quality)), unrelated, _REFERENCE_CORRELATION)
     task, worker = np.indices((_TOKENS, _WORKERS), dtype=np.int32).reshape(2, -1)
-    response = draw_responses(
-        belief, belief.task_sd * quality[task] + belief.worker_sd * leniency[worker], rng
+    response = belief.draw_responses(
+        belief.task_sd * quality[task] + belief.worker_sd * leniency[worker], rng
     )
     return Ratings(
         task=task,
@@ -47,8 +46,8 @@ def example(scale: Literal["continuous", "binary"] = "continuous") -> Ratings:
         response=response.round(3),
         task_ids=numbered("token", _TOKENS),
         worker_ids=numbered("listener", _WORKERS),
-        scale=scale,
-        labels=("incorrect", "correct") if scale == "binary" else (),
+        scale=belief.scale,
+        labels=("incorrect", "correct") if belief.scale.has_votes else (),
         covariates={REFERENCE: (_REFERENCE_MEAN + _REFERENCE_SD * acoustic).round()[task]},
         account=Account(format="simulated example", notes=(_NOTE,)),
     )

@@ -50,12 +50,12 @@ def _data(ratings: Ratings) -> list[str]:
 
 def _labels_lead(analysis: "Analysis") -> bool:
     """Yes and no with true answers known are labels too, more than they are ratings."""
-    return analysis.ratings.scale in ("choice", "multi") or analysis.gold_accuracy is not None
+    return not analysis.ratings.scale.has_scores or analysis.gold_accuracy is not None
 
 
 def _labels_verdict(analysis: "Analysis", consensus: "Consensus") -> Iterator[str]:
     """Gold comes before the model's expectation, which cannot see an error that most workers share."""
-    tasks, on_gold, multi = consensus.tasks, analysis.gold_accuracy, consensus.scale == "multi"
+    tasks, on_gold, multi = consensus.tasks, analysis.gold_accuracy, consensus.scale.has_ticks
     if consensus.workers["accuracy"].isna().all():
         alone = analysis.reliability.shared_tasks == 0
         yield (
@@ -86,7 +86,7 @@ def _scores(analysis: "Analysis") -> Iterator[str]:
     fit, ratings = analysis.fit, analysis.ratings
     if "mean" not in analysis.tasks:
         return
-    two = len(ratings.labels) == 2 and ratings.scale != "ordinal"
+    two = len(ratings.labels) == 2 and not ratings.scale.has_grades
     show: Callable[[float], str] = coefficient if two else number
     if fit is None:
         yield _spread(
@@ -128,11 +128,11 @@ def _labels(analysis: "Analysis") -> Iterator[str]:
     if consensus is None:
         return
     shares = consensus.class_shares.round(9)
-    if consensus.scale != "multi":
+    if not consensus.scale.has_ticks:
         shares = consensus.tasks["label"].value_counts(normalize=True).sort_index()
     shares = shares.sort_values(ascending=False, kind="stable")
     named = [f"{label!r} {percent(share)}" for label, share in shares.items()]
-    yield f"{'Options that apply' if consensus.scale == 'multi' else 'Labels'}: {listing(named, 6)}."
+    yield f"{'Options that apply' if consensus.scale.has_ticks else 'Labels'}: {listing(named, 6)}."
     doubtful, ties = consensus.ambiguous, int(consensus.tasks["tie"].sum())
     if len(doubtful):
         tied = f", {ties:,} of them tied" if ties else ""
@@ -158,7 +158,7 @@ def _leniency(fit: Fit | None) -> Iterator[str]:
         centre = np.median(fit.thresholds) if fit.thresholds else 0.0
         low, high = fit.expected(centre + fit.worker_sd * np.array([-1, 1]))
         span = f"would give a middling task between {low:.1f} and {high:.1f}"
-        if fit.scale != "ordinal":
+        if not fit.scale.has_grades:
             span = (
                 f"would answer {fit.categories[1]!r} on {percent(low)} to {percent(high)} of borderline tasks"
             )
@@ -169,7 +169,7 @@ def _accuracy(analysis: "Analysis") -> Iterator[str]:
     if analysis.consensus is None or (workers := analysis.consensus.workers.dropna(subset="accuracy")).empty:
         return
     accuracy = np.average(workers["accuracy"], weights=workers["n"])
-    what = "tick boxes" if analysis.ratings.scale == "multi" else "single answers"
+    what = "tick boxes" if analysis.ratings.scale.has_ticks else "single answers"
     yield f"Estimated accuracy of {what}: {percent(accuracy)}."
 
 

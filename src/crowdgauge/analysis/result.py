@@ -76,11 +76,11 @@ class Analysis(Result):
                 columns |= dict(
                     self.consensus.without_gold.tasks[["label", "probability"]].add_prefix("crowd_")
                 )
-        if self.fit or ratings.scale not in ("choice", "multi"):
+        if self.fit or ratings.scale.has_scores:
             columns["mean"] = task_means(ratings, (self.fit.ratings if self.fit else ratings).values)
         columns |= {"n": ratings.task_counts, "n_workers": ratings.workers_per_task}
         if len(self.screening.excluded):
-            outcome = "mean" if ratings.scale in ("continuous", "ordinal") else "label"
+            outcome = "label" if ratings.scale.seeks_labels else "mean"
             column, suffix = ("all", "unscreened") if self.excludes_workers else ("kept", "screened")
             columns[f"{outcome}_{suffix}"] = self.screening.tasks[column]
         if self.validity:

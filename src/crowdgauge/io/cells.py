@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..numerics.arrays import Flags, Ints, Texts
-from ..ratings import TICK_SEPARATOR
+from ..scales.multi import TICK_SEPARATOR
 from .writing import from_cell
 
 NO_TICK = "[]"

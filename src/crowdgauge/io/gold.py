@@ -10,8 +10,10 @@ import pandas as pd
 
 from ..errors import InputError
 from ..numerics.arrays import Ints, Texts
-from ..ratings import TICK_SEPARATOR, Ratings, label_numbers
+from ..ratings import Ratings
 from ..results import count, listing
+from ..scales.multi import TICK_SEPARATOR
+from ..scales.ordinal import label_numbers
 from . import names
 from .cells import NO_TICK, Cells, as_text, from_values, merged
 from .ids import loosely
@@ -79,13 +81,15 @@ def with_gold(
         tasks = listing(ratings.task_ids[np.unique(task[clash])], 5)
         raise InputError(f"The gold gives different answers for the same task: {tasks}.", "gold")
     labels = ratings.labels
-    if ratings.scale in ("binary", "choice") and (unused := sorted(set(truth.filled) - set(labels))):
+    if (ratings.scale.scores_a_share or ratings.scale.has_open_labels) and (
+        unused := sorted(set(truth.filled) - set(labels))
+    ):
         if len(unused) == len(truth.filled) and len(labels) > 1:
             raise InputError(
                 f"No gold answer ({listing(unused, 5)}) is among the workers' labels ({listing(labels, 5)}).",
                 "gold",
             )
-        if ratings.scale == "choice":  # Left out of the labels, these tasks would not count as missed.
+        if ratings.scale.has_open_labels:  # Left out of the labels, these tasks would not count as missed.
             labels = (*labels, *unused)
         notes = [*notes, f"No worker gave these gold answers: {listing(unused, 5)}."]
     gold = np.array([*truth.texts, None], dtype=object)[per_task]
@@ -143,16 +147,16 @@ def _as_answers(texts: list[str], ratings: Ratings, decimal: str | None, likely:
     texts = [
         "" if text.casefold() in {*NOT_AVAILABLE, NO_TICK} and text not in labels else text for text in texts
     ]
-    if ratings.scale == "multi":
+    if ratings.scale.has_ticks:
         ticks = [_as_labels([tick.strip() for tick in text.split(TICK_SEPARATOR)], labels) for text in texts]
         return [TICK_SEPARATOR.join(sorted(set(row))) for row in ticks]
-    if ratings.scale != "choice":
+    if not ratings.scale.has_open_labels:
         values = parse_numbers(texts, decimal, likely).tolist()
         texts = [
             text if text in labels else as_text(value) or text
             for text, value in zip(texts, values, strict=True)
         ]
-    if ratings.scale == "ordinal" and None not in (numbers := label_numbers(labels)):
+    if ratings.scale.has_grades and None not in (numbers := label_numbers(labels)):
         by_number = dict(zip(map(str, numbers), labels, strict=True))
         texts = [by_number.get(text, text) for text in texts]
     return _as_labels(texts, labels)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from ..errors import InputError
-from ..ratings import Scale
+from ..scales import ScaleName
 
 Layout = Literal["long", "task-rows", "worker-rows"]
 ROLES = ("task", "worker", "response")
 
-_CHOICES = {"scale": get_args(Scale), "layout": get_args(Layout), "decimal": (".", ",")}
+_CHOICES = {"scale": get_args(ScaleName), "layout": get_args(Layout), "decimal": (".", ",")}
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Options:
     task: str | None = None
     worker: str | None = None
     response: str | None = None
-    scale: Scale | None = None
+    scale: ScaleName | None = None
     labels: tuple[str, ...] = ()
     layout: Layout | None = None
     missing: tuple[str, ...] = ()

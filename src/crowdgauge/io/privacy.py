@@ -61,7 +61,7 @@ def with_pseudonyms(table: Table, options: Options) -> Table:
 
 def without_own_words(ratings: Ratings, declared: Sequence[str]) -> Ratings:
     """`ratings` with a number for each label that is one worker's own phrase, as typed under "other"."""
-    if ratings.scale not in ("choice", "multi") or declared or ratings.n_workers < 2:
+    if ratings.scale.has_scores or declared or ratings.n_workers < 2:
         return ratings
     labels, hidden = list(ratings.labels), 0
     gold = "\n".join(() if ratings.gold is None else set(filter(None, ratings.gold)))
@@ -69,7 +69,7 @@ def without_own_words(ratings: Ratings, declared: Sequence[str]) -> Ratings:
     for at, label in enumerate(labels):
         phrase = " " in label or addresses([label]) or (coded.sum() > 1 and not coded[at])
         if phrase and label not in gold:
-            given = ratings.response[:, at] if ratings.scale == "multi" else ratings.response == at
+            given = ratings.response[:, at] if ratings.scale.has_ticks else ratings.response == at
             if len(np.unique(ratings.worker[given])) == 1:
                 hidden += 1
                 labels[at] = f"own words {hidden}"

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
-from ..ratings import Account, Ratings, Scale
+from ..ratings import Account, Ratings
+from ..scales import ScaleName, scale_named
 from . import ids, names, privacy
 from .cells import NO_TICK
 from .covariates import as_covariate
@@ -22,7 +23,7 @@ def read_ratings(
     task: str | Sequence[str] | None = None,
     worker: str | Sequence[str] | None = None,
     response: str | Sequence[str] | None = None,
-    scale: Scale | None = None,
+    scale: ScaleName | None = None,
     gold: Any = None,
     *,
     labels: str | Sequence[Any] | None = None,
@@ -115,7 +116,7 @@ def _build(table: Table, options: Options) -> tuple[Ratings, Table]:
         scored.response,
         task_ids,
         worker_ids,
-        scored.scale,
+        scale_named(scored.scale),
         scored.labels,
         {name: as_covariate(cells, options.decimal or table.decimal) for name, cells in covariates.items()},
         account=Account(

@@ -55,7 +55,7 @@ class Comparison(Result):
     def measure(self) -> str:
         """What the means are means of."""
         labels = self.ratings.labels
-        return f"share rated {labels[1]}" if self.ratings.scale in ("binary", "choice") else "mean rating"
+        return f"share rated {labels[1]}" if self.ratings.as_scores().scale.scores_a_share else "mean rating"
 
     @property
     def headline(self) -> str:

@@ -58,13 +58,13 @@ def fit(
 
 def choose_method(ratings: Ratings, method: str | None) -> Method:
     require_ratings(ratings)
-    if ratings.scale == "multi" or (ratings.scale == "choice" and len(ratings.labels) > 2):
+    if (scale := ratings.scale.scored(ratings.labels)) is None:
         raise InputError(
             "The labels have no order, so there is no score to model. Use aggregate to find each task's label, "
             'or read the ratings with the scale "ordinal" if they run from low to high.',
             "scale",
         )
-    known = ("reml", "ml") if ratings.scale == "continuous" else ("quadrature", "laplace", "reml", "ml")
+    known = scale.methods
     chosen = known[0] if method in (None, "auto") else str(method).lower()
     if chosen not in known:
         raise InputError(

@@ -12,8 +12,9 @@ from ..errors import InputError
 from ..numerics.arrays import Floats
 from ..numerics.crossed.model import LOGISTIC_VARIANCE
 from ..numerics.crossed.solution import Method, Solution
-from ..ratings import Ratings, Scale
+from ..ratings import Ratings
 from ..results import Interval, Result, Z, listing, number, plain
+from ..scales.scale import Scale
 from . import estimates, findings
 from .r_call import RCall
 from .terms import NamedTerm, to_given_units
@@ -94,7 +95,7 @@ class Fit(Result):
     @property
     def thresholds(self) -> tuple[float, ...]:
         """For ordinal ratings, P(y ≤ categories[k]) = logistic(thresholds[k] − intercept − effects)."""
-        if self.linear or self.scale != "ordinal":
+        if self.linear or not self.scale.has_grades:
             return ()
         return tuple((self.intercept - self._cuts).tolist())
 
@@ -102,7 +103,7 @@ class Fit(Result):
         """The mean rating, or the chance of the higher of two labels, at each linear `predictor`."""
         if self.linear:
             return predictor
-        values = self.ratings.label_values[self._used] if self.scale == "ordinal" else np.array([0.0, 1.0])
+        values = self.ratings.as_scores().label_values[self._used]
         mean = np.full(np.shape(predictor), values[0])
         for gap, threshold in zip(np.diff(values), self.thresholds or (0.0,), strict=True):
             mean += gap * (1 + np.tanh((predictor - threshold) / 2)) / 2
@@ -225,7 +226,7 @@ class Fit(Result):
     @property
     def observed(self) -> Floats:
         """Each rating as a number on the response scale."""
-        return self.ratings.response.astype(float) if self.scale == "choice" else self.ratings.values
+        return self.ratings.as_scores().values
 
     @property
     def residuals(self) -> Floats:

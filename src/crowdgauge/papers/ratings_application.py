@@ -37,7 +37,7 @@ def application(
 ) -> Application:
     """Fit the example as the paper fitted its data, and resample its raters."""
     ratings = example(scale)
-    fitted = fit(ratings, method="laplace" if scale == "binary" else "reml")
+    fitted = fit(ratings, method="laplace" if ratings.scale.has_votes else "reml")
     reference = reference_of(ratings, REFERENCE)
     bootstrap = rater_bootstrap(
         ratings, reference, resamples=resamples, seed=seed, execution=execution, progress=progress

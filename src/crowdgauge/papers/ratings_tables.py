@@ -13,8 +13,9 @@ from ..beliefs import RatingBelief
 from ..numerics.crossed.model import LOGISTIC_VARIANCE
 from ..planning.crowds.scenarios import SCENARIOS
 from ..planning.recovery.mse_curve import Growth, MseCurve
-from ..planning.recovery.study import Cell, as_scores
+from ..planning.recovery.study import Cell
 from ..planning.recovery.utility import Utility
+from ..scales import continuous
 
 FIXED_SIZES = (10, 25, 50, 100)
 VARIED_SIZES = range(1, 81)
@@ -53,8 +54,8 @@ def table_1() -> pd.DataFrame:
     """Each scenario's reliability: of the ratings as given (ICC or kappa), and on the logit scale."""
     rows = []
     for name, belief in SCENARIOS.items():
-        binary, single = belief.scale == "binary", name[2]
-        logits = RatingBelief("continuous", 0, belief.task_sd, belief.worker_sd, LOGISTIC_VARIANCE**0.5)
+        binary, single = belief.scale.refits_logits, name[2]
+        logits = RatingBelief(continuous.SCALE, 0, belief.task_sd, belief.worker_sd, LOGISTIC_VARIANCE**0.5)
         rows.append(
             {
                 "scenario": name,
@@ -62,7 +63,7 @@ def table_1() -> pd.DataFrame:
                 "task_sd": belief.task_sd,
                 "worker_sd": belief.worker_sd,
                 "residual_sd": math.nan if binary else belief.residual_sd,
-                "reliability": _single_reliability(as_scores(belief), single),
+                "reliability": _single_reliability(belief.as_scores(), single),
                 "printed": printed()["reliability"][name],
                 "latent_icc": _single_reliability(logits, single) if binary else math.nan,
             }

@@ -106,7 +106,7 @@ def _reliability_facts(reliability: Reliability, for_labels: bool) -> Iterator[F
 
 
 def _is_for_labels(analysis: Analysis) -> bool:
-    return analysis.ratings.scale in ("choice", "multi")
+    return not analysis.ratings.scale.has_scores
 
 
 def _tasks(analysis: Analysis) -> list[Block]:
@@ -130,7 +130,7 @@ def _scores(fit: Fit) -> Iterator[Block]:
     tasks = fit.tasks[["score", "score_low", "score_high", "n"]].set_axis(
         ["score", "low", "high", "n"], axis=1
     )
-    chance = fit.scale == "binary" and not fit.linear
+    chance = fit.scale.scores_a_share and not fit.linear
     figure = estimates_figure(tasks, "score", "Score", "tasks", percent=chance)
     yield Chart("task-scores", figure, f"Each task's score. {parts.interval_caption(len(tasks))}")
     caption, rows = "Scores, highest first", tasks.iloc[np.argsort(-tasks["score"].round(9), kind="stable")]
@@ -158,7 +158,7 @@ def _labels(consensus: Consensus) -> Iterator[Block]:
         table = parts.shown(doubtful, {**headings, "tie": "Tied", "n": "Workers"})
         caption = "The least certain labels. All labels are in tasks.csv."
         yield Table(table, caption, _MOST_LISTED, {"Probability": percent})
-    if consensus.scale != "multi" and 1 < len(consensus.labels) <= MOST_LABELS:
+    if not consensus.scale.has_ticks and 1 < len(consensus.labels) <= MOST_LABELS:
         confusion = consensus.confusion()
         if confusion.notna().any(axis=None):
             caption = "Which labels get mixed up: each row shows the answers to tasks with that label."
@@ -217,7 +217,7 @@ def _curve(reliability: Reliability, ratings: Ratings) -> Iterator[Block]:
         return
     most = max(10.0, 1.3 * now, min(1.15 * reachable.max(), 8 * now + 20))
     curve = reliability.curve(np.geomspace(1, most, 80))
-    subject = "vote shares" if reliability.scale in ("choice", "multi") else "mean rating"
+    subject = "mean rating" if reliability.scale.has_scores else "vote shares"
     caption = (
         f"The reliability of a task's {subject}, with its 95% band. Cost rises in step with the workers."
     )

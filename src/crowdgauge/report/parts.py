@@ -11,19 +11,11 @@ from ..ratings import Ratings
 from ..results import Interval, count, listing, number
 from .page import Block, Chart, Section, Table, Verbatim
 
-SCALE_WORDS = {
-    "continuous": "continuous ratings",
-    "binary": "binary ratings",
-    "ordinal": "ordinal ratings",
-    "choice": "single-choice answers",
-    "multi": "multiple-answer responses",
-}
-
 
 def extent(ratings: Ratings) -> str:
     """`800 ordinal ratings of 40 tasks by 20 workers`"""
     return (
-        f"{ratings.n_ratings:,} {SCALE_WORDS[ratings.scale]} of {count(ratings.n_tasks, 'task')} "
+        f"{ratings.n_ratings:,} {ratings.scale.noun} of {count(ratings.n_tasks, 'task')} "
         f"by {count(ratings.n_workers, 'worker')}"
     )
 

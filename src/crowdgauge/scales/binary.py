@@ -11,7 +11,8 @@ from .scale import Labels, Responses, parameters
 
 class Binary(LogitScale):
     noun, prompt = "binary ratings", "Yes or no"
-    seeks_labels, distance = True, "nominal"
+    seeks_labels = scores_a_share = refits_logits = True
+    has_grades, has_open_labels, distance = False, False, "nominal"
     # The paper's estimates.
     usual_crowd = parameters(mean=-1.043, task_sd=2.827, worker_sd=1.055)
 

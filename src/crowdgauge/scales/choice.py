@@ -6,7 +6,8 @@ from .scale import Labels, LabelScale, Scale, parameters
 
 class Choice(LabelScale):
     noun, prompt = "single-choice answers", "Pick one label"
-    has_scores, seeks_labels = False, True
+    seeks_labels = has_open_labels = True
+    has_scores = has_grades = scores_a_share = False
     methods, distance = (), "nominal"
     # The model of Zaveri et al., with their estimates.
     usual_crowd = parameters(options=9, hard_share=0.0, alpha=7.6, beta=2.3, labels=(), training=0.0)

@@ -10,11 +10,11 @@ from .scale import Labels, RatingScale, Responses, parameters
 
 class Continuous(RatingScale):
     noun, prompt = "continuous ratings", "Slider"
-    has_votes = has_ticks = seeks_labels = False
+    has_votes = has_ticks = has_grades = has_open_labels = seeks_labels = scores_a_share = False
     methods, distance = ("reml", "ml"), "interval"
     # The paper's estimates, on a slider from 0 to 1.
     usual_crowd = parameters(mean=0.593, task_sd=0.267, worker_sd=0.098, residual_sd=0.224)
-    largest_effect = 1e100
+    largest_effect, refits_logits = 1e100, False
 
     def texts(self, response: Responses, labels: Labels) -> Floats:
         return response

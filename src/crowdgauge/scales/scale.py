@@ -17,7 +17,7 @@ Responses = NDArray[Any]
 
 
 class Scale(str):
-    """A kind of response. It is also its own name, so `ratings.scale == "binary"` holds.
+    """A kind of response. It is also its own name, so `ratings.scale.scores_a_share` holds.
 
     A subclass states every attribute, since none has a default. It overrides the methods of the views that it
     has; the others refuse.
@@ -34,6 +34,12 @@ class Scale(str):
     """Responses are drawn from `labels`, so a task has a winner."""
     has_ticks: ClassVar[bool]
     """A response is a yes-or-no vote on every label."""
+    has_grades: ClassVar[bool]
+    """The labels are steps, so a near miss counts for something and the model has thresholds."""
+    has_open_labels: ClassVar[bool]
+    """A task's true label may be one that no worker gave."""
+    scores_a_share: ClassVar[bool]
+    """A score is the share of responses that give the higher of two labels."""
     seeks_labels: ClassVar[bool]
     """Unless told otherwise, a study is after each task's right label, and not its score."""
 
@@ -95,6 +101,8 @@ class RatingScale(Scale, abstract=True):
 
     largest_effect: ClassVar[float]
     """The limit on a stated mean or SD."""
+    refits_logits: ClassVar[bool]
+    """The many refits of a simulation or a bootstrap are on the logit scale, and not of plain numbers."""
 
     def draw(self, predictor: Floats, belief: Any, generator: np.random.Generator) -> Responses:
         """A response for each predictor, in any shape. `belief` has the parameters of `usual_crowd`."""

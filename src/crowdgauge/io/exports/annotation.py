@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ...ratings import TICK_SEPARATOR
 from ...results import listing
+from ...scales.multi import TICK_SEPARATOR
 from .. import names
 from ..cells import NO_TICK, as_text, from_values, joined, same_grouping
 from ..formats.records import Record, parse_cell

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...results import count, listing
+from ...scales import scale_named
 from .. import names, wide
 from ..cells import NO_TICK
 from ..numbers import loose_numbers
@@ -84,7 +85,7 @@ def _without_unanswered(long: Table, options: Options) -> Table:
     if not unanswered.any():
         return long
     ticked = with_ticks(long.adding({"response": cells}), (), sure=False).columns["response"]
-    if options.scale == "multi" or (not options.scale and has_ticks(ticked)):
+    if scale_named(options.scale).has_ticks if options.scale else has_ticks(ticked):
         return long.adding(
             {wide.CELLS: cells.map(lambda text: NO_TICK if text == _SEEN_BUT_UNANSWERED else text)}
         )

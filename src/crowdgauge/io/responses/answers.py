@@ -7,8 +7,8 @@ import numpy as np
 
 from ...errors import InputError
 from ...numerics.arrays import Flags, Ints
-from ...ratings import TICK_SEPARATOR
 from ...results import count, listing
+from ...scales.multi import TICK_SEPARATOR
 from ..cells import NO_TICK, as_text
 from ..numbers import loose_numbers
 from ..options import flag

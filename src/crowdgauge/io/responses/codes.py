@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...numerics.arrays import Floats, Ints
-from ...ratings import Scale
+from ...scales import ScaleName
 from .. import names
 
 MOST_CODES = 30
@@ -13,7 +13,7 @@ MOST_POINTS = 9
 _FEWEST_PAIRS = 100
 
 
-def scale_of_few(values: list[float]) -> Scale:
+def scale_of_few(values: list[float]) -> ScaleName:
     """The scale of ratings that take one or two values. A pair such as 20 and 85 is from a slider."""
     codes = all(value % 1 == 0 and abs(value) <= 10 for value in values)
     if len(values) == 1:
@@ -23,7 +23,7 @@ def scale_of_few(values: list[float]) -> Scale:
 
 def scale_of_numbers(
     values: Floats, codes: Ints, task: Ints, column: str, ordered: bool
-) -> tuple[Scale, str]:
+) -> tuple[ScaleName, str]:
     """The scale of the ratings `values[codes]`, with three or more values, and the reason for a guess.
 
     `ordered` says that the source knows them to be points on a scale.
@@ -31,7 +31,7 @@ def scale_of_numbers(
     low, points = values.min(), values.max() - values.min() + 1
     if (values % 1).any() or points > 3 * max(len(values), 4):
         return "continuous", ""
-    graded: Scale = "ordinal" if points <= MOST_POINTS and values.max() <= 10 else "continuous"
+    graded: ScaleName = "ordinal" if points <= MOST_POINTS and values.max() <= 10 else "continuous"
     if ordered or names.suggests_amounts(column) or low < 0:
         return graded, "they look like points on a scale"
     if len(values) > MOST_CODES:

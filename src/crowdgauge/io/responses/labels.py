@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ...ratings import TICK_SEPARATOR, Scale
 from ...results import listing
+from ...scales import ScaleName
+from ...scales.multi import TICK_SEPARATOR
 from .. import limits
 from ..cells import Cells
 from ..numbers import NOT_AVAILABLE, loose_numbers
@@ -23,12 +24,12 @@ class Scored:
     """The rows that hold a rating, and those ratings as `Ratings` keeps them."""
 
     table: Table
-    scale: Scale
+    scale: ScaleName
     response: Any
     labels: tuple[str, ...] = ()
 
 
-def from_words(table: Table, scale: Scale | None) -> Scored:
+def from_words(table: Table, scale: ScaleName | None) -> Scored:
     """Binary if there are two answers, ordinal if their wording orders them, and otherwise a choice."""
     check_label_count(table, len(table.columns["response"].texts))
     table = merge_spellings(table)
@@ -62,7 +63,7 @@ def from_words(table: Table, scale: Scale | None) -> Scored:
     return Scored(table, scale, declared_positions(cells.texts, labels).take(cells.codes), tuple(labels))
 
 
-def from_declared(table: Table, labels: tuple[str, ...], scale: Scale | None) -> Scored:
+def from_declared(table: Table, labels: tuple[str, ...], scale: ScaleName | None) -> Scored:
     """Answers on the scale whose points are `labels`."""
     _check_declared(table, labels)
     scale = scale or ("binary" if len(labels) == 2 else "ordinal")
@@ -106,7 +107,7 @@ def check_label_count(table: Table, size: int) -> None:
     limits.check(size, limits.LABELS, f"{table.roles['response']} has {{}} different labels", fix, "response")
 
 
-def _without_non_answers(table: Table, scale: Scale | None) -> tuple[Table, list[str] | None]:
+def _without_non_answers(table: Table, scale: ScaleName | None) -> tuple[Table, list[str] | None]:
     """The table without NA and its kin where they cannot be labels, and the answers' order if it is known."""
     cells = table.columns["response"]
     answers = [text for text in cells.texts if text.casefold() not in NOT_AVAILABLE]
@@ -127,7 +128,7 @@ def _without_non_answers(table: Table, scale: Scale | None) -> tuple[Table, list
     ), None
 
 
-def _worded_order(answers: list[str], scale: Scale | None) -> list[str] | None:
+def _worded_order(answers: list[str], scale: ScaleName | None) -> list[str] | None:
     if scale == "choice" or not answers or len(answers) > MOST_CODES:
         return None
     if len(answers) == 1:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...numerics.arrays import Floats, Ints
-from ...ratings import Scale
+from ...scales import ScaleName
 from .. import limits, names
 from ..cells import Cells, as_text, merged
 from ..numbers import NOT_AVAILABLE, parse_numbers
@@ -79,7 +79,7 @@ def _continuous(table: Table, values: Floats, points: Floats | None, stated: Sca
     return Scored(strays.without_doubt(table, values, points, bool(stated)), "continuous", values)
 
 
-def _is_numeric(cells: Cells, values: Floats, scale: Scale | None) -> bool:
+def _is_numeric(cells: Cells, values: Floats, scale: ScaleName | None) -> bool:
     """Whether the answers are numbers, perhaps with a remark here and there in place of one."""
     numeric = np.isfinite(values)
     if numeric.all() or scale == "continuous":
@@ -96,7 +96,7 @@ def _is_numeric(cells: Cells, values: Floats, scale: Scale | None) -> bool:
     return bool(numeric.sum() > len(words) or cells.counts[numeric].sum() > cells.counts[~numeric].sum())
 
 
-def _from_numbers(table: Table, values: Floats, scale: Scale | None) -> Scored:
+def _from_numbers(table: Table, values: Floats, scale: ScaleName | None) -> Scored:
     whole, numeric = table, np.isfinite(values)
     no_answer = strays.no_answer_codes(values)
     if scale != "continuous":
@@ -132,7 +132,7 @@ def _from_numbers(table: Table, values: Floats, scale: Scale | None) -> Scored:
     return Scored(table, scale, position, tuple(labels))
 
 
-def _guess(table: Table, points: Floats, position: Ints) -> tuple[Scale, list[str]]:
+def _guess(table: Table, points: Floats, position: Ints) -> tuple[ScaleName, list[str]]:
     """The scale of these numbers, and a note if it could have been another."""
     if len(points) <= 2:
         return scale_of_few(points.tolist()), []

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ...ratings import label_numbers
+from ...scales.ordinal import label_numbers
 
 _PAIRS = """
 no/yes; n/y; false/true; f/t; 0/1; incorrect/correct; wrong/right; wrong/correct; error/correct;

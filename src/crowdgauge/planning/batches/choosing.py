@@ -19,15 +19,6 @@ from .result import Batch, shown
 
 Goal = Literal["labels", "scores"]
 
-_GOALS: dict[str, tuple[Goal, ...]] = {
-    "continuous": ("scores",),
-    "ordinal": ("scores", "labels"),
-    "binary": ("labels", "scores"),
-    "choice": ("labels",),
-    "multi": ("labels",),
-}
-"""What each scale can be collected for, the default first."""
-
 
 def next_batch(
     ratings: Ratings,
@@ -120,10 +111,11 @@ def _task_ids(skip: Any) -> pd.Index:
 
 
 def _goal(goal: Goal | None, ratings: Ratings) -> Goal:
-    possible = _GOALS[ratings.scale]
-    chosen = possible[0] if goal is None else one_of(goal, "goal", get_args(Goal))
-    if chosen not in possible:
-        raise DesignError(f"Ratings on the {ratings.scale} scale give {possible[0]}, not {chosen}.", "goal")
+    scale = ratings.scale
+    usual: Goal = "labels" if scale.seeks_labels else "scores"
+    chosen = usual if goal is None else one_of(goal, "goal", get_args(Goal))
+    if not (scale.has_votes if chosen == "labels" else scale.has_scores):
+        raise DesignError(f"Ratings on the {scale} scale give {usual}, not {chosen}.", "goal")
     return chosen
 
 

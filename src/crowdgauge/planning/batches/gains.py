@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from ...aggregation.aggregating import aggregate
-from ...aggregation.workers import judge_scores, judged_on_votes
+from ...aggregation.workers import judge_scores
 from ...errors import NotEstimableError
 from ...models.fitting import fit
 from ...models.result import Fit
@@ -58,7 +58,7 @@ def label_gain(probability: Floats, answers: Floats) -> Floats:
 
 
 def score_prospects(ratings: Ratings) -> Prospects:
-    on_votes = judged_on_votes(ratings)
+    on_votes = ratings.scale.seeks_labels
     workers = aggregate(ratings).verdicts if on_votes else judge_scores(ratings, not ratings.gold_is_hidden)
     try:
         # A linear fit on every scale, so that errors are on the scale that the scores are reported on.

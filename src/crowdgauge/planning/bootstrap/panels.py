@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from typing import cast
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ...numerics.arrays import Floats, Ints
 from ...numerics.crossed.model import Model, Term, constant_within
 from ...numerics.crossed.solution import estimate
 from ...ratings import Ratings
+from ...scales.scale import RatingScale
 from ..recovery.complete_fits import NO_CONVERGENCE, SEPARATION, fit_tables
 
 NO_RANKING = "The fit finds no difference between the tasks."
@@ -19,7 +21,7 @@ NO_RANKING = "The fit finds no difference between the tasks."
 class Pool(ABC):
     """The workers that panels are drawn from."""
 
-    scale: str
+    logits: bool
     n_tasks: int
     n_workers: int
     n_ratings: int
@@ -31,16 +33,16 @@ class Pool(ABC):
 
 def pool_of(ratings: Ratings) -> Pool:
     """Ordinal ratings become scores, and a worker's repeated scores of a task become their mean."""
-    scale = "binary" if ratings.scale == "binary" else "continuous"
+    logits = cast(RatingScale, ratings.scale).refits_logits
     task, worker, values = ratings.task, ratings.worker, ratings.values
-    if scale == "continuous":
+    if not logits:
         task, worker, _ = ratings.pairs
         values = pair_means(ratings, values)
         values = (values - values.min()) / (np.ptp(values) or 1)
     worker = _by_their_ratings(task, worker, values)[worker]
     if len(values) == len(ratings.pairs[0]) == ratings.n_tasks * ratings.n_workers:
-        return CompletePool(scale, task, worker, values)
-    return SparsePool(scale, task, worker, values)
+        return CompletePool(logits, task, worker, values)
+    return SparsePool(logits, task, worker, values)
 
 
 def _by_their_ratings(task: Ints, worker: Ints, values: Floats) -> Ints:
@@ -59,25 +61,25 @@ def _by_their_ratings(task: Ints, worker: Ints, values: Floats) -> Ints:
 class CompletePool(Pool):
     """Everyone rated everything once, so every panel is a complete table."""
 
-    def __init__(self, scale: str, task: Ints, worker: Ints, values: Floats) -> None:
-        self.scale, self.n_ratings = scale, len(values)
+    def __init__(self, logits: bool, task: Ints, worker: Ints, values: Floats) -> None:
+        self.logits, self.n_ratings = logits, len(values)
         self.n_tasks, self.n_workers = int(task.max()) + 1, int(worker.max()) + 1
         self.table = np.empty((self.n_workers, self.n_tasks))
         self.table[worker, task] = values
 
     def refit(self, panels: Ints, reasons: Counter[str]) -> tuple[Floats, Floats]:
         # The model is symmetric, and workers as rows are the quicker to gather.
-        return fit_tables(self.scale, self.table[panels], reasons).worker_effects, np.ones(len(panels))
+        return fit_tables(self.logits, self.table[panels], reasons).worker_effects, np.ones(len(panels))
 
 
 class SparsePool(Pool):
     """Any other design. A task that nobody in the panel rated has the effect that the model predicts: 0."""
 
-    def __init__(self, scale: str, task: Ints, worker: Ints, values: Floats) -> None:
+    def __init__(self, logits: bool, task: Ints, worker: Ints, values: Floats) -> None:
         order = np.argsort(worker, kind="stable")
         self.task, self.values, self.loads = task[order], values[order], np.bincount(worker)
         self.starts = np.cumsum(self.loads) - self.loads
-        self.scale, self.n_ratings = scale, len(values)
+        self.logits, self.n_ratings = logits, len(values)
         self.n_tasks, self.n_workers = int(task.max()) + 1, len(self.loads)
 
     def refit(self, panels: Ints, reasons: Counter[str]) -> tuple[Floats, Floats]:
@@ -101,15 +103,14 @@ class SparsePool(Pool):
             raise NotEstimableError("No two workers in the panel rated the same task.")
         if terms[0].size == 1 or not np.ptp(values):
             raise NotEstimableError(NO_RANKING)
-        binary = self.scale == "binary"
-        if binary and any(constant_within(values, term) for term in terms):
+        if self.logits and any(constant_within(values, term) for term in terms):
             raise NotEstimableError(SEPARATION)
         # With one rating from each worker, the worker effects count as noise.
         random = terms if terms[1].size < len(worker) else terms[:1]
         try:
             solution = (
                 estimate(Model(values.astype(int), random), "laplace")
-                if binary
+                if self.logits
                 else estimate(Model(values, random), "reml")
             )
         except np.linalg.LinAlgError:

@@ -15,8 +15,8 @@ from ...numerics.arrays import Flags, Floats
 from ...numerics.ranks import centred_ranks, rank_correlation
 from ...ratings import Ratings, require_ratings
 from ...results import LEVEL, count
-from ..recovery.complete_fits import portions
-from ..recovery.study import MAX_RATINGS, ORDINAL_NOTE, distinct_sizes
+from ..recovery.complete_fits import portions, scored_note
+from ..recovery.study import MAX_RATINGS, distinct_sizes
 from ..runner.running import Batch, Execution, Outcome, Progress, run
 from .panels import NO_RANKING, CompletePool, Pool, pool_of
 from .result import FULL_PANEL, RaterBootstrap
@@ -51,7 +51,7 @@ def rater_bootstrap(
     """
     require_ratings(ratings)
     tolerance = real(tolerance, "tolerance", above=0, below=1)
-    if ratings.scale in ("choice", "multi"):
+    if not ratings.scale.has_scores:
         raise InputError(
             "The rater bootstrap ranks tasks, which needs continuous, binary or ordinal ratings.", "scale"
         )
@@ -69,7 +69,7 @@ def rater_bootstrap(
     step = partial(_resample, pool, target)
     outcome = run(step, sizes, resamples, seed=seed, keep=True, execution=execution, progress=progress)
     table = _table(sizes, outcome, pool, full, tolerance)
-    notes += (ORDINAL_NOTE,) * (ratings.scale == "ordinal")
+    notes += scored_note(ratings.scale)
     return RaterBootstrap(
         table, measure.name, full, pool.n_workers, resamples, tolerance, seed, outcome.failures, notes
     )

@@ -2,19 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 from ...beliefs import RatingBelief
 from ...checks import kind_of, one_of, real, whole
 from ...choice_beliefs import PRESETS, ChoiceBelief, CrowdEDBelief
-from ...errors import InputError, NotEstimableError
-from ...ratings import Ratings, Scale, require_ratings
+from ...errors import DesignError, InputError, NotEstimableError
+from ...ratings import Ratings, require_ratings
 from ...results import Result, count, number, plain
+from ...scales import binary, choice, continuous, ordinal, scale_named
+from ...scales.scale import RatingScale, Scale
 from . import scenarios
 from .table_belief import TableBelief, pooled
 
 Belief = RatingBelief | ChoiceBelief
 Learnt = tuple[Belief, tuple[Belief, ...], tuple[str, ...]]
+_Kind = TypeVar("_Kind", bound=Belief)
+_CHOICE, _SLIDER, _YES_NO, _POINTS = (one.SCALE.usual_crowd for one in (choice, continuous, binary, ordinal))
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,40 +70,59 @@ class Crowd(Result):
     def choice(
         cls,
         options: int | None = None,
-        hard_share: float = 0.0,
-        alpha: float = 7.6,
-        beta: float = 2.3,
+        hard_share: float = _CHOICE["hard_share"],
+        alpha: float = _CHOICE["alpha"],
+        beta: float = _CHOICE["beta"],
         *,
         labels: Sequence[str] = (),
         training: float = 0.0,
         tick_share: float | None = None,
     ) -> Self:
         """CrowdED's model of multiple-choice tasks. There are 9 options unless `options` or `labels` say."""
-        options = (len(labels) or 9) if options is None else options
+        options = (len(labels) or _CHOICE["options"]) if options is None else options
         return cls(CrowdEDBelief(options, hard_share, alpha, beta, tuple(labels), training, tick_share))
 
     @classmethod
     def continuous(
-        cls, mean: float = 0.593, task_sd: float = 0.267, worker_sd: float = 0.098, residual_sd: float = 0.224
+        cls,
+        mean: float = _SLIDER["mean"],
+        task_sd: float = _SLIDER["task_sd"],
+        worker_sd: float = _SLIDER["worker_sd"],
+        residual_sd: float = _SLIDER["residual_sd"],
     ) -> Self:
         """Slider ratings. The defaults are the estimates of Fernández et al., on a scale from 0 to 1."""
-        return cls(RatingBelief("continuous", mean, task_sd, worker_sd, residual_sd))
+        return cls(RatingBelief(continuous.SCALE, mean, task_sd, worker_sd, residual_sd))
 
     @classmethod
-    def binary(cls, mean: float = -1.043, task_sd: float = 2.827, worker_sd: float = 1.055) -> Self:
+    def binary(
+        cls,
+        mean: float = _YES_NO["mean"],
+        task_sd: float = _YES_NO["task_sd"],
+        worker_sd: float = _YES_NO["worker_sd"],
+    ) -> Self:
         """Yes or no ratings, on the logit scale. The defaults are the estimates of Fernández et al."""
-        return cls(RatingBelief("binary", mean, task_sd, worker_sd))
+        return cls(RatingBelief(binary.SCALE, mean, task_sd, worker_sd))
 
     @classmethod
     def ordinal(
         cls,
-        mean: float = 0.0,
-        task_sd: float = 2.0,
-        worker_sd: float = 1.0,
-        thresholds: Sequence[float] = (-3.6, -1.2, 1.2, 3.6),
+        mean: float = _POINTS["mean"],
+        task_sd: float = _POINTS["task_sd"],
+        worker_sd: float = _POINTS["worker_sd"],
+        thresholds: Sequence[float] = _POINTS["thresholds"],
     ) -> Self:
         """Ordered categories, on the logit scale. The default is a five-point scale."""
-        return cls(RatingBelief("ordinal", mean, task_sd, worker_sd, thresholds=tuple(thresholds)))
+        return cls(RatingBelief(ordinal.SCALE, mean, task_sd, worker_sd, thresholds=tuple(thresholds)))
+
+    @classmethod
+    def stated(cls, scale: str, **changes: Any) -> Self:
+        """The usual crowd of any scale, with `changes` to the parameters that its `usual_crowd` names."""
+        found = scale_named(scale)
+        for name in sorted(changes.keys() - found.usual_crowd.keys()):
+            raise DesignError(f"{name} has no meaning for {found} answers. Leave it out.", name)
+        if isinstance(found, RatingScale):
+            return cls(RatingBelief(found, **{**found.usual_crowd, **changes}))
+        return cls.choice(**{**found.usual_crowd, "options": None, **changes})
 
     @classmethod
     def scenario(cls, name: str) -> Self:
@@ -116,11 +139,18 @@ class Crowd(Result):
     def scale(self) -> Scale:
         return self.belief.scale
 
-    def view(self, kind: type[Belief]) -> "Crowd | None":
+    def view(self, kind: type) -> "Crowd | None":
         """This crowd, led by a belief of that class; None if it cannot be read that way."""
         if isinstance(self.belief, kind):
             return self
         return self.other_view and replace(self.other_view, other_view=replace(self, other_view=None))
+
+    def beliefs(self, kind: type[_Kind]) -> tuple[_Kind, ...]:
+        """The belief of that class, and then the others that the pilot finds plausible."""
+        if (view := self.view(kind)) is None:
+            wanted = "ratings on a scale" if kind is RatingBelief else "choice tasks"
+            raise DesignError(f"This needs a crowd for {wanted}, not one for {self.scale.noun}.", "crowd")
+        return cast(tuple[_Kind, ...], (view.belief, *view.draws))
 
     def describe(self) -> str:
         """The crowd in one line."""
@@ -155,9 +185,9 @@ def _learners(ratings: Ratings) -> list[Callable[[Ratings, int], Learnt]]:
     from .pilot_labels import learn_labels, matches_gold
     from .pilot_ratings import learn_ratings
 
-    if ratings.scale in ("choice", "multi"):
+    if not ratings.scale.has_scores:
         return [learn_labels]
-    if ratings.scale == "continuous":
+    if not ratings.scale.has_votes:
         return [learn_ratings]
     return [learn_labels, learn_ratings] if matches_gold(ratings) else [learn_ratings, learn_labels]
 
@@ -174,9 +204,9 @@ def _pilot_source(ratings: Ratings) -> str:
 def _described(belief: Belief) -> str:
     if isinstance(belief, RatingBelief):
         spread = f"task SD {number(belief.task_sd)}, worker SD {number(belief.worker_sd)}"
-        rest = f", residual SD {number(belief.residual_sd)}" if belief.scale == "continuous" else " in logits"
-        return f"{belief.scale.capitalize()} ratings with {spread}{rest}"
+        rest = f", residual SD {number(belief.residual_sd)}" if not belief.scale.has_votes else " in logits"
+        return f"{belief.scale.noun.capitalize()} with {spread}{rest}"
     accuracy = f"{TableBelief.of(belief).answer_accuracy:.1%}"
-    if belief.scale == "multi":
+    if belief.scale.has_ticks:
         return f"Tasks with {belief.options:,} options to tick, each judged rightly {accuracy} of the time"
     return f"Tasks with {belief.options:,} options, where {accuracy} of single answers are right"

@@ -63,7 +63,7 @@ def matches_gold(ratings: Ratings) -> bool:
         return False
     chance = 1 / len(ratings.labels)
     hits = np.mean(ratings.response[truth >= 0] == truth[truth >= 0])
-    return ratings.scale == "binary" or bool(hits > chance + (1 - chance) / 4)
+    return ratings.scale.seeks_labels or bool(hits > chance + (1 - chance) / 4)
 
 
 def _check(votes: Votes) -> None:
@@ -116,7 +116,7 @@ def _workload_sd(loads: Ints) -> float:
 
 def _notes(ratings: Ratings, votes: Votes, gold: int, used: int) -> list[str]:
     notes = []
-    if ratings.scale == "multi":
+    if ratings.scale.has_ticks:
         notes.append(
             "Each option counts as a yes-or-no task: accuracy is the share of options judged rightly."
         )

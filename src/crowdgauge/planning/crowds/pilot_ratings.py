@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...beliefs import LARGEST_LOGIT, RatingBelief
+from ...beliefs import RatingBelief
 from ...models.fitting import fit
 from ...models.result import Fit
 from ...numerics.arrays import Floats
@@ -29,7 +29,7 @@ def learn_ratings(
         model.thresholds,
     )
     sds = np.sqrt(model.variance_draws(DRAWS, seed)[["task", "worker", "residual"]].to_numpy())
-    sds = _widened(sds, model) if model.linear else np.minimum(sds, LARGEST_LOGIT) * [1, 1, 0]
+    sds = _widened(sds, model) if model.linear else np.minimum(sds, best.scale.largest_effect) * [1, 1, 0]
     draws = tuple(
         replace(best, task_sd=task, worker_sd=worker, residual_sd=rest) for task, worker, rest in sds
     )

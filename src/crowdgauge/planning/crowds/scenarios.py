@@ -6,20 +6,21 @@ reliability is set (a single task's or worker's); and its level (low, medium or 
 
 from ...beliefs import RatingBelief
 from ...errors import InputError
+from ...scales import binary, continuous
 
 _BY_LAST_LETTERS = {
-    "vtl": RatingBelief("continuous", 0.593, 0.267, 0.098, 0.224),
-    "vtm": RatingBelief("continuous", 0.250, 0.025, 0.100, 0.075),
-    "vth": RatingBelief("continuous", 0.250, 0.010, 0.100, 0.010),
-    "vwl": RatingBelief("continuous", 0.650, 0.150, 0.350, 0.050),
-    "vwm": RatingBelief("continuous", 0.593, 0.267, 0.098, 0.224),
-    "vwh": RatingBelief("continuous", 0.250, 0.150, 0.010, 0.050),
-    "btl": RatingBelief("binary", -1.043, 2.827, 1.055),
-    "btm": RatingBelief("binary", -1.043, 0.925, 2.025),
-    "bth": RatingBelief("binary", -1.043, 0.425, 3.675),
-    "bwl": RatingBelief("binary", -1.043, 1.025, 0.825),
-    "bwm": RatingBelief("binary", -1.043, 2.827, 1.055),
-    "bwh": RatingBelief("binary", -1.043, 4.325, 0.150),
+    "vtl": RatingBelief(continuous.SCALE, 0.593, 0.267, 0.098, 0.224),
+    "vtm": RatingBelief(continuous.SCALE, 0.250, 0.025, 0.100, 0.075),
+    "vth": RatingBelief(continuous.SCALE, 0.250, 0.010, 0.100, 0.010),
+    "vwl": RatingBelief(continuous.SCALE, 0.650, 0.150, 0.350, 0.050),
+    "vwm": RatingBelief(continuous.SCALE, 0.593, 0.267, 0.098, 0.224),
+    "vwh": RatingBelief(continuous.SCALE, 0.250, 0.150, 0.010, 0.050),
+    "btl": RatingBelief(binary.SCALE, -1.043, 2.827, 1.055),
+    "btm": RatingBelief(binary.SCALE, -1.043, 0.925, 2.025),
+    "bth": RatingBelief(binary.SCALE, -1.043, 0.425, 3.675),
+    "bwl": RatingBelief(binary.SCALE, -1.043, 1.025, 0.825),
+    "bwm": RatingBelief(binary.SCALE, -1.043, 2.827, 1.055),
+    "bwh": RatingBelief(binary.SCALE, -1.043, 4.325, 0.150),
 }
 
 SCENARIOS = {focus + letters: belief for focus in "wt" for letters, belief in _BY_LAST_LETTERS.items()}

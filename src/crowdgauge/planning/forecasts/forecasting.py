@@ -51,9 +51,9 @@ class Forecaster:
         """One figure of a forecast."""
         if metric == "accuracy":
             assert self.labels
-            return self.labels.outlook(design, effort, progress).accuracy
+            return self.labels.figures_of(design, effort, progress).accuracy
         assert self.ratings
-        return cast(Range, getattr(self.ratings.outlook(design), metric))
+        return cast(Range, getattr(self.ratings.figures_of(design), metric))
 
     def ceiling(self, metric: str, tasks: int) -> Range:
         """A figure with unlimited workers on each task."""
@@ -66,12 +66,12 @@ class Forecaster:
     def forecast(self, design: Design, progress: Progress | None = None) -> Forecast:
         figures: dict[str, Any] = {}
         if self.labels:
-            figures |= vars(self.labels.outlook(design, FINE, progress))
+            figures |= vars(self.labels.figures_of(design, FINE, progress))
         if self.ratings:
-            figures |= vars(self.ratings.outlook(design))
+            figures |= vars(self.ratings.figures_of(design))
         notes = list(self.crowd.notes)
         if other := self.crowd.other_view:
-            figure = "accuracy" if other.scale == "choice" else "reliability"
+            figure = "reliability" if other.scale.has_scores else "accuracy"
             notes += [f"On {figure}: {note}" for note in other.notes]
         if self.ratings and design.strategy != "fixed":
             notes.append("Reliability and precision count the extra ratings, but no gain from choosing them.")

@@ -14,6 +14,7 @@ from ...numerics.arrays import Floats
 from ...numerics.labels.methods import Method, infer
 from ...numerics.labels.votes import Votes
 from ...results import Range
+from ...scales.scale import Scale
 from ..crowds.crowd import Crowd
 from ..runner.running import Batch, Progress, run
 from ..simulation.two_stage import Trial, run_trial
@@ -22,7 +23,7 @@ from .majority import MajorityModel
 TAILS = np.array([0.05, 0.95])
 
 _POOL, _LOAD, _ANSWERS = 40, 300, 6_000
-"""A large study is simulated in miniature: about this many workers, each judged on at most this many answers,
+"""A large study is simulated scaled down: about this many workers, each judged on at most this many answers,
 and at least this many answers in all."""
 _GAIN_DOUBT = 0.4
 """The SD of a gain on real data, as a share of the gain that the model expects."""
@@ -42,7 +43,7 @@ ROUGH, FINE = Effort("search", 24_000, 10), Effort("forecast", 160_000, 32)
 
 
 @dataclass(frozen=True)
-class LabelOutlook:
+class LabelFigures:
     accuracy: Range
     answer_accuracy: Range
     replicates: int
@@ -56,23 +57,23 @@ class LabelForecaster:
         self.aggregate, self.seed = aggregate, seed
         self.model = MajorityModel(self.beliefs)
         self._doubt = _GAIN_DOUBT if crowd.draws else 0.0
-        self._ticks = self.beliefs[0].options if crowd.scale == "multi" else 0
-        self._known: dict[tuple[Design, Effort], LabelOutlook] = {}
+        self._ticks = self.beliefs[0].options if crowd.scale.has_ticks else 0
+        self._known: dict[tuple[Design, Effort], LabelFigures] = {}
 
     def is_exact(self, design: Design) -> bool:
         return design.strategy == "fixed" and self.aggregate == "majority" and not self._ticks
 
-    def outlook(self, design: Design, effort: Effort, progress: Progress | None) -> LabelOutlook:
+    def figures_of(self, design: Design, effort: Effort, progress: Progress | None) -> LabelFigures:
         if (design, effort) not in self._known:
-            self._known[design, effort] = self._outlook(design, effort, progress)
+            self._known[design, effort] = self._figures_of(design, effort, progress)
         return self._known[design, effort]
 
-    def _outlook(self, design: Design, effort: Effort, progress: Progress | None) -> LabelOutlook:
+    def _figures_of(self, design: Design, effort: Effort, progress: Progress | None) -> LabelFigures:
         plain = _plain(design)
         exact = [self._moments(plain, votes) for votes in (plain.workers_per_task, 1)]
         if self.is_exact(design):
-            return LabelOutlook(share_range(*exact[0], design.tasks), share_range(*exact[1], design.tasks), 0)
-        small = _miniature(design)
+            return LabelFigures(share_range(*exact[0], design.tasks), share_range(*exact[1], design.tasks), 0)
+        small = _scaled_down(design)
         sample = max(_ANSWERS // small.workers_per_task, 200) if small.screen_share else None
         tasks = small.screen_tasks + min(small.tasks - small.screen_tasks, sample or small.tasks)
         replicates = self._replicates(design, effort, tasks)
@@ -92,7 +93,7 @@ class LabelForecaster:
         else:
             usual = self._for_the_money(design), exact[1][0]
             ranges = [self._with_gain(*exact[i], pairs[:, :, i], usual[i], design.tasks) for i in (0, 1)]
-        return LabelOutlook(ranges[0], ranges[1], replicates)
+        return LabelFigures(ranges[0], ranges[1], replicates)
 
     def _replicates(self, design: Design, effort: Effort, tasks: int) -> int:
         # A deep design costs more to simulate, and leaves fewer tasks to chance.
@@ -161,7 +162,7 @@ def _plain(design: Design) -> Design:
     return replace(design, workers_per_task=votes, screen_share=0.0, top_up=0.0, max_tasks_per_worker=cap)
 
 
-def _miniature(design: Design) -> Design:
+def _scaled_down(design: Design) -> Design:
     """A design of bounded size that learns as much about each worker, and so gains as much."""
     deepest = max(design.screen_overlap, design.workers_per_task + math.ceil(4 * design.top_up))
     scale = min(1.0, max(max(_POOL, 3 * deepest) / design.workers, _ANSWERS / design.answers))
@@ -188,18 +189,17 @@ def _paired_trials(
         if design.strategy != "fixed":
             rng.bit_generator.state = start
             plain = run_trial(_plain(design), belief, rng, len(trial.tasks.ease))
-        accuracy = trial.task_accuracy if aggregate == "majority" else _aggregated(trial, aggregate)
+        accuracy = (
+            trial.task_accuracy if aggregate == "majority" else _aggregated(trial, belief.scale, aggregate)
+        )
         figures[row] = accuracy, trial.answer_accuracy, plain.task_accuracy, plain.answer_accuracy
     return figures
 
 
-def _aggregated(trial: Trial, method: Method) -> float:
-    task, worker, answer = trial.long()
+def _aggregated(trial: Trial, scale: Scale, method: Method) -> float:
+    task, worker, answer = scale.votes(*trial.long())
     truth = trial.tasks.truth
-    if truth.ndim > 1:
-        options = truth.shape[1]
-        task, worker = (task[:, None] * options + np.arange(options)).ravel(), np.repeat(worker, options)
-    votes = Votes.collect(task, worker, answer.ravel().astype(np.int32), trial.stages[0].choices)
+    votes = Votes.collect(task, worker, answer.astype(np.int32), trial.stages[0].choices)
     credit = infer(votes, method).credit(truth.ravel().astype(np.int32)).reshape(len(truth), -1).prod(axis=1)
     by_stage = np.split(credit, [len(trial.stages[0].worker)])[: len(trial.stages)]
     return float(np.average([part.mean() for part in by_stage], weights=trial.stage_tasks))

@@ -1,7 +1,7 @@
 """Closed-form forecasts for ratings: the reliability and precision of mean ratings, on the scale as given."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +10,12 @@ from ...design import Design
 from ...numerics.arrays import Floats
 from ...results import Range, Z
 from ..crowds.crowd import Crowd
-from ..recovery.study import as_scores
 
 _OUTCOMES = 4000
 
 
 @dataclass(frozen=True)
-class RatingOutlook:
+class RatingFigures:
     reliability: Range
     panel_correlation: Range
     precision: Range
@@ -31,29 +30,27 @@ class RatingForecaster:
     """
 
     def __init__(self, crowd: Crowd, seed: int) -> None:
-        beliefs = cast(tuple[RatingBelief, ...], (crowd.belief, *crowd.draws))
-        scores = [as_scores(belief) for belief in beliefs]
-        variances = np.array([(one.task_sd, one.worker_sd, one.residual_sd) for one in scores]) ** 2
+        variances = np.array([belief.variances for belief in crowd.beliefs(RatingBelief)])
         self._best = variances[0]
         self._plausible = np.resize(variances[1:] if crowd.draws else variances, (_OUTCOMES, 3)).T
         self._normals = np.random.default_rng(seed).standard_normal((4, _OUTCOMES))
 
-    def outlook(self, design: Design) -> RatingOutlook:
+    def figures_of(self, design: Design) -> RatingFigures:
         pool, depth = min(design.workers, design.answers), _harmonic_depth(design)
         task, worker, residual = self._plausible
         task = task * _sample_variance(design.tasks - 1, self._normals[0])
         worker = worker * _sample_variance(pool - 1, self._normals[1])
         residual = residual * _sample_variance(design.answers - 1, self._normals[2])
-        formulas = _formulas(self._best, design.tasks, pool, depth)
-        outcomes = _formulas(np.array([task, worker, residual]), design.tasks, pool, depth)
+        formulas = mean_rating_figures(self._best, design.tasks, pool, depth)
+        outcomes = mean_rating_figures(np.array([task, worker, residual]), design.tasks, pool, depth)
         for name in ("reliability", "panel_correlation"):
             outcomes[name] = self._observed(outcomes[name], design.tasks)
-        return RatingOutlook(**{name: _range(formulas[name], outcomes[name]) for name in formulas})
+        return RatingFigures(**{name: _range(formulas[name], outcomes[name]) for name in formulas})
 
     def ceiling(self, metric: str, tasks: int) -> Range:
         """What unlimited workers on each task would give."""
         best, plausible = (
-            _formulas(values, tasks, 1e18, 1e18)[metric] for values in (self._best, self._plausible)
+            mean_rating_figures(values, tasks, 1e18, 1e18)[metric] for values in (self._best, self._plausible)
         )
         return _range(np.round(best, 6), np.round(plausible, 6))
 
@@ -68,11 +65,12 @@ class RatingForecaster:
         return np.tanh(z + self._normals[3] * np.sqrt(left / max(tasks - 3, 1)))
 
 
-def _formulas(variances: Floats, tasks: int, pool: float, depth: float) -> dict[str, Floats]:
+def mean_rating_figures(variances: Floats, tasks: int, pool: Any, depth: Any) -> dict[str, Floats]:
+    """Equations 2 and 3 and the margins of error, with `depth` workers of a `pool` on each task."""
     task, worker, residual = variances
     noise = (worker + residual) / depth
     # Leniency that all tasks meet alike, as when everyone rates everything, cannot reorder them.
-    reordering = (worker * max(1 - depth / pool, 0) + residual) / depth
+    reordering = (worker * np.maximum(1 - depth / pool, 0) + residual) / depth
     return {
         "reliability": task / np.maximum(task + noise, 1e-300),
         "panel_correlation": task / np.maximum(task + reordering, 1e-300),

@@ -11,8 +11,8 @@ from ..costs import Pricing
 
 
 @dataclass(frozen=True)
-class Candidate:
-    """A chosen design, measured on draws that played no part in choosing it."""
+class Finalist:
+    """The best design of a grid with screening, or without."""
 
     design: Design
     cost: float
@@ -27,8 +27,10 @@ class Candidate:
 class Search(Result):
     """The best design with screening and the best without, and the cost-accuracy frontier of each kind."""
 
-    one_stage: Candidate | None
-    two_stage: Candidate | None
+    best: Finalist
+    """The two-stage design only if screening pays and serves the goal better."""
+    one_stage: Finalist | None
+    two_stage: Finalist | None
     gain: Interval | None
     """The accuracy that `two_stage` adds to the best use of the same money in one stage."""
     screening_pays: bool | None
@@ -40,18 +42,6 @@ class Search(Result):
     budget: float | None
     target: float | None
     seed: int
-
-    @property
-    def best(self) -> Candidate:
-        """The two-stage design only if screening pays and serves the goal better."""
-        one, two = self.one_stage, self.two_stage
-        if one is None or two is None:
-            return next(candidate for candidate in (one, two) if candidate)
-        if self.target is not None and one.reached:
-            better = two.reached and two.cost < one.cost
-        else:
-            better = two.accuracy.mean > one.accuracy.mean or two.cost < one.cost
-        return two if better and self.screening_pays else one
 
     @property
     def reached(self) -> bool:
@@ -103,11 +93,11 @@ class Search(Result):
             return f"The cheapest to reach {100 * self.target:g}%"
         return f"No design{within} clearly reaches {100 * self.target:g}%. The nearest"
 
-    def _described(self, candidate: Candidate) -> str:
-        accuracy = candidate.accuracy
+    def _described(self, finalist: Finalist) -> str:
+        accuracy = finalist.accuracy
         text = (
-            f"{candidate.design.describe()}. It costs {self.pricing.money(candidate.cost)} and gets "
+            f"{finalist.design.describe()}. It costs {self.pricing.money(finalist.cost)} and gets "
             f"{accuracy.mean:.2%} of tasks right (Monte Carlo error {100 * accuracy.error:.2f} points)."
         )
-        short = f" In {candidate.shortfall:.0%} of runs too few passed, and the next best were hired too."
-        return text + short if candidate.shortfall else text
+        short = f" In {finalist.shortfall:.0%} of runs too few passed, and the next best were hired too."
+        return text + short if finalist.shortfall else text

@@ -1,7 +1,7 @@
-"""The search for the best choice design, in three rounds that share no random draws.
+"""CrowdED's search over a grid of choice designs, in three rounds that share no random draws.
 
-The first looks at every design briefly. The second looks at the finalists closely and chooses. The third
-measures the chosen ones, so that no reported figure owes anything to the luck that got it chosen.
+The first looks at every design briefly, and the second at the promising ones closely. Those still efficient
+are then forecast, judged and compared exactly as `plan` does it.
 """
 
 import math
@@ -9,23 +9,31 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress, product
+from typing import cast
 
 import numpy as np
+import pandas as pd
 
 from ...checks import real, whole
 from ...choice_beliefs import ChoiceBelief
 from ...design import Design, require_design
 from ...errors import DesignError, LimitError
-from ...numerics.arrays import Floats
+from ...numerics.arrays import Flags, Floats
+from ...results import Range
 from ..costs import Pricing
 from ..crowds.crowd import Crowd, require_crowd
+from ..forecasts.forecasting import Forecaster
+from ..forecasts.metrics import METRICS
 from ..runner.running import Batch, Execution, Progress, run
-from ..simulation.experiment import choice_beliefs
+from ..search.goal import Candidate, Goal, efficient
+from ..search.recommendation import recommend
+from ..search.series import Assessor, Series
 from ..simulation.two_stage import run_trial
-from .result import Search
-from .rounds import Round
+from .result import Finalist, Search
 
 MOST_DESIGNS = 100_000
+
+_LAYERS, _PRICE_BANDS, _FINALISTS_IN_A_BAND = 3, 16, 4
 
 
 def grid_search(
@@ -94,7 +102,6 @@ def search(
     target: float | None = None,
     replicates: int | None = None,
     paired: bool = True,
-    sample: int | None = None,
     seed: int = 0,
     execution: Execution | None = None,
     progress: Progress | None = None,
@@ -102,45 +109,103 @@ def search(
     """The best of `designs` by majority accuracy.
 
     `replicates` and `paired` are for the first round. Paired designs meet the same workers and tasks, which
-    makes their differences more precise, but an average over designs less so. `sample` is `run_trial`'s.
+    makes their differences more precise, but an average over designs less so.
     """
-    pricing = Pricing.of(price)
-    budget = None if budget is None else real(budget, "budget", above=0)
-    target = None if target is None else real(target, "target", above=0, below=1)
+    pricing, goal = Pricing.of(price), Goal.checked(METRICS["accuracy"], budget, target)
     costs = {design: pricing.cost(design) for design in designs}
-    if budget is not None and (least := min(costs.values())) > budget:
+    if not goal.affords(least := min(costs.values())):
         raise DesignError(f"The cheapest design costs {pricing.money(least)}, over the budget.", "budget")
-    beliefs = choice_beliefs(crowd)
+    beliefs = crowd.beliefs(ChoiceBelief)
 
-    def play(number: int, entrants: Iterable[Design], times: int) -> Round:
-        playing = list(entrants)
+    def play(number: int, entrants: Sequence[Design], times: int) -> pd.DataFrame:
         outcome = run(
-            partial(_trials, beliefs, sample),
-            playing,
+            partial(_trials, beliefs),
+            entrants,
             times,
             seed=seed,
-            keep=number == 2,
             stream=lambda design: f"round {number}" if paired or number else repr(design),
             execution=_with_own_checkpoint(execution, number),
-            progress=progress and (lambda done, total: progress(100 * number + 100 * done // total, 300)),
+            progress=progress and (lambda done, total: progress(100 * number + 100 * done // total, 201)),
         )
-        return Round(playing, np.array([costs[design] for design in playing]), outcome)
+        axes = ("workers", "screen_share", "workers_per_task", "top_up")
+        table = pd.DataFrame({axis: [getattr(design, axis) for design in entrants] for axis in axes})
+        table["cost"] = [float(costs[design]) for design in entrants]
+        for column, names in enumerate((["accuracy", "error"], ["answer_accuracy", "answer_error"])):
+            table[names] = np.column_stack([outcome.mean[:, column], outcome.error[:, column]])
+        return table.assign(shortfall=outcome.mean[:, 2])
 
     # A small study is cheap to simulate, and one run of it says little.
     smallness = math.ceil(3000 / designs[0].tasks)
     brief = min(max(smallness, 2), 10) if replicates is None else whole(replicates, "replicates")
-    close = max(brief, min(max(5 * smallness, 60), 300))
-    first = play(0, costs, brief)
-    second = play(1, compress(first.designs, first.promising()), close)
-    efficient = second.efficient()
-    third = play(2, compress(second.designs, efficient), 3 * close)
-    picks = (second.choose(efficient & (second.screens == kind), budget, target) for kind in (False, True))
-    one_stage, two_stage = (None if pick is None else third.candidate(*pick) for pick in picks)
-    gain, pays = third.gain(two_stage.design) if two_stage and not third.screens.all() else (None, None)
-    frontier = third.table().sort_values(["cost", "screen_share"], ignore_index=True)
-    return Search(
-        one_stage, two_stage, gain, pays, frontier, first.table(), pricing, budget, target, int(seed)
+    first = play(0, designs, brief)
+    promising = list(compress(designs, _promising(first)))
+    second = play(1, promising, max(brief, min(max(5 * smallness, 60), 300))).assign(design=promising)
+    frontier = second[_leading(second)].sort_values(["cost", "screen_share"], ignore_index=True)
+    forecaster = Forecaster(crowd, "majority", seed)
+    found = _decide(frontier, first, Assessor(forecaster, goal.metric, pricing), goal)
+    if progress:
+        progress(201, 201)
+    return found
+
+
+def _decide(frontier: pd.DataFrame, table: pd.DataFrame, assessor: Assessor, goal: Goal) -> Search:
+    rough, shortfall = {}, dict(zip(frontier["design"], frontier["shortfall"], strict=True))
+    for design, mean, error in zip(frontier["design"], frontier["accuracy"], frontier["error"], strict=True):
+        rough[design] = Candidate(design, assessor.pricing.cost(design), Range(mean, mean, mean, error))
+    kinds = [
+        [design for design in rough if bool(design.screen_share) == screens] for screens in (False, True)
+    ]
+    series = [Series(assessor, kind, range(len(kind)), rough.__getitem__) for kind in kinds]
+    aims = [goal, replace(goal, target=None)]
+
+    def finalist(candidate: Candidate) -> Finalist:
+        design, cost, quality = vars(candidate).values()
+        return Finalist(design, float(cost), quality, float(shortfall[design]), goal.met_by(candidate))
+
+    one_stage, two_stage = (
+        finalist(*found.best.values()) if (found := recommend([one], aims)) else None for one in series
     )
+    overall = recommend(series, aims)
+    assert overall, "The cheapest design is within the budget."
+    gain = assessor.gain(two_stage.design) if two_stage else None
+    forecasts = [assessor.forecaster.forecast(design).figures for design in rough]
+    for name, error in (("accuracy", "error"), ("answer_accuracy", "answer_error")):
+        frontier[[name, error]] = [(figures[name].mean, figures[name].error) for figures in forecasts]
+    best = two_stage if overall.winner(assessor).design.screen_share else one_stage
+    return Search(
+        cast(Finalist, best),
+        one_stage,
+        two_stage,
+        gain.interval if gain else None,
+        gain.pays if gain else None,
+        frontier.drop(columns="design"),
+        table,
+        assessor.pricing,
+        goal.budget,
+        goal.target,
+        assessor.forecaster.seed,
+    )
+
+
+def _leading(table: pd.DataFrame, layers: int = 1) -> Flags:
+    """With and without screening: the designs that beat all cheaper ones, then the next in line."""
+    leading = np.zeros(len(table), dtype=bool)
+    costs, accuracy, shares = table[["cost", "accuracy", "screen_share"]].to_numpy().T
+    for _, screens in product(range(layers), (False, True)):
+        left = ~leading & ((shares > 0) == screens)
+        leading[left] = efficient(costs[left], accuracy[left])
+    return leading
+
+
+def _promising(table: pd.DataFrame) -> Flags:
+    """The nearly efficient designs, and the best few at every price.
+
+    A cheap design can score 100% by luck in a brief round, and must not shut out all the dearer ones.
+    """
+    edges = np.geomspace(table["cost"].min(), table["cost"].max(), _PRICE_BANDS + 1)[1:-1]
+    ranked = table.iloc[np.lexsort((-table["answer_accuracy"], -table["accuracy"]))]
+    place = ranked.groupby([np.searchsorted(edges, ranked["cost"]), ranked["screen_share"] > 0]).cumcount()
+    return _leading(table, _LAYERS) | (place.sort_index().to_numpy() < _FINALISTS_IN_A_BAND)
 
 
 def _with_own_checkpoint(execution: Execution | None, number: int) -> Execution | None:
@@ -149,9 +214,9 @@ def _with_own_checkpoint(execution: Execution | None, number: int) -> Execution 
     return replace(execution, checkpoint=f"{execution.checkpoint}.round{number + 1}")
 
 
-def _trials(beliefs: tuple[ChoiceBelief, ...], sample: int | None, design: Design, batch: Batch) -> Floats:
+def _trials(beliefs: tuple[ChoiceBelief, ...], design: Design, batch: Batch) -> Floats:
     figures = np.empty((len(batch), 3))
     for row, (replicate, rng) in enumerate(zip(batch.replicates, batch, strict=True)):
-        trial = run_trial(design, beliefs[replicate % len(beliefs)], rng, sample)
+        trial = run_trial(design, beliefs[replicate % len(beliefs)], rng)
         figures[row] = trial.task_accuracy, trial.answer_accuracy, trial.shortfall > 0
     return figures

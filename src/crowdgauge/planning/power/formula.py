@@ -55,7 +55,7 @@ USUAL_SHARES = Variances(
 
 
 @dataclass(frozen=True)
-class Layout:
+class ConditionLayout:
     """How the two conditions are laid over speakers, tasks and workers."""
 
     words: str
@@ -70,19 +70,26 @@ class Layout:
         return 2 if name in self.halved else 1
 
 
-LAYOUTS: dict[LayoutName, Layout] = {
-    "crossed": Layout("a worker rates each of their tasks in both conditions", passes=2),
-    "counterbalanced": Layout(
+LAYOUTS: dict[LayoutName, ConditionLayout] = {
+    "crossed": ConditionLayout("a worker rates each of their tasks in both conditions", passes=2),
+    "counterbalanced": ConditionLayout(
         "workers and tasks meet both conditions, but each pair only one", halved=("task", "worker")
     ),
-    "tasks_within": Layout("each task belongs to one condition", ("task",), ("task",)),
-    "workers_within": Layout("each worker rates one condition", ("worker",), ("worker",)),
-    "speakers_within": Layout("each speaker belongs to one condition", ("speaker", "task"), ("speaker",)),
+    "tasks_within": ConditionLayout("each task belongs to one condition", ("task",), ("task",)),
+    "workers_within": ConditionLayout("each worker rates one condition", ("worker",), ("worker",)),
+    "speakers_within": ConditionLayout(
+        "each speaker belongs to one condition", ("speaker", "task"), ("speaker",)
+    ),
 }
 
 
 def contrast_error(
-    variances: Variances, layout: Layout, speakers: Any, tasks: Any, workers: Any, workers_per_task: Any
+    variances: Variances,
+    layout: ConditionLayout,
+    speakers: Any,
+    tasks: Any,
+    workers: Any,
+    workers_per_task: Any,
 ) -> tuple[Floats, Floats]:
     """The standard error of the difference between the conditions, and its Satterthwaite degrees of freedom.
 

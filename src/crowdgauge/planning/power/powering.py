@@ -14,7 +14,7 @@ from ...results import Range
 from ..costs import LARGEST_AMOUNT, Cost, Pricing
 from .formula import LAYOUTS, LayoutName
 from .result import Power, Sizing
-from .search import MOST, TASKS_PER_SPEAKER, Mix, Question, bottleneck, recordable, sufficient_mixes
+from .search import MOST, TASKS_PER_SPEAKER, Counts, EffectQuestion, bottleneck, recordable, sufficient_mixes
 from .variances import Assumptions, assumptions
 
 
@@ -48,7 +48,7 @@ def power(
     """
     layout = one_of(layout, "layout", LAYOUTS)
     mix = _checked(
-        Mix(speakers, tasks, workers, workers if workers_per_task is None else workers_per_task), layout
+        Counts(speakers, tasks, workers, workers if workers_per_task is None else workers_per_task), layout
     )
     assumed = assumptions(variances, speakers is not None, by, speaker, speaker_effect_sd)
     question = _question(effect, assumed, layout, significance, speakers is not None, mix)
@@ -92,7 +92,7 @@ def plan_power(
     if tasks is not None and tasks_per_speaker is not None:
         raise DesignError("Give tasks or tasks_per_speaker, and not both.", "tasks_per_speaker")
     assumed = assumptions(variances, grouped, by, speaker, speaker_effect_sd)
-    fixed = _checked(Mix(speakers, tasks, workers, workers_per_task), layout, grouped)
+    fixed = _checked(Counts(speakers, tasks, workers, workers_per_task), layout, grouped)
     question = replace(
         _question(effect, assumed, layout, significance, grouped, fixed),
         tasks_per_speaker=_count(
@@ -115,7 +115,7 @@ def plan_power(
         return Power(*asked, None, None, None, ceiling, pricing, target, needs, least, notes=assumed.notes)
     options = _cheapest(question, mixes, _costs(question, mixes, pricing, making))
     best = options.loc[[options["cost"].idxmin()]].to_dict("records")[0]
-    mix = Mix(best.get("speakers"), best["tasks"], best["workers"], best["workers_per_task"])
+    mix = Counts(best.get("speakers"), best["tasks"], best["workers"], best["workers_per_task"])
     found = _result(question, assumed, layout, mix, pricing, making)
     notes = found.notes
     if grouped and tasks_per_speaker is None and mix.tasks > most_each * mix.speakers:
@@ -130,7 +130,7 @@ def _count(value: Any, field: str, least: int, most: int) -> int | None:
     return None if value is None else whole(value, field, least, most)
 
 
-def _checked(mix: Mix, name: LayoutName, grouped: bool = False) -> Mix:
+def _checked(mix: Counts, name: LayoutName, grouped: bool = False) -> Counts:
     layout = LAYOUTS[name]
     if name == "speakers_within" and mix.speakers is None and not grouped:
         raise DesignError("The layout speakers_within needs the number of speakers.", "speakers")
@@ -143,18 +143,18 @@ def _checked(mix: Mix, name: LayoutName, grouped: bool = False) -> Mix:
     per_task = _count(mix.workers_per_task, "workers_per_task", layout.step("worker"), MOST_WORKERS_PER_TASK)
     if workers and per_task:
         Design(1, workers, per_task)
-    return Mix(speakers, tasks, workers, per_task)
+    return Counts(speakers, tasks, workers, per_task)
 
 
 def _question(
-    effect: float, assumed: Assumptions, layout: LayoutName, significance: float, grouped: bool, fixed: Mix
-) -> Question:
+    effect: float, assumed: Assumptions, layout: LayoutName, significance: float, grouped: bool, fixed: Counts
+) -> EffectQuestion:
     effect = real(effect, "effect", least=-1e50, most=1e50)
     significance = real(significance, "significance", least=1e-4, most=0.5)
-    return Question(effect, assumed.variances, LAYOUTS[layout], significance, grouped, fixed)
+    return EffectQuestion(effect, assumed.variances, LAYOUTS[layout], significance, grouped, fixed)
 
 
-def _costs(question: Question, mixes: Mix, pricing: Pricing, making: dict[str, float]) -> Floats:
+def _costs(question: EffectQuestion, mixes: Counts, pricing: Pricing, making: dict[str, float]) -> Floats:
     # Pay and fees are linear in ratings and in workers, so two small designs give both rates.
     per_rating = (pricing.cost(Design(1_000_001, 1, 1)) - pricing.cost(Design(1, 1, 1))) / 1_000_000
     per_worker = pricing.cost(Design(1, 1, 1)) - per_rating
@@ -162,21 +162,21 @@ def _costs(question: Question, mixes: Mix, pricing: Pricing, making: dict[str, f
     return np.round(made + per_rating * question.ratings(mixes) + per_worker * mixes.workers, 4)
 
 
-def _cheapest(question: Question, mixes: Mix, costs: Floats) -> pd.DataFrame:
+def _cheapest(question: EffectQuestion, mixes: Counts, costs: Floats) -> pd.DataFrame:
     """The cheapest mix, and of equals the most precise, at each value of the first count that is open."""
     table = pd.DataFrame({**vars(mixes), "ratings": question.ratings(mixes), "cost": costs})
     axis = "speakers" if question.grouped and not question.fixed.speakers else "workers_per_task"
     table = table.iloc[np.lexsort((question.error(mixes)[0], costs))].drop_duplicates(axis).sort_values(axis)
     table = table[table["cost"] <= 2 * costs.min()].reset_index(drop=True)
-    table["power"] = question.power(Mix(*(table[name].to_numpy() for name in vars(mixes))))
+    table["power"] = question.power(Counts(*(table[name].to_numpy() for name in vars(mixes))))
     return table if question.grouped else table.drop(columns="speakers")
 
 
 def _result(
-    question: Question,
+    question: EffectQuestion,
     assumed: Assumptions,
     layout: LayoutName,
-    mix: Mix,
+    mix: Counts,
     pricing: Pricing,
     making: dict[str, float],
 ) -> Power:
@@ -204,7 +204,7 @@ def _result(
         sizing,
         float(question.power(mix)),
         plausible,
-        float(question.ceiling(Mix(mix.speakers, mix.tasks))),
+        float(question.ceiling(Counts(mix.speakers, mix.tasks))),
         pricing,
         notes=(*assumed.notes, *pricing.warnings()),
     )

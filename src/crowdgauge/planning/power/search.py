@@ -7,7 +7,8 @@ import numpy as np
 
 from ...design import TASKS_PER_WORKER
 from ...numerics.arrays import Flags, Floats, Ints
-from .formula import Layout, Variances, contrast_error, needed_signal, t_power
+from ..search.goal import fewest
+from .formula import ConditionLayout, Variances, contrast_error, needed_signal, t_power
 
 MOST = {"speakers": 2_000, "tasks": 10_000_000, "workers_per_task": 10_000, "ratings": 100_000_000}
 """How far the search goes."""
@@ -26,7 +27,7 @@ _UNLIMITED = 1e12
 
 
 @dataclass(frozen=True)
-class Mix:
+class Counts:
     """Counts, or arrays of them. In a question, None leaves a count open."""
 
     speakers: Any = None
@@ -36,42 +37,42 @@ class Mix:
 
 
 @dataclass(frozen=True)
-class Question:
+class EffectQuestion:
     """The effect to detect, and the counts that are already decided."""
 
     effect: float
     variances: Variances
-    layout: Layout
+    layout: ConditionLayout
     significance: float
     grouped: bool
     """Whether the tasks come from speakers."""
-    fixed: Mix
+    fixed: Counts
     tasks_per_speaker: int | None = None
     most_ratings: int = TASKS_PER_WORKER
     """For each worker."""
 
-    def error(self, mix: Mix) -> tuple[Floats, Floats]:
+    def error(self, mix: Counts) -> tuple[Floats, Floats]:
         speakers = mix.speakers if self.grouped else None
         return contrast_error(
             self.variances, self.layout, speakers, mix.tasks, mix.workers, mix.workers_per_task
         )
 
-    def power(self, mix: Mix) -> Floats:
+    def power(self, mix: Counts) -> Floats:
         error, freedom = self.error(mix)
         return t_power(abs(self.effect) / error, freedom, self.significance)
 
-    def ratings(self, mix: Mix) -> Any:
+    def ratings(self, mix: Counts) -> Any:
         return self.layout.passes * mix.tasks * mix.workers_per_task
 
-    def ceiling(self, limits: Mix) -> Floats:
+    def ceiling(self, limits: Counts) -> Floats:
         """The power with unlimited numbers of whatever `limits` leaves open."""
         tasks, workers = (_UNLIMITED**2 if n is None else n for n in (limits.tasks, limits.workers))
         speakers = np.minimum(tasks, _UNLIMITED) if limits.speakers is None else limits.speakers
         per_task = limits.workers_per_task or workers
-        return self.power(Mix(speakers, tasks, workers, per_task))
+        return self.power(Counts(speakers, tasks, workers, per_task))
 
 
-def sufficient_mixes(question: Question, power: float) -> Mix:
+def sufficient_mixes(question: EffectQuestion, power: float) -> Counts:
     """Mixes that reach `power`: for each number of speakers, of workers per task and of ratings for a worker,
     the one with the fewest tasks."""
     speakers, per_task, load = (axis.ravel() for axis in np.meshgrid(*_axes(question), indexing="ij"))
@@ -79,10 +80,10 @@ def sufficient_mixes(question: Question, power: float) -> Mix:
     freedoms = np.geomspace(1, 1e6, 300)
     signals = needed_signal(freedoms, power, question.significance)
 
-    def staffed(tasks: Ints) -> Mix:
-        return Mix(speakers, tasks, _workers(question, tasks, per_task, load), per_task)
+    def staffed(tasks: Ints) -> Counts:
+        return Counts(speakers, tasks, _workers(question, tasks, per_task, load), per_task)
 
-    def enough(mix: Mix) -> Flags:
+    def enough(mix: Counts) -> Flags:
         # The needed signal is convex in the log of the degrees of freedom, so interpolating errs on the safe
         # side.
         error, freedom = question.error(mix)
@@ -94,30 +95,26 @@ def sufficient_mixes(question: Question, power: float) -> Mix:
         )
     else:
         low, high = (FEWEST_LEVELS - 1) // step, np.maximum(MOST["tasks"] // step, 1)
-        while (high - low > 1).any():
-            middle = (low + high + 1) // 2
-            reached = enough(staffed(middle * step))
-            low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-        mix = staffed(high * step)
+        mix = staffed(step * fewest(lambda rounds: enough(staffed(rounds * step)), low, high))
     affordable = np.minimum(mix.workers * question.most_ratings, MOST["ratings"])
     possible = (per_task <= mix.workers) & (mix.tasks >= step) & (question.ratings(mix) <= affordable)
     keep = possible & enough(mix)
-    return Mix(speakers[keep], mix.tasks[keep], mix.workers[keep], per_task[keep])
+    return Counts(speakers[keep], mix.tasks[keep], mix.workers[keep], per_task[keep])
 
 
-def recordable(mixes: Mix, most_each: int) -> Mix:
+def recordable(mixes: Counts, most_each: int) -> Counts:
     """The mixes that take at most `most_each` tasks from a speaker, or all of them if none does."""
     keep = mixes.tasks <= most_each * mixes.speakers
-    return Mix(*(counts[keep] for counts in vars(mixes).values())) if keep.any() else mixes
+    return Counts(*(counts[keep] for counts in vars(mixes).values())) if keep.any() else mixes
 
 
-def bottleneck(question: Question, power: float) -> tuple[str, float, int | None]:
+def bottleneck(question: EffectQuestion, power: float) -> tuple[str, float, int | None]:
     """What there is too little of, the power that it allows at best, and the least of it that could do."""
     fixed = question.fixed
     tasks = fixed.tasks or (
         fixed.speakers and question.tasks_per_speaker and fixed.speakers * question.tasks_per_speaker
     )
-    limits = Mix()
+    limits = Counts()
     for name, value in (
         ("speakers", fixed.speakers),
         ("tasks", tasks),
@@ -135,7 +132,7 @@ def bottleneck(question: Question, power: float) -> tuple[str, float, int | None
     return "workers" if fixed.workers else "effect", float(question.ceiling(limits)), None
 
 
-def _axes(question: Question) -> tuple[Ints, Ints, Ints]:
+def _axes(question: EffectQuestion) -> tuple[Ints, Ints, Ints]:
     """The speakers, the workers per task and the ratings for a worker that are worth trying."""
     layout, fixed, most = question.layout, question.fixed, question.most_ratings
     speakers = _counts(FEWEST_LEVELS, MOST["speakers"], 1.04, layout.step("speaker"))
@@ -158,7 +155,7 @@ def _counts(least: int, most: int, growth: float, step: int = 1) -> Ints:
     return np.unique(points.round().astype(np.int64) // step * step)
 
 
-def _workers(question: Question, tasks: Ints, per_task: Ints, load: Ints) -> Ints:
+def _workers(question: EffectQuestion, tasks: Ints, per_task: Ints, load: Ints) -> Ints:
     if question.fixed.workers:
         return np.full(len(tasks), question.fixed.workers)
     needed = -(-tasks * per_task // np.maximum(load // question.layout.passes, 1))

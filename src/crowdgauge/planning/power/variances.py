@@ -8,8 +8,7 @@ import numpy as np
 
 from ...beliefs import RatingBelief
 from ...checks import one_of, real
-from ...errors import DesignError, InputError
-from ...numerics.observed_scale import observed_moments
+from ...errors import InputError
 from ...ratings import Ratings
 from ...results import listing
 from ..crowds.crowd import Crowd
@@ -107,21 +106,11 @@ def _assumed_slopes(names: list[str]) -> tuple[str, ...]:
 
 
 def _from_crowd(crowd: Crowd) -> Assumptions:
-    crowd = crowd.view(RatingBelief) or crowd
-    beliefs = [belief for belief in (crowd.belief, *crowd.draws[:_DRAWS]) if isinstance(belief, RatingBelief)]
-    if not beliefs:
-        raise DesignError("Power is for ratings on a scale, but this crowd answers choice tasks.", "crowd")
-    variances, *draws = (_split(_on_response_scale(belief)) for belief in beliefs)
+    beliefs = crowd.beliefs(RatingBelief)[: _DRAWS + 1]
+    variances, *draws = (
+        _split(dict(zip(("task", "worker", "residual"), one.variances, strict=True))) for one in beliefs
+    )
     return Assumptions(variances, tuple(draws), _assumed_slopes(["task", "worker"]))
-
-
-def _on_response_scale(belief: RatingBelief) -> dict[str, float]:
-    """The variances of the ratings as numbers, with categories one point apart."""
-    if belief.scale == "continuous":
-        return {"task": belief.task_sd**2, "worker": belief.worker_sd**2, "residual": belief.residual_sd**2}
-    thresholds = belief.thresholds if belief.scale == "ordinal" else (0.0,)
-    _, task, worker, residual = observed_moments(belief.mean, belief.task_sd, belief.worker_sd, thresholds)
-    return {"task": task, "worker": worker, "residual": residual}
 
 
 def _from_pilot(pilot: Ratings, by: str | None, speaker: str | None) -> Assumptions:

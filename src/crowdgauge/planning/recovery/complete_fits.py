@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from ...numerics.arrays import Floats
 from ...numerics.complete_gaussian import fit_complete
+from ...scales.scale import RatingScale, Scale
 from ..runner.running import Batch
 
 TOO_SMALL = "One task or one worker cannot tell the variances apart."
@@ -30,13 +32,19 @@ class TableFits:
     worker_effects: Floats
 
 
-def fit_tables(scale: str, tables: Floats, reasons: Counter[str]) -> TableFits:
+def scored_note(scale: Scale) -> tuple[str, ...]:
+    """Says so where refits take categories as plain numbers."""
+    note = f"The {scale.noun} are treated as scores, one point to a category, as in a mean opinion score."
+    return (note,) if scale.has_votes and not cast(RatingScale, scale).refits_logits else ()
+
+
+def fit_tables(logits: bool, tables: Floats, reasons: Counter[str]) -> TableFits:
     """Fit tables × tasks × workers by REML or Laplace's method, and count failures in `reasons`."""
     count, tasks, workers = tables.shape
     if min(tasks, workers) < 2:
         reasons[TOO_SMALL] += count
         return TableFits(*(np.full((count, width), np.nan) for width in (4, tasks, workers)))
-    if scale == "binary":
+    if logits:
         return _fit_binary(tables, reasons)
     fits = fit_complete(tables)
     sds = np.sqrt([fits.task_variance, fits.worker_variance, fits.residual_variance])

@@ -87,7 +87,7 @@ def mse_curves(
     progress: Progress | None,
 ) -> list[MseCurve]:
     """Simulate each design at all of `SIZES`."""
-    if any(growth.of == "residual_sd" and growth.belief.scale == "binary" for growth in growths):
+    if any(growth.of == "residual_sd" and growth.belief.scale.refits_logits for growth in growths):
         raise DesignError("Binary ratings have no residual_sd. Choose another parameter.", "of")
     outcome = run(_grow, growths, replicates, seed=seed, keep=True, execution=execution, progress=progress)
     assert outcome.values is not None
@@ -112,7 +112,7 @@ def _grow(growth: Growth, batch: Batch) -> Floats:
     if growth.varied == "tasks":
         belief = replace(belief, task_sd=belief.worker_sd, worker_sd=belief.task_sd)
         of = _MIRRORED.get(of, of)
-    absent = "residual_sd" if belief.scale == "binary" else None
+    absent = "residual_sd" if belief.scale.refits_logits else None
     columns = [
         len(PARAMETERS) + i for i, name in enumerate(PARAMETERS) if of in (name, "average") and name != absent
     ]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,19 @@ from ...beliefs import RatingBelief
 from ...checks import real, whole
 from ...errors import DesignError, LimitError
 from ...numerics.arrays import Floats
-from ...results import Result, Z, count, number, plain
+from ...results import Result, count, number, plain
 from ..crowds.crowd import Crowd
+from ..forecasts.metrics import METRICS
+from ..forecasts.ratings import mean_rating_figures
 from ..runner.running import Execution, Progress
+from ..search.goal import Goal, fewest
 from .mse_curve import SIZES, Growth, Side, mse_curves
-from .study import MAX_RATINGS, as_scores, fitted_belief, rating_belief
+from .study import MAX_RATINGS, fitted_belief, rating_belief
 from .utility import LARGEST, SMALLEST, CostShape, Utility
 
 MAX_REPLICATES = 100_000
 
-_BEYOND_REACH = 1e9
+_BEYOND_REACH = 10**9
 _RATINGS_TO_SIMULATE = 100_000_000
 """Sets the default number of replicates: a large design needs fewer."""
 
@@ -91,12 +94,12 @@ def sample_size(
             "Give only one of a reliability, a precision and a utility's options.", "reliability"
         )
     if reliability is not None:
-        target = _Target("reliability", real(reliability, "reliability", above=0, below=1), varied, fixed)
+        goal = Goal(METRICS["reliability"], None, real(reliability, "reliability", above=0, below=1))
     elif precision is not None:
-        target = _Target("precision", real(precision, "precision", least=1e-40, most=1e40), varied, fixed)
+        goal = Goal(METRICS["precision"], None, real(precision, "precision", least=1e-40, most=1e40))
     else:
         return _by_utility(crowd, varied, fixed, utility, replicates, seed, execution, progress)
-    return _by_target(crowd, target)
+    return _by_target(crowd, goal, varied, fixed)
 
 
 def _other(side: Side) -> Side:
@@ -107,79 +110,50 @@ def _counted(n: float, side: Side) -> str:
     return count(int(n), side.removesuffix("s"))
 
 
-@dataclass(frozen=True)
-class _Target:
-    """Equations 2 and 3, and the variance of the overall mean, for the ratings as they are given."""
+def _by_target(crowd: Crowd | RatingBelief, goal: Goal, varied: Side, fixed: int) -> SampleSize:
+    """Judged by a forecast's formulas. Where tasks are varied, they and the workers change places."""
+    belief, metric, other, notes = rating_belief(crowd), goal.metric.key, _other(varied), []
+    beliefs = crowd.beliefs(RatingBelief) if isinstance(crowd, Crowd) else (belief,)
+    variances = np.array([one.variances for one in beliefs]).T[
+        [0, 1, 2] if varied == "workers" else [1, 0, 2]
+    ]
 
-    metric: Literal["reliability", "precision"]
-    value: float
-    varied: Side
-    fixed: int
+    def figure(variances: Floats, sizes: Any) -> Floats:
+        return mean_rating_figures(variances, fixed, sizes, 1.0 * sizes)[metric]
 
-    def parts(self, belief: RatingBelief) -> tuple[float, float]:
-        """A variance that the varied side leaves alone, and one that it divides."""
-        scores = as_scores(belief)
-        kept, averaged = scores.task_sd**2, scores.worker_sd**2
-        if self.varied == "tasks":
-            kept, averaged = averaged, kept
-        if self.metric == "reliability":
-            return kept, averaged + scores.residual_sd**2
-        return kept / self.fixed, averaged + scores.residual_sd**2 / self.fixed
-
-    def at(self, belief: RatingBelief, sizes: Floats) -> Floats:
-        kept, divided = self.parts(belief)
-        total = kept + divided / sizes
-        return kept / total if self.metric == "reliability" else Z * np.sqrt(total)
-
-    def needed(self, belief: RatingBelief) -> float:
-        kept, divided = self.parts(belief)
-        room = kept * (1 / self.value - 1) if self.metric == "reliability" else (self.value / Z) ** 2 - kept
-        size = divided / room if room > 0 else math.inf
-        if size > _BEYOND_REACH:
-            return math.inf
-        # Rounding must not turn an exact 9 into 10.
-        return max(1.0, float(np.ceil(size * (1 - 1e-12))))
-
-    def goal(self) -> str:
-        if self.metric == "precision":
-            return f"the overall mean to within ±{self.value:g} (95% interval)"
-        return f"a reliability of {self.value:g} for a {_other(self.varied).removesuffix('s')}'s mean rating"
-
-    def obstacle(self, belief: RatingBelief) -> str:
-        other = _other(self.varied)
-        if self.metric == "reliability":
-            return f"The {other} differ too little for any number of {self.varied} to tell them apart."
-        floor = Z * math.sqrt(self.parts(belief)[0])
-        enough = math.floor(self.fixed * (floor / self.value) ** 2) + 1
-        if floor < self.value or enough > _BEYOND_REACH:
-            return "It would take over a billion ratings."
-        return (
-            f"The choice of {_counted(self.fixed, other)} alone leaves ±{number(floor)}. "
-            f"It takes at least {_counted(enough, other)}."
-        )
-
-
-def _by_target(crowd: Crowd | RatingBelief, target: _Target) -> SampleSize:
-    belief, varied = rating_belief(crowd), target.varied
-    needed, notes = target.needed(belief), []
-    size = int(needed) if math.isfinite(needed) else None
-    if size is None:
-        headline = f"No number of {varied} gives {target.goal()}. {target.obstacle(belief)}"
+    sizes = fewest(
+        lambda sizes: goal.excess(figure(variances, sizes)) >= 0, np.zeros(len(beliefs), int), _BEYOND_REACH
+    )
+    size = int(sizes[0]) if sizes[0] < _BEYOND_REACH else None
+    if metric == "precision":
+        aim = f"the overall mean to within ±{goal.target:g} (95% interval)"
+        obstacle = _too_few(goal, float(figure(variances[:, 0], np.float64(1e300))), fixed, other)
     else:
-        design = f"{_counted(size, varied)} with {_counted(target.fixed, _other(varied))}"
-        headline = f"It takes {design} to get {target.goal()}."
-    if isinstance(crowd, Crowd) and crowd.draws:
-        sizes = [target.needed(draw) for draw in crowd.draws if isinstance(draw, RatingBelief)]
-        low, high = np.quantile(sizes, [0.05, 0.95], method="inverted_cdf")
-        if math.isfinite(low):
-            upper = _counted(high, varied) if math.isfinite(high) else f"no number of {varied} being enough"
+        aim = f"a reliability of {goal.target:g} for a {other.removesuffix('s')}'s mean rating"
+        obstacle = f"The {other} differ too little for any number of {varied} to tell them apart."
+    headline = f"No number of {varied} gives {aim}. {obstacle}"
+    if size:
+        headline = f"It takes {_counted(size, varied)} with {_counted(fixed, other)} to get {aim}."
+    if len(beliefs) > 1:
+        low, high = np.quantile(sizes[1:], [0.05, 0.95], method="inverted_cdf")
+        if low < _BEYOND_REACH:
+            upper = _counted(high, varied) if high < _BEYOND_REACH else f"no number of {varied} being enough"
             notes.append(f"Given the pilot's uncertainty, the 90% range is from {low:,.0f} to {upper}.")
-    if belief.scale != "continuous":
+    if belief.scale.has_votes:
         notes.append("This is for the mean of the ratings as given, one point to a category, not for logits.")
-    shown = np.arange(1.0, _largest_shown(size) + 1)
-    curve = pd.DataFrame({target.metric: target.at(belief, shown)}, pd.Index(shown.astype(int), name=varied))
-    return SampleSize(
-        varied, target.fixed, size, headline, {target.metric: target.value}, curve, 0, (*notes,)
+    shown = np.arange(1, _largest_shown(size) + 1)
+    curve = pd.DataFrame({metric: figure(variances[:, 0], shown)}, pd.Index(shown, name=varied))
+    return SampleSize(varied, fixed, size, headline, {metric: goal.target}, curve, 0, (*notes,))
+
+
+def _too_few(goal: Goal, floor: float, fixed: int, other: Side) -> str:
+    """Why a precision is out of reach, given the margin that the fixed side alone leaves."""
+    enough = math.floor(fixed * (floor / (goal.target or 1)) ** 2) + 1
+    if goal.excess(floor) > 0 or enough > _BEYOND_REACH:
+        return "It would take over a billion ratings."
+    return (
+        f"The choice of {_counted(fixed, other)} alone leaves ±{number(floor)}. "
+        f"It takes at least {_counted(enough, other)}."
     )
 
 

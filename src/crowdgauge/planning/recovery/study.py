@@ -3,22 +3,19 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...beliefs import RatingBelief
-from ...checks import whole
+from ...checks import distinct_sizes
 from ...errors import DesignError, LimitError
 from ...numerics.arrays import Floats
-from ...numerics.observed_scale import observed_moments
 from ...results import Result, count, number, plain
-from ..crowds.crowd import Crowd
+from ..crowds.crowd import Crowd, require_crowd
 from ..runner.running import Batch, Execution, Outcome, Progress, run
-from ..simulation.responses import draw_effects, draw_responses
-from .complete_fits import fit_tables, portions
+from .complete_fits import fit_tables, portions, scored_note
 
 PARAMETERS = ("mean", "task_sd", "worker_sd", "residual_sd", "task_effects", "worker_effects")
 
@@ -26,10 +23,6 @@ MAX_RATINGS = 10_000_000
 """In one simulated data set."""
 MAX_DESIGNS = 100_000
 MAX_SD = 1e30
-
-ORDINAL_NOTE = (
-    "The ordinal ratings are treated as scores, one point to a category, as in a mean opinion score."
-)
 
 
 @dataclass(frozen=True)
@@ -110,16 +103,11 @@ def study(
 
 def rating_belief(crowd: Crowd | RatingBelief) -> RatingBelief:
     """The belief of a crowd that gives ratings."""
-    belief = crowd.belief if isinstance(crowd, Crowd) else crowd
-    if not isinstance(belief, RatingBelief):
-        raise DesignError(
-            "This needs a crowd that gives continuous, binary or ordinal ratings, such as "
-            "Crowd.continuous().",
-            "crowd",
-        )
-    scores = as_scores(belief)
-    spread = max(scores.task_sd, scores.worker_sd, scores.residual_sd)
-    if belief.scale != "continuous" and spread < 1e-4:
+    if not isinstance(crowd, RatingBelief):
+        require_crowd(crowd)
+    belief = crowd if isinstance(crowd, RatingBelief) else crowd.beliefs(RatingBelief)[0]
+    spread = max(belief.variances) ** 0.5
+    if belief.scale.has_votes and spread < 1e-4:
         raise DesignError("With this mean, practically all ratings are the same. Bring it nearer 0.", "mean")
     # The Monte Carlo error of an MSE takes fourth powers.
     if not 1 / MAX_SD <= spread <= MAX_SD:
@@ -132,18 +120,7 @@ def rating_belief(crowd: Crowd | RatingBelief) -> RatingBelief:
 def fitted_belief(crowd: Crowd | RatingBelief) -> tuple[RatingBelief, tuple[str, ...]]:
     """The belief under which a crowd's ratings are simulated and fitted, and a note if it is not their own."""
     belief = rating_belief(crowd)
-    return (as_scores(belief), (ORDINAL_NOTE,)) if belief.scale == "ordinal" else (belief, ())
-
-
-def as_scores(belief: RatingBelief) -> RatingBelief:
-    """The continuous belief with the same mean and variances as the ratings, taken as category numbers."""
-    if belief.scale == "continuous":
-        return belief
-    mean, *variances = observed_moments(
-        belief.mean, belief.task_sd, belief.worker_sd, belief.thresholds or (0,)
-    )
-    task_sd, worker_sd, residual_sd = map(math.sqrt, variances)
-    return RatingBelief("continuous", mean, task_sd, worker_sd, residual_sd)
+    return (belief, ()) if belief.scale.refits_logits else (belief.as_scores(), scored_note(belief.scale))
 
 
 def recover(cell: Cell, batch: Batch) -> Floats:
@@ -153,7 +130,7 @@ def recover(cell: Cell, batch: Batch) -> Floats:
 
 def _errors(cell: Cell, batch: Batch) -> Floats:
     tables, task_effects, worker_effects = draw_tables(cell, batch)
-    fits = fit_tables(cell.belief.scale, tables, batch.reasons)
+    fits = fit_tables(cell.belief.scale.refits_logits, tables, batch.reasons)
     errors = fits.parameters - _true_values(cell.belief)[:4]
     misses = (fits.task_effects - task_effects, fits.worker_effects - worker_effects)
     return np.column_stack(
@@ -171,9 +148,9 @@ def draw_tables(cell: Cell, batch: Batch) -> tuple[Floats, Floats, Floats]:
     tables = np.empty((len(batch), cell.tasks, cell.workers))
     task_effects, worker_effects = np.empty((len(batch), cell.tasks)), np.empty((len(batch), cell.workers))
     for row, generator in enumerate(batch):
-        by_task, by_worker = draw_effects(cell.belief, cell.tasks, cell.workers, generator)
+        by_task, by_worker = cell.belief.draw_effects(cell.tasks, cell.workers, generator)
         task_effects[row], worker_effects[row] = by_task, by_worker
-        tables[row] = draw_responses(cell.belief, by_task[:, None] + by_worker, generator)
+        tables[row] = cell.belief.draw_responses(by_task[:, None] + by_worker, generator)
     return tables, task_effects, worker_effects
 
 
@@ -203,13 +180,5 @@ def study_table(cells: Sequence[Cell], outcome: Outcome) -> pd.DataFrame:
 
 
 def _true_values(belief: RatingBelief) -> list[float]:
-    residual_sd = belief.residual_sd if belief.scale == "continuous" else math.nan
+    residual_sd = math.nan if belief.scale.refits_logits else belief.residual_sd
     return [belief.mean, belief.task_sd, belief.worker_sd, residual_sd, 0.0, 0.0]
-
-
-def distinct_sizes(sizes: int | Iterable[int], field: str, least: int = 1) -> list[int]:
-    """One count or several, checked and in rising order."""
-    given = list(islice(sizes, MAX_DESIGNS + 1)) if isinstance(sizes, Iterable) else [sizes]
-    if not given:
-        raise DesignError(f"{field} is empty. Give at least one number.", field)
-    return sorted({whole(size, field, least) for size in given})

@@ -52,7 +52,7 @@ class Utility:
 
     def worth_for(self, belief: RatingBelief) -> float:
         """The stated worth or else the default, which makes the answer the same in any unit of rating."""
-        noise = belief.residual_sd**2 if belief.scale == "continuous" else LOGISTIC_VARIANCE
+        noise = LOGISTIC_VARIANCE if belief.scale.refits_logits else belief.residual_sd**2
         return self.worth or 1 / (0.01**2 * (belief.task_sd**2 + belief.worker_sd**2 + noise))
 
     def best(self, errors: MseCurve, worth: float) -> tuple[int, float]:

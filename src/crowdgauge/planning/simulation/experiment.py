@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from ...choice_beliefs import ChoiceBelief
 from ...design import Design, require_design
-from ...errors import DesignError
 from ...numerics.arrays import Floats, Ints
 from ...numerics.selection import scores
 from ...ratings import Ratings
@@ -87,12 +86,13 @@ class Experiment(Result):
 def experiment(design: Design, crowd: Crowd, seed: int = 0, price: Pricing | float = 0.05) -> Experiment:
     """Run `design` once on choice tasks, at `price` an answer. Its ratings are those of `simulate`."""
     require_design(design)
-    belief, price = choice_beliefs(crowd)[0], Pricing.of(price).pay_per_answer
+    require_crowd(crowd)
+    belief, price = crowd.beliefs(ChoiceBelief)[0], Pricing.of(price).pay_per_answer
     trial = run_trial(design, belief, generator(seed))
     ratings = trial_ratings(trial, belief)
     groups = {str(number): (stage,) for number, stage in enumerate(trial.stages, 1) if trial.screening}
     rows = {name: _figures(stages, price) for name, stages in {**groups, "overall": trial.stages}.items()}
-    names = belief.names if belief.scale == "choice" else ("not ticked", "ticked")
+    names = ("not ticked", "ticked") if belief.scale.has_ticks else belief.names
     by_task, by_answer = (
         pd.DataFrame(matrix, index=pd.Index(names, name="truth"), columns=names)
         for matrix in _confusions(trial.stages)
@@ -113,14 +113,6 @@ def experiment(design: Design, crowd: Crowd, seed: int = 0, price: Pricing | flo
         by_answer,
         trial.shortfall,
     )
-
-
-def choice_beliefs(crowd: Crowd) -> tuple[ChoiceBelief, ...]:
-    """The crowd's belief about choice tasks, and then the others that its pilot finds plausible."""
-    require_crowd(crowd)
-    if (view := crowd.view(ChoiceBelief)) is None:  # type: ignore[type-abstract]
-        raise DesignError(f"This needs a crowd for choice tasks, not for {crowd.scale} ratings.", "crowd")
-    return tuple(belief for belief in (view.belief, *view.draws) if isinstance(belief, ChoiceBelief))
 
 
 def _workers(trial: Trial) -> pd.DataFrame:

@@ -10,11 +10,11 @@ from ...checks import whole
 from ...choice_beliefs import ChoiceBelief
 from ...design import Design, require_design
 from ...errors import DesignError
-from ...numerics.arrays import Floats, Ints, Texts
-from ...ratings import TICK_SEPARATOR, Account, Ratings, tick_texts
+from ...numerics.arrays import Ints, Texts
+from ...ratings import Account, Ratings
+from ...scales.multi import TICK_SEPARATOR, tick_texts
 from ..crowds.crowd import Crowd, require_crowd
 from .assignment import assign_workers
-from .responses import draw_ratings
 from .two_stage import Trial, check_size, run_trial
 
 
@@ -28,7 +28,7 @@ def simulate(design: Design, crowd: Crowd, seed: int = 0) -> Ratings:
     require_crowd(crowd)
     rng = generator(seed)
     if design.strategy != "fixed":
-        crowd = crowd.view(ChoiceBelief) or crowd  # type: ignore[type-abstract]
+        crowd = crowd.view(ChoiceBelief) or crowd
     if isinstance(crowd.belief, RatingBelief):
         return _simulate_ratings(design, crowd.belief, rng)
     return trial_ratings(run_trial(design, crowd.belief, rng), crowd.belief)
@@ -52,7 +52,7 @@ def answer_texts(answer: NDArray[Any], labels: tuple[str, ...]) -> Texts:
 
 def trial_ratings(trial: Trial, belief: ChoiceBelief) -> Ratings:
     """The answers of a trial that simulated all of its tasks."""
-    if belief.scale == "multi" and any(TICK_SEPARATOR in label for label in belief.names):
+    if belief.scale.has_ticks and any(TICK_SEPARATOR in label for label in belief.names):
         raise DesignError(f"A label cannot hold {TICK_SEPARATOR!r}, which separates the ticks.", "labels")
     task, worker, answer = trial.long()
     stage = {"stage": np.where(task < trial.stage_tasks[0], 1, 2)} if trial.screening else {}
@@ -77,20 +77,10 @@ def _simulate_ratings(design: Design, belief: RatingBelief, rng: np.random.Gener
         design.max_tasks_per_worker,
     ).ravel()
     task = np.repeat(np.arange(design.tasks, dtype=np.int32), design.workers_per_task)
-    response, task_effects, _ = draw_ratings(belief, task, worker, rng)
-    gold = np.array([repr(score) for score in _true_scores(belief, task_effects).tolist()], dtype=object)
-    points = {"continuous": range(0), "binary": range(2), "ordinal": range(1, len(belief.thresholds) + 2)}
-    labels = tuple(str(point) for point in points[belief.scale])
-    return _ratings(task, worker, design.workers, response, gold, scale=belief.scale, labels=labels)
-
-
-def _true_scores(belief: RatingBelief, task_effects: Floats) -> NDArray[Any]:
-    latent = belief.mean + task_effects
-    if belief.scale == "continuous":
-        return latent
-    if belief.scale == "binary":
-        return (latent > 0).astype(int)
-    return 1 + (0.5 + 0.5 * np.tanh((latent[:, None] - belief.thresholds) / 2)).sum(axis=1)
+    by_task, by_worker = belief.draw_effects(design.tasks, int(worker.max()) + 1, rng)
+    response, scale = belief.draw_responses(by_task[task] + by_worker[worker], rng), belief.scale
+    gold = np.array([*map(repr, scale.truth(belief.mean + by_task, belief).tolist())], dtype=object)
+    return _ratings(task, worker, design.workers, response, gold, scale=scale, labels=scale.points(belief))
 
 
 def _ratings(

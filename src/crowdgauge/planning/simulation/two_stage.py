@@ -20,7 +20,7 @@ MOST_WORKERS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Screening:
+class Selection:
     """What stage one showed, with a value per worker."""
 
     correct: Floats
@@ -39,7 +39,7 @@ class Trial:
     stages: tuple[Stage, ...]
     stage_tasks: tuple[int, ...]
     """The tasks that each stage stands for: more than it holds, if it is a sample."""
-    screening: Screening | None = None
+    screening: Selection | None = None
 
     @property
     def task_accuracy(self) -> float:
@@ -83,7 +83,7 @@ def run_trial(
     counts, overlaps = stage_sizes(design)
     bound = sample if sample and design.screen_tasks < design.tasks else counts[-1]
     simulated = (*counts[:-1], min(counts[-1], bound))
-    check_size(design, sum(simulated), belief.options if belief.scale == "multi" else 1)
+    check_size(design, sum(simulated), belief.votes_per_answer)
     # With a stream of their own for workers, designs that share `rng` meet the same tasks and the same pool,
     # even where they differ in the number of one of them.
     workers = belief.draw_workers(np.random.default_rng(rng.integers(2**63)), design.workers)
@@ -119,7 +119,7 @@ def stage_sizes(design: Design) -> tuple[tuple[int, ...], tuple[int, ...]]:
     return tasks, overlaps
 
 
-def screen_workers(design: Design, stage: Stage, needed: int) -> Screening:
+def screen_workers(design: Design, stage: Stage, needed: int) -> Selection:
     """Apply the design's selection rule, and make up the number `needed` from the best of the rest."""
     correct, done = stage.score_workers(design.workers, design.screen_on)
     passed = selection.select(design.screen_rule, correct, done, design.screen_threshold)
@@ -128,7 +128,7 @@ def screen_workers(design: Design, stage: Stage, needed: int) -> Screening:
         # Scores are drawn towards the pool's by two answers' worth, so that 19 right of 20 beats 1 of 1.
         promise = np.where(passed, np.inf, (correct + 2 * correct.sum() / done.sum()) / (done + 2))
         hired[np.argsort(-promise, kind="stable")[:needed]] = True
-    return Screening(correct, done, passed, hired)
+    return Selection(correct, done, passed, hired)
 
 
 def check_size(design: Design, tasks: int, votes_per_answer: int = 1) -> None:

@@ -1,41 +1,37 @@
-"""The designs that a plan chooses from: for each strategy, a ladder from few answers per task to many."""
+"""The designs that a plan chooses from: for each strategy, a series from few answers per task to many."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from ...design import TASKS_PER_WORKER, Design
 from ...errors import DesignError, LimitError
+from .thresholds import FEWEST_SCREENING_ANSWERS, LEAST_LOAD, LEAST_POOL, MOST_SCREEN_SHARE, SCREENING_ANSWERS
 
-_LEAST_POOL, _LEAST_LOAD = 20, 25
-"""Labels are spread over this many workers, with this many tasks each, so that no one worker matters."""
-_SCREENING_ANSWERS = 20
-"""First-stage answers from each worker: enough to tell a careless one from a careful one."""
-_FEWEST_SCREENING_ANSWERS = 3
-"""A study too small to give each worker this many is not screened."""
-_MOST_SCREEN_SHARE = 0.35
+Designs = tuple[list[Design], list[int]]
+"""Designs in order of cost, and the positions of those that a frontier shows."""
+
 _ADAPTIVE_START = 2
 
-_LANDMARKS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 19, 25, 31, 39, 49, 70, 100, 150, 200, 300, 500, 1000)
-_SPARSE_LANDMARKS = (1, 2, 3, 5, 7, 11, 15, 25, 49)
-_TOP_UP_LANDMARKS = (0.1, 0.3, 0.7, 1.5, 3.0, 6.0, 13.0)
+_SHOWN = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 19, 25, 31, 39, 49, 70, 100, 150, 200, 300, 500, 1000)
+_SPARSE_SHOWN = (1, 2, 3, 5, 7, 11, 15, 25, 49)
+_TOP_UP_SHOWN = (0.1, 0.3, 0.7, 1.5, 3.0, 6.0, 13.0)
 
 
 @dataclass(frozen=True)
-class Ladder:
-    """Designs of one strategy in order of cost. The landmarks are those that a frontier shows."""
-
-    designs: tuple[Design, ...]
-    landmarks: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Menu:
+class Constraints:
     tasks: int
     for_labels: bool
     decided: Mapping[str, Any] = field(default_factory=dict)
     """Fields of `Design` that are not the plan's to choose."""
+
+    @classmethod
+    def like(cls, design: Design) -> Self:
+        """What a rival of `design` keeps of it: its limit on a worker's tasks or, without one, its pool."""
+        cap = design.max_tasks_per_worker
+        pool = {"max_tasks_per_worker": cap} if cap else {"workers": design.workers}
+        return cls(design.tasks, True, {**pool, "assignment": design.assignment})
 
     def fixed(self, answers: int, load: int | None = None) -> Design:
         return self._design(self._pool(self.tasks * answers, answers, load), answers)
@@ -48,7 +44,7 @@ class Menu:
         """The pool is twice what the second stage needs, since about half will pass."""
         overlap = self.decided.get("screen_workers_per_task") or max(answers, 3)
         pool = self.decided.get("workers") or max(2 * self._pool(self.tasks * answers, answers), overlap + 1)
-        share = min(pool * _SCREENING_ANSWERS / overlap / self.tasks, _MOST_SCREEN_SHARE)
+        share = min(pool * SCREENING_ANSWERS / overlap / self.tasks, MOST_SCREEN_SHARE)
         if "screen_share" in self.decided:
             share = self.decided["screen_share"]
             pool = max(pool, self._pool(math.ceil(self.tasks * share * overlap), overlap))
@@ -69,25 +65,23 @@ class Menu:
             return self.screening(answers) if self.decided.get("screen_share") else self.fixed(answers)
         return None
 
-    def fixed_ladder(self, closed_form: bool, load: int | None = None) -> Ladder:
+    def fixed_designs(self, closed_form: bool, load: int | None = None) -> Designs:
         steps = range(1, 50 if self.for_labels else 1001)
-        return _ladder(
-            lambda step: self.fixed(step, load), steps, _LANDMARKS if closed_form else _SPARSE_LANDMARKS
-        )
+        return _possible(lambda step: self.fixed(step, load), steps, _SHOWN if closed_form else _SPARSE_SHOWN)
 
-    def screening_ladder(self) -> Ladder:
+    def screening_designs(self) -> Designs:
         def informative(answers: int) -> Design:
             design = self.screening(answers)
             marked = design.screen_tasks * design.screen_overlap
-            if "screen_share" not in self.decided and marked < _FEWEST_SCREENING_ANSWERS * design.workers:
+            if "screen_share" not in self.decided and marked < FEWEST_SCREENING_ANSWERS * design.workers:
                 raise DesignError("There are too few tasks to judge the workers on.", "tasks")
             return design
 
-        return _ladder(informative, range(1, 26), _SPARSE_LANDMARKS)
+        return _possible(informative, range(1, 26), _SPARSE_SHOWN)
 
-    def adaptive_ladder(self) -> Ladder:
+    def adaptive_designs(self) -> Designs:
         steps = [step / 20 for step in range(1, 20)] + [step / 10 for step in range(10, 131)]
-        return _ladder(self.adaptive, steps, _TOP_UP_LANDMARKS)
+        return _possible(self.adaptive, steps, _TOP_UP_SHOWN)
 
     @property
     def cap(self) -> int | None:
@@ -99,7 +93,7 @@ class Menu:
     def _pool(self, answers: int, least: int, load: int | None = None) -> int:
         if "workers" in self.decided:
             return int(self.decided["workers"])
-        spread = min(_LEAST_POOL, answers // _LEAST_LOAD) if self.for_labels else 1
+        spread = min(LEAST_POOL, answers // LEAST_LOAD) if self.for_labels else 1
         return max(least, spread, -(-answers // (load or self.cap or answers)))
 
     def _design(self, pool: int, answers: int, **choices: Any) -> Design:
@@ -109,7 +103,7 @@ class Menu:
         )
 
 
-def _ladder(build: Callable[[Any], Design], steps: Iterable[float], landmarks: tuple[float, ...]) -> Ladder:
+def _possible(build: Callable[[Any], Design], steps: Iterable[float], shown: tuple[float, ...]) -> Designs:
     """The steps that are possible: a given pool runs out at some point."""
     designs: list[Design] = []
     marks = {0}
@@ -118,6 +112,6 @@ def _ladder(build: Callable[[Any], Design], steps: Iterable[float], landmarks: t
             designs.append(build(step))
         except (DesignError, LimitError):
             break
-        if step in landmarks:
+        if step in shown:
             marks.add(len(designs) - 1)
-    return Ladder(tuple(designs), tuple(sorted(marks | {len(designs) - 1})) if designs else ())
+    return designs, sorted(marks | {len(designs) - 1})
