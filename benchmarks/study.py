@@ -89,7 +89,7 @@ def grid_rows():
 
 def fit_batches(scale, batches):
     for tables in batches:
-        fit_tables(scale.refits_logits, tables, Counter())
+        fit_tables(scale == "binary", tables, Counter())
 
 
 def panels(ratings, sizes, repeats):

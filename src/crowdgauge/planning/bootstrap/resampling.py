@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ...agreement.validity import Reference, TaskMeasure, reference_of
-from ...checks import real, whole
+from ...checks import distinct_sizes, real, whole
 from ...errors import InputError, LimitError, NotEstimableError
 from ...numerics.arrays import Flags, Floats
 from ...numerics.ranks import centred_ranks, rank_correlation
 from ...ratings import Ratings, require_ratings
 from ...results import LEVEL, count
 from ..recovery.complete_fits import portions, scored_note
-from ..recovery.study import MAX_RATINGS, distinct_sizes
+from ..recovery.study import MAX_RATINGS
 from ..runner.running import Batch, Execution, Outcome, Progress, run
 from .panels import NO_RANKING, CompletePool, Pool, pool_of
 from .result import FULL_PANEL, RaterBootstrap

@@ -95,9 +95,10 @@ class Search(Result):
 
     def _described(self, finalist: Finalist) -> str:
         accuracy = finalist.accuracy
+        error = f" (Monte Carlo error {100 * accuracy.error:.2f} points)" if accuracy.error else ""
         text = (
             f"{finalist.design.describe()}. It costs {self.pricing.money(finalist.cost)} and gets "
-            f"{accuracy.mean:.2%} of tasks right (Monte Carlo error {100 * accuracy.error:.2f} points)."
+            f"{accuracy.mean:.2%} of tasks right{error}."
         )
         short = f" In {finalist.shortfall:.0%} of runs too few passed, and the next best were hired too."
         return text + short if finalist.shortfall else text

@@ -139,7 +139,7 @@ def search(
     brief = min(max(smallness, 2), 10) if replicates is None else whole(replicates, "replicates")
     first = play(0, designs, brief)
     promising = list(compress(designs, _promising(first)))
-    second = play(1, promising, max(brief, min(max(5 * smallness, 60), 300))).assign(design=promising)
+    second = play(1, promising, max(brief, min(max(4 * smallness, 40), 200))).assign(design=promising)
     frontier = second[_leading(second)].sort_values(["cost", "screen_share"], ignore_index=True)
     forecaster = Forecaster(crowd, "majority", seed)
     found = _decide(frontier, first, Assessor(forecaster, goal.metric, pricing), goal)
@@ -167,7 +167,7 @@ def _decide(frontier: pd.DataFrame, table: pd.DataFrame, assessor: Assessor, goa
     )
     overall = recommend(series, aims)
     assert overall, "The cheapest design is within the budget."
-    gain = assessor.gain(two_stage.design) if two_stage else None
+    gain = assessor.gain(assessor.fine(two_stage.design)) if two_stage else None
     forecasts = [assessor.forecaster.forecast(design).figures for design in rough]
     for name, error in (("accuracy", "error"), ("answer_accuracy", "answer_error")):
         frontier[[name, error]] = [(figures[name].mean, figures[name].error) for figures in forecasts]

@@ -56,7 +56,7 @@ class Explanation:
             return None
         mine = self.winner if self.winner.design.strategy == strategy else self.found.best.get(strategy)
         mine = mine or min(self.curves[strategy], key=lambda one: abs(one.cost - self.winner.cost))
-        return self.assessor.gain(mine.design)
+        return self.assessor.gain(self.assessor.fine(mine.design) if strategy == "screening" else mine)
 
     def findings(self) -> tuple[str, ...]:
         strategies = sorted(("adaptive", "screening"), key=lambda name: name != self.winner.design.strategy)

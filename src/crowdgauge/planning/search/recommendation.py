@@ -30,7 +30,7 @@ class Recommendation:
     def _beats(self, rival: Candidate, assessor: Assessor) -> bool:
         if (fixed := self.best.get("fixed")) is None:
             return True
-        if rival.design.strategy == "screening" and not assessor.gain(rival.design).pays:
+        if rival.design.strategy == "screening" and not assessor.gain(rival).pays:
             return False
         saves = rival.cost <= (1 - thresholds.WORTHWHILE_SAVING) * fixed.cost
         if self.aim.target is not None:

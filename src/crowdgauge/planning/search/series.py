@@ -49,6 +49,7 @@ class Assessor:
     ) -> None:
         self.forecaster, self.metric, self.pricing, self.progress = forecaster, metric, pricing, progress
         self._known: dict[tuple[Design, Effort], Candidate] = {}
+        self._rivals: dict[Design, list[Candidate]] = {}
 
     def rough(self, design: Design) -> Candidate:
         return self._measure(design, ROUGH)
@@ -62,14 +63,17 @@ class Assessor:
         closed_form = labels is None or labels.is_exact(constraints.fixed(1))
         return Series(self, *constraints.fixed_designs(closed_form, load))
 
-    def gain(self, design: Design) -> Gain:
-        """Whether screening or topping up pays. It follows from the design alone, whichever search asks.
+    def gain(self, mine: Candidate) -> Gain:
+        """Whether screening or topping up pays. A fine measurement gives any search the same verdict.
 
         The rival may split the tasks between two fixed designs. Otherwise a design would get the credit for
         merely filling a gap between two prices.
         """
-        mine = self.fine(design)
-        fixed = self.fixed(Constraints.like(design)).curve(max(10, 1.5 * design.answers / design.tasks))
+        design = mine.design
+        if design not in self._rivals:
+            rivals = self.fixed(Constraints.like(design))
+            self._rivals[design] = rivals.curve(max(10, 1.5 * design.answers / design.tasks))
+        fixed = self._rivals[design]
         cost = min(max(mine.cost, fixed[0].cost), fixed[-1].cost)
         splits = [one.quality.mean for one in fixed if one.cost <= cost]
         for low, high in product(fixed, fixed):
