@@ -3,6 +3,7 @@
 from ..checks import one_of, real, whole
 from ..errors import InputError
 from ..ratings import Ratings
+from ..structure import Structure
 from . import conditions
 from .comparison import Comparison
 from .contrasts import Conditions
@@ -57,7 +58,8 @@ def compare(
 
     covariates = fixed_terms(ratings, fixed)
     taken = [by, *(column for named in covariates for column in named.columns)]
-    clusters = conditions.default_groups(ratings, taken) if groups is None else as_names(groups, "groups")
+    structure = Structure.of(ratings, None if groups is None else as_names(groups, "groups"), taken)
+    clusters = list(structure.groups)
     if by in taken[1:] or by.casefold() in map(str.casefold, clusters):
         raise InputError(
             f"Column {by!r} is the condition, so it cannot also be a group or a covariate.", "by"
@@ -75,7 +77,7 @@ def compare(
         notes.append(
             "The ratings are too few or too predictable for the logit scale, so they are compared as plain numbers."
         )
-    notes.extend(conditions.cautions(ratings, random, [*taken, *clusters]))
+    notes.extend(conditions.cautions(structure, random))
 
     found = Conditions(fit, by, levels, order, against_first=baseline is not None)
     return Comparison(

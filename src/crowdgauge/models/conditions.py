@@ -1,23 +1,19 @@
 """The model behind a comparison of conditions, worked out from the design."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ..errors import InputError, LimitError, NotEstimableError
 from ..numerics.arrays import Texts
-from ..numerics.crossed.model import Term, constant_within
+from ..numerics.crossed.model import constant_within
 from ..ratings import Ratings
 from ..results import listing
+from ..structure import FEW_LEVELS, Structure
 from .estimability import identified, spanned
 from .terms import NamedTerm, grouping, level_contrasts, random_terms, without_aliases
 
 MOST_CONDITIONS = 100
 
-# With fewer levels than this, a group's variance is little more than a guess.
-_FEW_LEVELS = 5
-
-_SPEAKER = re.compile(r"(speaker|spkr?|talker|patient|child)[ _.-]?(id|name|code|no|number)?", re.IGNORECASE)
-_IDENTIFIER = re.compile(r"speaker|talker|subject|participant|(?<![a-z])id$", re.IGNORECASE)
 _BASELINE = re.compile(
     r"(pre(test|treatment|therapy|training|intervention|op|operative)?|before|baseline|control|placebo|untreated"
     r"|ref|reference)(?![a-z])",
@@ -46,11 +42,6 @@ def condition_order(ratings: Ratings, by: str, levels: Texts, baseline: str | No
     if baseline not in levels:
         raise InputError(f"No condition {baseline!r}. Column {by!r} has: {listing(levels, 20)}.", "baseline")
     return sorted(order, key=lambda level: names[level] != baseline)
-
-
-def default_groups(ratings: Ratings, taken: Sequence[str]) -> list[str]:
-    """Columns that name the speaker. To ignore one would count a few speakers' many tasks as independent."""
-    return [name for name in ratings.covariates if _SPEAKER.fullmatch(name) and name not in taken]
 
 
 def fixed_structure(ratings: Ratings, by: str, covariates: list[NamedTerm]) -> list[NamedTerm]:
@@ -84,30 +75,16 @@ def random_structure(
     return identified([*kept, *varying], fixed)[0], notes
 
 
-def cautions(ratings: Ratings, random: list[NamedTerm], taken: Sequence[str]) -> Iterator[str]:
+def cautions(structure: Structure, random: list[NamedTerm]) -> Iterator[str]:
     """Limits on how far the result generalises."""
     for named in random:
-        if len(named.columns) == 1 and named.term.size < _FEW_LEVELS:
+        if len(named.columns) == 1 and named.term.size < FEW_LEVELS:
             yield (
                 f"There are only {named.term.size} levels of {named.name}, so little is known of how the result "
                 "would vary over others."
             )
-    if unused := _unused_groupings(
-        ratings, [*taken, *(column for named in random for column in named.columns)]
-    ):
+    if unused := structure.unused_groups():
         yield (
             f"Tasks that share a {' or '.join(unused)} count as independent here. To generalise to others, "
             "name that column as a group."
         )
-
-
-def _unused_groupings(ratings: Ratings, taken: Sequence[str]) -> list[str]:
-    """Columns of text or ids that cluster the tasks, and that the model does not know about."""
-    tasks, found = Term(ratings.task, ratings.n_tasks), []
-    known = {name.casefold() for name in taken}
-    for name in ratings.covariates:
-        if name.casefold() not in known:
-            codes, levels = ratings.factor(name)
-            if _FEW_LEVELS <= len(levels) <= ratings.n_tasks / 2 and constant_within(codes, tasks):
-                found.append(name)
-    return [name for name in found if ratings.numeric(name) is None or _IDENTIFIER.search(name)]

@@ -11,9 +11,9 @@ from ..io.previewing import Preview
 from ..io.previewing import preview as preview_of
 from ..io.sources import Upload
 from ..io.writing import csv_bytes
-from ..models.conditions import default_groups
 from ..ratings import Ratings
 from ..report.page import Table
+from ..structure import Structure
 from .exchange import Outcome, Submission, render
 from .fields import filled
 from .reading_form import GROUPS, ROLES, SCALES, TYPED, for_the_form, in_form_words
@@ -86,7 +86,7 @@ def preview(submission: Submission, progress: Reporter) -> Outcome:
         "guesses": {name: guess for name, guess in guesses.items() if not typed.get(name)},
         "scale": ratings and ratings.scale,
         "covariates": ratings and list(ratings.covariates),
-        "groups": ratings and default_groups(ratings, []),
+        "groups": ratings and list(Structure.of(ratings).groups),
         "problem": problem and for_the_form(str(problem), problem.field or "source"),
     }
     return Outcome(html, data=data)

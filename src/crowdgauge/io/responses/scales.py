@@ -70,7 +70,7 @@ def _with_category_order(cells: Cells, options: Options) -> Options:
     return options
 
 
-def _continuous(table: Table, values: Floats, points: Floats | None, stated: Scale | None) -> Scored:
+def _continuous(table: Table, values: Floats, points: Floats | None, stated: ScaleName | None) -> Scored:
     if len(values) and max(values.max(), -values.min()) > limits.MAGNITUDE:
         place = table.place(np.abs(values) > limits.MAGNITUDE)
         raise limits.LimitError(

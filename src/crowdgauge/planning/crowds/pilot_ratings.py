@@ -40,7 +40,7 @@ def _with_same_shares(best: RatingBelief, draws: tuple[RatingBelief, ...]) -> tu
     """Move each draw's mean or thresholds, since larger SDs alone would make a rare answer common."""
     sd, *others = (np.hypot(belief.task_sd, belief.worker_sd) for belief in (best, *draws))
     logits = matching_logits(best.mean - np.array(best.thresholds or [0.0]), sd, np.array(others))
-    logits /= np.maximum(np.abs(logits).max(axis=1, keepdims=True) / (LARGEST_LOGIT - 1), 1)
+    logits /= np.maximum(np.abs(logits).max(axis=1, keepdims=True) / (best.scale.largest_effect - 1), 1)
     return tuple(
         replace(draw, mean=0.0, thresholds=tuple(-row)) if best.thresholds else replace(draw, mean=row[0])
         for draw, row in zip(draws, logits, strict=True)

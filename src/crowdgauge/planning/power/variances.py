@@ -11,6 +11,7 @@ from ...checks import one_of, real
 from ...errors import InputError
 from ...ratings import Ratings
 from ...results import listing
+from ...structure import Structure
 from ..crowds.crowd import Crowd
 from .formula import USUAL_SHARES, Variances
 
@@ -117,7 +118,8 @@ def _from_pilot(pilot: Ratings, by: str | None, speaker: str | None) -> Assumpti
     from ...models.fitting import fit
 
     terms = {"task": "task", "worker": "worker", **({"speaker": speaker} if speaker else {})}
-    unseen = [name for name, column in terms.items() if not (by and _varies_within(pilot, by, column))]
+    structure = Structure.of(pilot, [speaker] if speaker else [])
+    unseen = [name for name, column in terms.items() if not (by and structure.varies_within(by, column))]
     terms |= {f"{name}_condition": f"{column}:{by}" for name, column in terms.items() if name not in unseen}
     groups = [column for name, column in terms.items() if name not in ("task", "worker")]
     fitted = fit(pilot, method="reml", fixed=[f"factor({by})"] if by else None, groups=groups)
@@ -134,9 +136,3 @@ def _from_pilot(pilot: Ratings, by: str | None, speaker: str | None) -> Assumpti
     return Assumptions(
         _split(dict(estimates)), tuple(map(_split, draws.to_dict("records"))), _assumed_slopes(unseen)
     )
-
-
-def _varies_within(pilot: Ratings, by: str, column: str) -> bool:
-    """Whether any level of `column` was rated in more than one condition."""
-    (condition, conditions), (level, levels) = pilot.factor(by), pilot.factor(column)
-    return len(np.unique(level.astype(np.int64) * len(conditions) + condition)) > len(levels)
