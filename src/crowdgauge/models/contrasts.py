@@ -220,7 +220,7 @@ class Conditions:
 def _scale_ends(fit: Fit) -> tuple[float, float]:
     """The lowest and highest rating. On a slider, each is a bound only if ratings pile up there."""
     ratings = fit.observed
-    pile = max(_PILE_SHARE * len(ratings), 5) if fit.scale == "continuous" else 0
+    pile = 0 if fit.scale.has_votes else max(_PILE_SHARE * len(ratings), 5)
     low, high = ratings.min(), ratings.max()
     return low if (ratings == low).sum() >= pile else -np.inf, high if (
         ratings == high

@@ -81,7 +81,7 @@ class RCall:
             lines.append(
                 f'data[[{_string(source)}]] <- c(\n  {values}\n)[scan(quiet = TRUE, text = "\n{positions}")]'
             )
-        if self._ratings.scale == "continuous":
+        if not self._ratings.scale.has_votes:
             response = f"data[[{_string(self._sources['response'])}]]"
             lines.append(f"{response} <- as.numeric({response})")
         return "\n".join(
@@ -129,7 +129,7 @@ class RCall:
 
     def _response(self) -> str:
         fit, ratings = self._fit, self._ratings
-        if ratings.scale == "continuous":
+        if not ratings.scale.has_votes:
             return self._number("response") if ratings.account.dropped else self._column("response")
         if not fit.linear:
             return self._factor("response", fit.categories, "ordered" if fit.solution.cuts > 1 else "factor")
