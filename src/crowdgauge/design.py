@@ -1,68 +1,28 @@
 """What we choose about a study."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
-from .checks import kind_of, one_of, real, settle, whole
+from .checks import kind_of
 from .errors import DesignError, InputError
-from .numerics.selection import HIGH_AGREEMENT, Rule
+from .options.design import DesignOptions
+from .options.option import takes
 from .results import count
 
-Scoring = Literal["consensus", "gold"]
-Assignment = Literal["balanced", "random"]
 
-MOST_TASKS = 1_000_000_000
-MOST_WORKERS = 100_000_000
-MOST_WORKERS_PER_TASK = 10_000
-
-TASKS_PER_WORKER = 200
-"""What a plan takes one worker to do at most: about an hour of short tasks."""
-
-
+@takes(DesignOptions)
 @dataclass(frozen=True)
-class Design:
-    """How many tasks and workers, and whether a first stage screens the workers or a last one tops up."""
+class Design(DesignOptions):
+    """How many tasks and workers, and whether a first stage screens the workers or a last one tops up.
 
-    tasks: int
-    workers: int
-    workers_per_task: int
-    """Answers for each task; in a two-stage design, for each task of the second stage."""
-    screen_share: float = 0.0
-    """The share of tasks in a first stage that is open to all workers. Only those selected do the rest."""
-    screen_workers_per_task: int | None = None
-    """Answers for each task of the first stage, if not `workers_per_task`."""
-    screen_rule: Rule = "median"
-    """Who is selected, by one of CrowdED's rules: at or above the median with more than one task done,
-    at or above the mean with at most one error (few_errors), or at `screen_threshold` or more (agreement)."""
-    screen_on: Scoring = "gold"
-    """What a first-stage answer is marked against."""
-    screen_threshold: float = HIGH_AGREEMENT
-    assignment: Assignment = "random"
-    """Workers drawn at random for each task, as on an open platform, or given equal loads."""
-    max_tasks_per_worker: int | None = None
-    """The most that one worker does in a stage."""
-    top_up: float = 0.0
-    """Further answers per task, on average, bought in rounds for the tasks that are still in doubt."""
+    Examples
+    --------
+    >>> cg.Design(tasks=2000, workers=80, workers_per_task=5).describe()
+    'collect 2,000 tasks × 5 answers from 80 workers'
+    """
 
     def __post_init__(self) -> None:
-        settle(
-            self,
-            tasks=whole(self.tasks, "tasks", most=MOST_TASKS),
-            workers=whole(self.workers, "workers", most=MOST_WORKERS),
-            workers_per_task=whole(self.workers_per_task, "workers_per_task", most=MOST_WORKERS_PER_TASK),
-            screen_share=real(self.screen_share, "screen_share", least=0, most=1),
-            screen_rule=one_of(self.screen_rule, "screen_rule", get_args(Rule)),
-            screen_on=one_of(self.screen_on, "screen_on", get_args(Scoring)),
-            screen_threshold=real(self.screen_threshold, "screen_threshold", least=0, most=1),
-            assignment=one_of(self.assignment, "assignment", get_args(Assignment)),
-            top_up=real(self.top_up, "top_up", least=0, most=MOST_WORKERS_PER_TASK),
-        )
-        for name, most in (
-            ("screen_workers_per_task", MOST_WORKERS_PER_TASK),
-            ("max_tasks_per_worker", None),
-        ):
-            if getattr(self, name) is not None:
-                settle(self, **{name: whole(getattr(self, name), name, most=most)})
+        super().__post_init__()
         self._check_possible()
 
     @property

@@ -68,7 +68,7 @@ def test_a_mistake_in_the_file_is_named(tmp_path, text, message):
 
 
 def test_hourly_pay_replaces_a_price():
-    assert Settings(price=0.1).updated(Settings(hourly_pay=12)) == Settings(hourly_pay=12)
+    assert Settings(price=0.1).updated({"hourly_pay": 12}) == Settings(hourly_pay=12)
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,10 @@ from ..errors import CrowdgaugeError
 from .analyze import analyze
 from .assign import assign
 from .compare import compare
+from .flags import add_flags
 from .next import next_batch
 from .output import tell
-from .plan import plan
+from .plan import USUAL, plan
 from .reproduce import reproduce
 from .serve import serve
 from .simulate import simulate
@@ -34,7 +35,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 # The commands, in the order of a study.
-app.command(plan, sort_key=1)
+app.command(plan, sort_key=1, group_parameters=USUAL, help_flags=("--help", "-h", "--help-all"))
 app.command(assign, sort_key=2)
 app.command(analyze, sort_key=3)
 app.command(compare, sort_key=4)
@@ -50,8 +51,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A redirected stream has the system's encoding, which may lack a letter of the help or of an id.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    words = sys.argv[1:] if arguments is None else arguments
+    _prepare(words)
     try:
-        app(sys.argv[1:] if arguments is None else arguments, print_error=False, exit_on_error=False)
+        app(words, print_error=False, exit_on_error=False)
         sys.stdout.flush()
     except CycloptsError as error:
         return _fail(f"{error}\nAdd --help to see the options.", BAD_INPUT)
@@ -68,6 +71,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         where = f": {error.filename}" if error.filename else ""
         return _fail(f"{error.strerror or error}{where}.", FAILED)
     return 0
+
+
+def _prepare(words: Sequence[str]) -> None:
+    """Give the named command its flags, and `plan --help` its short form."""
+    for name in {name for name in words if name in app and not name.startswith("-")}:
+        add_flags(app[name].default_command)
+    app["plan"].help_formatter = None
+    if {"--help", "-h"} & set(words):
+        from .brief_help import BriefHelp
+
+        app["plan"].help_formatter = BriefHelp()
 
 
 def _fail(message: str, status: int) -> int:

@@ -2,14 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import crowdgauge as cg
 
-from ..errors import InputError
-from .output import JsonFlag, show, tell
-from .reading import ReadOptions
-from .study_flags import PriceFlags, gather, with_study
+from ..options.goal import BatchOptions
+from ..options.price import PriceOptions
+from .flags import FilesFlag, Flags, JsonFlag, StudyFlag, command
+from .output import show, tell
+from .study_flags import READING, gather, read
 
 MOST_SKIPPED = 10_000_000
 _ALWAYS_WRITTEN = (
@@ -22,64 +23,30 @@ _ALWAYS_WRITTEN = (
 )
 
 
+@command(Flags(BatchOptions), Flags(PriceOptions, title="The price"), READING)
 def next_batch(
-    *files: Path,
-    size: int | None = None,
-    budget: float | None = None,
-    skip: tuple[str, ...] = (),
-    goal: Literal["labels", "scores"] | None = None,
-    target: float | None = None,
-    least_gain: float = 0.01,
-    study: Path | None = None,
-    out: Path | None = None,
-    json: JsonFlag = False,
-    price: PriceFlags = None,
-    reading: ReadOptions | None = None,
+    *files: FilesFlag, study: StudyFlag = None, out: Path | None = None, json: JsonFlag = False, **given: Any
 ) -> None:
     """Say which tasks to buy one more rating for, which workers to keep, and when to stop.
 
+    Give it all the ratings so far. Without --size, a batch is what --budget buys, or a round of the study's top-up.
+    --skip takes ids such as t1,t2, or a file that lists them, and may be repeated.
+
     Parameters
     ----------
-    files
-        All the ratings so far: files or folders, or - for standard input.
-    size
-        The most tasks in the batch. Default: what the budget buys, a round of the study's top-up, or 100.
-    budget
-        The most that the batch may cost.
-    skip
-        Tasks to leave out, such as t1,t2, or a file that lists them. May be repeated.
-    goal
-        Right labels or reliable scores. Default: scores for continuous and ordinal ratings, else labels.
-    target
-        The accuracy or reliability at which to stop, such as 0.9.
-    least_gain
-        Stop when a rating adds less than this to the accuracy or reliability of its task.
-    study
-        A study's TOML file or a saved plan.json, for its prices and reading options.
     out
         Folder for batch.csv, allowlist.txt, blocklist.txt and the other tables.
     """
     from ..io.folders import OutputFolder
     from ..planning.studies.from_settings import make_pricing
 
-    if not files:
-        raise InputError("Name a ratings file.", "source")
-    found = gather(study, price)
-    reading = with_study(reading or ReadOptions(), found)
-    ratings = reading.read(list(files))
+    found = gather(study, PriceOptions.among(given), given)
+    ratings, skip = read(files, found.reading), given.get("skip", ())
     lists = [Path(entry) for entry in skip if entry not in ratings.task_index and os.path.isfile(entry)]
-    inputs = [study, *found.inputs, *reading.inputs(files), *lists]
-    folder = out and OutputFolder(out, "next", inputs, _ALWAYS_WRITTEN)
-    batch = cg.next_batch(
-        ratings,
-        _usual_size(ratings.n_tasks, budget, found.settings.top_up) if size is None else size,
-        _skipped(skip, lists, ratings),
-        goal=goal,
-        price=make_pricing(found.settings),
-        budget=budget,
-        target=target,
-        least_gain=least_gain,
-    )
+    folder = out and OutputFolder(out, "next", [study, *found.inputs, *files, *lists], _ALWAYS_WRITTEN)
+    size = _usual_size(ratings.n_tasks, given.get("budget"), found.settings.top_up)
+    options = {"size": size, **BatchOptions.among(given), "skip": _skipped(skip, lists, ratings)}
+    batch = cg.next_batch(ratings, price=make_pricing(found.settings), **options)
     if folder:
         written = folder.write(batch.files())
     show(batch, json)
@@ -92,7 +59,7 @@ def _usual_size(tasks: int, budget: float | None, top_up: float | None) -> int:
 
     if budget is not None:
         return tasks
-    return round_size(tasks) if top_up else 100
+    return round_size(tasks) if top_up else BatchOptions.size
 
 
 def _skipped(entries: tuple[str, ...], lists: list[Path], ratings: "cg.Ratings") -> list[str]:

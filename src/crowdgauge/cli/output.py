@@ -10,14 +10,10 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, TextIO
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
     from ..results import Result
-
-JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON object instead of the summary.")]
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _TABLE_ROW = re.compile(r"\S {2,}\S")

@@ -1,52 +1,62 @@
 """`crowdgauge plan`."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
+
+from cyclopts import Group
 
 import crowdgauge as cg
 
 from ..errors import InputError
-from ..planning.studies.settings import CrowdSettings, Settings
-from .output import JsonFlag, progress_bar, show, tell
-from .reading import ReadOptions
-from .study_flags import (
-    CrowdFlags,
-    DesignFlags,
-    GoalFlags,
-    GridFlags,
-    PowerFlags,
-    PriceFlags,
-    StudyFlag,
-    UtilityFlags,
-    gather,
-    read_pilot,
-)
+from ..options.common import SeedOptions
+from ..options.crowd import CrowdOptions
+from ..options.design import DesignOptions
+from ..options.goal import GoalOptions
+from ..options.papers import GridOptions, UtilityOptions
+from ..options.power import PowerOptions
+from ..options.price import PriceOptions
+from ..options.reading import ReadingOptions
+from .flags import FiguresFlag, Flags, JsonFlag, StudyFlag, command
+from .output import progress_bar, show, tell
+from .study_flags import gather, read_pilot
 
 if TYPE_CHECKING:
     from ..results import Result
 
+USUAL = Group("The usual question", sort_key=0)
 
+
+@command(
+    Flags(ReadingOptions, "gold"),
+    Flags(DesignOptions, "tasks"),
+    Flags(PriceOptions, "price"),
+    Flags(GoalOptions, "budget", "target"),
+    Flags(SeedOptions),
+    Flags(CrowdOptions, title="No pilot?", about="State the crowd. What you leave out is as in the papers."),
+    Flags(ReadingOptions, title="Is the pilot misread?", about="Say what cannot be told from the file."),
+    Flags(GoalOptions, title="Another goal?", about="Say what to judge by, and which designs to consider."),
+    Flags(PriceOptions, title="More to the price?", about="Add hourly pay, fees, and work that is lost."),
+    Flags(DesignOptions, title="Is part of the design decided?", about="The plan chooses the rest."),
+    Flags(PowerOptions, title="Will I detect an effect?", about="Size a comparison of two conditions."),
+    Flags(UtilityOptions, title="Which size has the most utility?", about="As in Fernández et al."),
+    Flags(GridOptions, title="Which design in a grid is best?", about="As in Zaveri et al."),
+    first=USUAL,
+)
 def plan(
     study: StudyFlag = None,
     *,
-    pilot: tuple[Path, ...] = (),
+    pilot: tuple[Path, ...] | None = None,
     out: Path | None = None,
-    figures: Literal["svg", "pdf"] = "svg",
-    seed: int | None = None,
+    figures: FiguresFlag = "svg",
     json: JsonFlag = False,
-    design: DesignFlags = None,
-    goal: GoalFlags = None,
-    price: PriceFlags = None,
-    crowd: CrowdFlags = None,
-    reading: ReadOptions | None = None,
-    power: PowerFlags = None,
-    utility: UtilityFlags = None,
-    grid: GridFlags = None,
+    **given: Any,
 ) -> None:
     """Say how many workers and answers a study needs, what that costs, and what it will deliver.
 
     For example: crowdgauge plan --pilot pilot.csv --gold gold.csv --tasks 2000 --price 0.05 --target 0.9
+
+    crowdgauge plan --help-all explains every flag.
 
     Parameters
     ----------
@@ -54,28 +64,23 @@ def plan(
         Ratings from a small run of the same tasks, to learn the crowd from. May be repeated.
     out
         Folder for plan.json, the tables, report.html and the figures.
-    figures
-        Format of the figures in that folder.
-    seed
-        Seeds every simulation. Default: 0.
     """
     from ..io.folders import OutputFolder
     from ..planning.studies.from_settings import answer
 
-    reading = reading or ReadOptions()
-    found = gather(study, design, goal, price, crowd, power, utility, grid, Settings(seed=seed))
-    settings = found.settings
-    if pilot and not crowd:
-        settings = settings.without(CrowdSettings)
-    elif not (pilot or found.pilot):
-        settings = settings.updated(_stated_by(reading))
-    inputs = [study, *found.inputs, *reading.inputs(pilot)]
+    found = gather(study, given, given)
+    inputs = [study, *found.inputs, *(pilot or ())]
+    if pilot:
+        settings = found.settings if CrowdOptions.among(given) else found.settings.without(CrowdOptions)
+        found = replace(found, settings=settings, pilot=pilot, pilot_gold=None)
+    elif not found.pilot:
+        found = replace(found, settings=found.settings.updated(_stated_by(ReadingOptions.among(given))))
     folder = out and OutputFolder(
         out, "plan", inputs, ("report.html", "plan.json"), ("summary.json", "figure-*")
     )
     with progress_bar("Planning") as progress:
-        source = read_pilot(found, pilot, reading)
-        result = answer(settings, source, progress)
+        source = read_pilot(found)
+        result = answer(found.settings, source, progress)
         written = {**_files(result), **cg.make_report(result).files(figures=figures)} if out else {}
     if folder:
         folder.write(written)
@@ -86,17 +91,13 @@ def plan(
         tell(f"\nWrote {len(written)} files to {out}. Start with report.html.")
 
 
-def _stated_by(reading: ReadOptions) -> CrowdSettings:
+def _stated_by(reading: dict[str, Any]) -> dict[str, Any]:
     """Without a pilot, --scale and --labels describe the crowd, and the other reading flags are a mistake."""
-    rest = replace(reading, scale=None, labels=None)
-    for option in fields(rest):
-        if getattr(rest, option.name) != option.default:
-            hint = f" Did you mean --{option.name}s?" if option.name in ("task", "worker") else ""
-            raise InputError(
-                f"--{option.name} says how to read a pilot, but there is no --pilot.{hint}", option.name
-            )
-    names = reading.labels.split(",") if reading.labels else None
-    return CrowdSettings(kind=reading.scale, option_names=tuple(names) if names else None)
+    stated = {"kind": reading.pop("scale", None), "option_names": reading.pop("labels", None)}
+    for name in reading:
+        hint = f" Did you mean --{name}s?" if name in ("task", "worker") else ""
+        raise InputError(f"--{name} says how to read a pilot, but there is no --pilot.{hint}", name)
+    return stated
 
 
 def _files(result: "Result") -> dict[str, Any]:

@@ -3,24 +3,25 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from .output import JsonFlag, progress_bar, show, tell
+from ..options.common import ExecutionOptions, SeedOptions
+from .flags import FiguresFlag, Flags, JsonFlag, command
+from .output import progress_bar, show, tell
 
 if TYPE_CHECKING:
     from ..report.page import Page
     from ..results import Result
 
 
+@command(Flags(SeedOptions), Flags(ExecutionOptions))
 def reproduce(
     paper: Literal["ratings", "crowded"],
     /,
     *,
     out: Path | None = None,
     replicates: int | None = None,
-    seed: int = 0,
-    cores: int | None = None,
-    cluster: str | None = None,
-    figures: Literal["svg", "pdf"] = "svg",
+    figures: FiguresFlag = "svg",
     json: JsonFlag = False,
+    **given: Any,
 ) -> None:
     """Rerun one of the two source papers, and set our tables and figures beside the printed ones.
 
@@ -32,27 +33,19 @@ def reproduce(
         Folder for the tables, the figures and report.html. An interrupted ratings run resumes from it.
     replicates
         Simulated data sets for each design. For ratings the default is the paper's 100: 768,000 in all.
-    seed
-        Seed of the simulations.
-    cores
-        The most cores to use. Default: all.
-    cluster
-        Address of a dask scheduler to run on, such as tcp://127.0.0.1:8786.
-    figures
-        Format of the figures in the folder.
     """
     from ..io.folders import OutputFolder
     from ..planning.runner.running import Execution
 
     folder = out and OutputFolder(out, f"reproduce-{paper}", always=("report.html", "summary.json"))
-    checkpoint = None
+    checkpoint, seed = None, given.pop("seed", SeedOptions.seed)
     if folder and paper == "ratings":
         # A run with other settings keeps a checkpoint of its own.
         checkpoint = folder.path / f"checkpoint-{paper}-{replicates or 'default'}-{seed}.npz"
         if checkpoint.exists():
             tell("Resuming an earlier run.")
     with progress_bar("Simulating") as progress:
-        execution = Execution(cores, cluster, checkpoint)
+        execution = Execution(checkpoint=checkpoint, **given)
         found = _rerun(paper, replicates, seed=seed, execution=execution, progress=progress)
     if folder:
         tables = {f"{name}.csv": table for name, table in found.tables().items()}

@@ -1,30 +1,39 @@
 """`crowdgauge simulate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import crowdgauge as cg
 
-from ..planning.studies.settings import CrowdSettings, DesignSettings, Settings
-from .output import JsonFlag, show, tell
-from .study_flags import CrowdFlags, DesignFlags, StudyFlag, gather, read_pilot, with_planned_design
+from ..options.common import SeedOptions
+from ..options.crowd import CrowdOptions
+from ..options.design import DesignOptions
+from ..options.price import PriceOptions
+from ..scales import ScaleName, scale_named
+from .flags import Flags, JsonFlag, StudyFlag, command
+from .output import show, tell
+from .study_flags import gather, read_pilot, with_planned_design
 
 if TYPE_CHECKING:
+    from ..planning.studies.settings import Settings
     from ..ratings import Ratings
 
 _TASKS, _WORKERS, _WORKERS_PER_TASK = 500, 40, 5
 
 
+@command(
+    Flags(PriceOptions, "price"),
+    Flags(SeedOptions),
+    Flags(DesignOptions, title="The design"),
+    Flags(CrowdOptions, title="The crowd, without a pilot"),
+)
 def simulate(
     study: StudyFlag = None,
     *,
-    scale: Literal["choice", "multi", "continuous", "binary", "ordinal"] | None = None,
+    scale: ScaleName | None = None,
     out: Path | None = None,
-    price: float | None = None,
-    seed: int | None = None,
     json: JsonFlag = False,
-    design: DesignFlags = None,
-    crowd: CrowdFlags = None,
+    **given: Any,
 ) -> None:
     """Simulate a study, and write its ratings as a platform would.
 
@@ -38,15 +47,12 @@ def simulate(
         The same as --kind.
     out
         Folder for ratings.csv, gold.csv and the other tables, or a .csv file for the ratings alone.
-    price
-        Pay for one answer. Default: 0.05.
-    seed
-        Default: 0.
     """
     from ..io.folders import OutputFolder, write_file
-    from ..planning.studies.from_settings import make_crowd, make_design, make_pricing
+    from ..planning.studies.from_settings import make_crowd, make_pricing
 
-    found = gather(study, CrowdSettings(kind=scale), design, crowd, Settings(seed=seed))
+    price = given.pop("price", None)
+    found = gather(study, ({"kind": scale} if scale else {}) | given, {})
     inputs = [study, *found.inputs]
     to_folder = out and out.suffix.lower() != ".csv"
     always = ("summary.json", "ratings.csv", "gold.csv")
@@ -54,9 +60,9 @@ def simulate(
     found = with_planned_design(found)
     settings = found.settings
     simulated = make_crowd(settings, read_pilot(found))
-    chosen, seed = make_design(_with_usual_sizes(settings)), settings.seed or 0
+    chosen, seed = _design(settings), settings.seed or 0
     result: cg.Ratings | cg.Experiment
-    if simulated.scale in ("choice", "multi"):
+    if not scale_named(simulated.scale).has_scores:
         result = cg.experiment(chosen, simulated, seed, make_pricing(settings) if price is None else price)
         ratings, tables = result.ratings, result.tables() if out else {}
     else:
@@ -73,18 +79,18 @@ def simulate(
         tell("\nAdd --out FOLDER for the ratings and their truth.")
 
 
-def _with_usual_sizes(settings: Settings) -> Settings:
+def _design(settings: "Settings") -> "cg.Design":
     from ..checks import one_of
     from ..choice_beliefs import PRESETS
 
     past = PRESETS[one_of(settings.preset, "preset", PRESETS)] if settings.preset else None
     per_task = past.workers_per_task if past else _WORKERS_PER_TASK
-    usual = DesignSettings(
-        tasks=past.tasks if past else _TASKS,
-        workers=max((past and past.workers) or _WORKERS, settings.workers_per_task or 0),
-        workers_per_task=min(per_task, settings.workers or per_task),
-    )
-    return Settings().updated(usual, settings)
+    usual: Any = {
+        "tasks": past.tasks if past else _TASKS,
+        "workers": max((past and past.workers) or _WORKERS, settings.workers_per_task or 0),
+        "workers_per_task": min(per_task, settings.workers or per_task),
+    }
+    return cg.Design(**usual | DesignOptions.among(settings))
 
 
 def _files(ratings: "Ratings", tables: dict[str, Any]) -> dict[str, Any]:

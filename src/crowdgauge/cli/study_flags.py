@@ -1,78 +1,33 @@
-"""The flags that describe a study, which `plan`, `simulate` and `assign` share."""
+"""What the commands share: a study file with flags laid over it, and reading ratings."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from cyclopts import Group, Parameter, Token
+import crowdgauge as cg
 
-from ..planning.studies.power_settings import PowerSettings
-from ..planning.studies.settings import (
-    CrowdSettings,
-    DesignSettings,
-    GoalSettings,
-    GridSettings,
-    PriceSettings,
-    UtilitySettings,
-    given,
-)
+from ..errors import InputError
+from ..options.crowd import CrowdOptions
+from ..options.reading import ReadingOptions
+from .flags import Flags
 
 if TYPE_CHECKING:
-    from ..planning.crowds.crowd import Crowd
     from ..planning.studies.study_file import StudyFile
-    from ..ratings import Ratings
-    from .reading import ReadOptions
+
+READING = Flags(ReadingOptions, title="Reading the ratings")
 
 
-def _group(place: int, title: str) -> Parameter:
-    return Parameter(name="*", group=Group(title, sort_key=place), negative=())
-
-
-def _with_commas(name: str) -> Parameter:
-    """A list that is typed as 1,2,3."""
-
-    def convert(_: Any, tokens: Sequence[Token]) -> Any:
-        from ..planning.studies.study_file import parse_settings
-
-        return getattr(parse_settings({name: ",".join(token.value for token in tokens)}), name)
-
-    return Parameter(converter=convert, allow_leading_hyphen=True)
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Crowd(CrowdSettings):
-    option_names: Annotated[tuple[str, ...] | None, _with_commas("option_names")] = None
-    thresholds: Annotated[tuple[float, ...] | None, _with_commas("thresholds")] = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Grid(GridSettings):
-    grid_workers: Annotated[tuple[int, ...] | None, _with_commas("grid_workers")] = None
-    grid_screen_shares: Annotated[tuple[float, ...] | None, _with_commas("grid_screen_shares")] = None
-    grid_workers_per_task: Annotated[tuple[int, ...] | None, _with_commas("grid_workers_per_task")] = None
-
-
-GoalFlags = Annotated[GoalSettings | None, _group(1, "The goal")]
-DesignFlags = Annotated[DesignSettings | None, _group(2, "The design")]
-PriceFlags = Annotated[PriceSettings | None, _group(3, "The price")]
-CrowdFlags = Annotated[_Crowd | None, _group(4, "The crowd, without a pilot")]
-PowerFlags = Annotated[PowerSettings | None, _group(5, "Power for a comparison")]
-UtilityFlags = Annotated[UtilitySettings | None, _group(6, "Sample size by the ratings paper's utility")]
-GridFlags = Annotated[_Grid | None, _group(7, "CrowdED's grid search")]
-StudyFlag = Annotated[
-    Path | None, Parameter(help="A study's TOML file or a saved plan.json. Flags override it.")
-]
-
-
-def gather(study: Path | None, *flags: Any) -> "StudyFile":
-    """The study file, if there is one, with the flags laid over it."""
+def gather(study: Path | None, settings: Mapping[str, Any], given: Mapping[str, Any]) -> "StudyFile":
+    """The study file, if there is one, with `settings` and the reading flags in `given` laid over it."""
     from ..planning.studies.study_file import StudyFile, read_study
 
     found = read_study(study) if study else StudyFile()
-    if any(isinstance(part, CrowdSettings) and given(part) for part in flags):
+    if CrowdOptions.among(settings):
         found = replace(found, pilot=(), crowd=None)
-    return replace(found, settings=found.settings.updated(*flags))
+    reading = {**found.reading, **ReadingOptions.among(given)}
+    pilot_gold = None if "gold" in given else found.pilot_gold
+    return replace(found, settings=found.settings.updated(settings), reading=reading, pilot_gold=pilot_gold)
 
 
 def with_planned_design(found: "StudyFile") -> "StudyFile":
@@ -81,29 +36,25 @@ def with_planned_design(found: "StudyFile") -> "StudyFile":
     from ..results import plain
 
     settings = found.settings
-    has_goal = settings.budget is not None or settings.target is not None
-    if not has_goal or settings.tasks is None or settings.workers_per_task is not None:
+    if (
+        not settings.keys() & {"budget", "target"}
+        or "tasks" not in settings
+        or "workers_per_task" in settings
+    ):
         return found
     plan = make_plan(settings, read_pilot(found))
-    planned = settings.without(CrowdSettings).updated(DesignSettings(**plain(plan.design)))
+    planned = settings.without(CrowdOptions).updated(plain(plan.design))
     return replace(found, settings=planned, pilot=(), crowd=plan.crowd)
 
 
-def read_pilot(
-    found: "StudyFile", files: Sequence[Path] = (), reading: "ReadOptions | None" = None
-) -> "Ratings | Crowd | None":
-    """The pilot in `files`, or else the study's pilot or the crowd of its saved plan."""
-    from .reading import ReadOptions
-
-    if not (files or found.pilot):
-        return found.crowd
-    reading = reading or ReadOptions()
-    if not (files or reading.gold):
-        reading = replace(reading, gold=found.pilot_gold)
-    return with_study(reading, found).read(list(files or found.pilot))
+def read_pilot(found: "StudyFile") -> "cg.Ratings | cg.Crowd | None":
+    """The study's pilot, or else the crowd of its saved plan."""
+    gold = {"gold": found.pilot_gold} if found.pilot_gold else {}
+    return read(found.pilot, {**found.reading, **gold}) if found.pilot else found.crowd
 
 
-def with_study(reading: "ReadOptions", found: "StudyFile") -> "ReadOptions":
-    """The reading flags, filled up from the study's [ratings]."""
-    unset = {option.name for option in fields(reading) if getattr(reading, option.name) == option.default}
-    return replace(reading, **{name: value for name, value in found.reading.items() if name in unset})
+def read(files: Sequence[Path], reading: Mapping[str, Any]) -> "cg.Ratings":
+    """The ratings in `files`, where `-` is standard input. The order of the rows changes no digit."""
+    if not files:
+        raise InputError("Name a ratings file.", "source")
+    return cg.read_ratings(list(files), **reading).in_fixed_order()

@@ -2,34 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any
 
 from ..errors import InputError
-from ..scales import ScaleName
+from ..options.option import Option
+from ..options.reading import TableOptions
 
-Layout = Literal["long", "task-rows", "worker-rows"]
 ROLES = ("task", "worker", "response")
-
-_CHOICES = {"scale": get_args(ScaleName), "layout": get_args(Layout), "decimal": (".", ",")}
 
 
 @dataclass(frozen=True)
-class Options:
-    """How to read a source. `read_ratings` describes each field."""
-
-    task: str | None = None
-    worker: str | None = None
-    response: str | None = None
-    scale: ScaleName | None = None
-    labels: tuple[str, ...] = ()
-    layout: Layout | None = None
-    missing: tuple[str, ...] = ()
-    where: tuple[str, ...] = ()
-    sheet: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    keep: tuple[str, ...] = ()
-    pseudonyms: bool = False
+class Options(TableOptions):
+    """How to read a source."""
 
 
 class SeveralQuestionsError(InputError):
@@ -42,7 +26,10 @@ class SeveralQuestionsError(InputError):
 
 def parse_options(**given: Any) -> Options:
     """Options as typed in Python, a terminal or a form, where an empty value is one left out."""
-    return Options(**{name: _parse(name, value) for name, value in given.items() if _is_given(value)})
+    declared = Options.declared
+    return Options(
+        **{name: _parse(declared[name], value) for name, value in given.items() if _is_given(value)}
+    )
 
 
 def flag(name: str, value: str | None = None) -> str:
@@ -57,24 +44,20 @@ def _is_given(value: Any) -> bool:
     return value is not None and value is not False and not (isinstance(value, str) and not value.strip())
 
 
-def _parse(name: str, value: Any) -> Any:
-    if name in _CHOICES:
-        choice = str(value).strip().lower().replace("_", "-")
-        if choice not in _CHOICES[name]:
-            raise InputError(
-                f"{name} must be one of {', '.join(map(repr, _CHOICES[name]))}, not {value!r}.", name
-            )
-        return choice
-    if name == "pseudonyms":
-        return bool(value)
-    if name == "where" and isinstance(value, Mapping):
+def _parse(option: Option, value: Any) -> Any:
+    if option.choices:
+        choice = str(value).strip().lower()
+        if found := [name for name in option.choices if name.replace("_", "-") == choice.replace("_", "-")]:
+            return found[0]
+        choices = ", ".join(map(repr, option.choices))
+        raise InputError(f"{option.name} must be one of {choices}, not {value!r}.", option.name)
+    if not option.several:
+        return bool(value) if option.kind is bool else ",".join(_items(value))
+    if option.commas:
+        return tuple(filter(None, _items(value.split(",") if isinstance(value, str) else value)))
+    if isinstance(value, Mapping):
         return tuple(f"{column}={item}" for column, wanted in value.items() for item in _items(wanted))
-    if name == "where":
-        return _items(value)
-    if name in ("labels", "missing", "keep"):
-        items = _items(value.split(",") if isinstance(value, str) else value)
-        return tuple(item for item in items if item)
-    return ",".join(_items(value))
+    return _items(value)
 
 
 def _items(value: Any) -> tuple[str, ...]:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
+from ..options.reading import Layout
 from ..ratings import Account, Ratings
 from ..scales import ScaleName, scale_named
 from . import ids, names, privacy
 from .cells import NO_TICK
 from .covariates import as_covariate
 from .gold import separate, with_gold, with_gold_table
-from .options import ROLES, Layout, Options, flag, parse_options
+from .options import ROLES, Options, flag, parse_options
 from .responses.scales import score
 from .shaping import to_long
 from .sources import load

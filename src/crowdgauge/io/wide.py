@@ -8,11 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
+from ..options.reading import Layout
 from ..results import count, listing
 from . import margins, names
 from .cells import Cells, from_values, stacked
 from .numbers import NOT_AVAILABLE, loose_numbers
-from .options import ROLES, Layout, Options, SeveralQuestionsError, flag
+from .options import ROLES, Options, SeveralQuestionsError, flag
 from .roles import is_free_text, named_cells
 from .table import Table
 from .wide_checks import require_header, require_workers

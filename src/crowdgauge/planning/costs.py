@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ..checks import one_of, real, settle, whole
 from ..design import Design
 from ..errors import DesignError
+from ..options.option import takes
+from ..options.price import PriceOptions
 from ..results import plain
 
-LARGEST_AMOUNT = 1e12
 SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
 
@@ -52,43 +52,20 @@ class Cost(float):
         return {"total": float(self), "parts": plain(self.parts), "recruits": self.recruits}
 
 
+@takes(PriceOptions)
 @dataclass(frozen=True)
-class Pricing:
-    """How work is paid: a `price` per answer, or `hourly_pay` and `seconds_per_task`."""
+class Pricing(PriceOptions):
+    """How work is paid: a `price` per answer, or `hourly_pay` and `seconds_per_task`.
 
-    price: float | None = None
-    hourly_pay: float | None = None
-    seconds_per_task: float | None = None
-    platform: str = "none"
-    fee: float | None = None
-    """The platform's fee as a share of pay, if not the preset's."""
-    minimum_hourly_pay: float | None = None
-    """The least that the platform allows, if not the preset's."""
-    currency: str = "USD"
-    gold_tasks: int = 0
-    """Paid gold or catch trials for each worker, on top of the real tasks."""
-    instruction_seconds: float = 0.0
-    """Paid time that each worker spends on consent and instructions."""
-    attrition: float = 0.0
-    """The share of invited workers who leave unpaid."""
-    exclusions: float = 0.0
-    """The share of paid workers whose work is set aside and bought again."""
+    Examples
+    --------
+    >>> pricing = cg.Pricing(hourly_pay=12, seconds_per_task=15, fee=0.2)
+    >>> pricing.cost(cg.Design(tasks=1000, workers=40, workers_per_task=5))
+    300.0
+    """
 
     def __post_init__(self) -> None:
-        settle(
-            self,
-            platform=one_of(self.platform, "platform", PLATFORMS),
-            currency=one_of(self.currency, "currency", SYMBOLS),
-            gold_tasks=whole(self.gold_tasks, "gold_tasks", least=0, most=100_000),
-            instruction_seconds=real(self.instruction_seconds, "instruction_seconds", least=0, most=86_400),
-            attrition=real(self.attrition, "attrition", least=0, most=0.99),
-            exclusions=real(self.exclusions, "exclusions", least=0, most=0.99),
-        )
-        for name in ("price", "hourly_pay", "seconds_per_task", "minimum_hourly_pay"):
-            if getattr(self, name) is not None:
-                settle(self, **{name: real(getattr(self, name), name, above=0, most=LARGEST_AMOUNT)})
-        if self.fee is not None:
-            settle(self, fee=real(self.fee, "fee", least=0, most=2))
+        super().__post_init__()
         if (self.price is None) == (self.hourly_pay is None):
             raise DesignError("Give either a price per answer or hourly_pay, and not both.", "price")
         if self.seconds_per_task is None and (self.hourly_pay or self.instruction_seconds):

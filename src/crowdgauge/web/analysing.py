@@ -6,6 +6,8 @@ from ..analysis.result import Analysis
 from ..errors import InputError
 from ..models.comparing import compare as compare_conditions
 from ..models.comparison import Comparison
+from ..options.analysis import AnalysisOptions, ComparisonOptions
+from ..options.goal import BatchOptions
 from ..planning.batches.choosing import next_batch as choose_batch
 from ..planning.batches.result import Batch
 from ..ratings import Ratings
@@ -25,33 +27,27 @@ _ANALYSIS = Group(
     "Gold, reference and workers",
     [
         reading_form.GOLD,
-        Field("reference", "Check the scores against", "select", choices={"": "No other measure"}),
-        Field("exclude", "Leave out the workers who are flagged as poor", "tick"),
-        Field("bootstrap", "Find how small a panel of workers would have done (slower)", "tick"),
+        Field.of(AnalysisOptions.declared["reference"], control="select", choices={"": "No other measure"}),
+        Field.of(AnalysisOptions.declared["exclude"]),
+        Field.of(AnalysisOptions.declared["bootstrap"]),
         reading_form.PSEUDONYMS,
     ],
     folded=True,
 )
+_COMPARING = ComparisonOptions.declared
 _COMPARISON = Group(
     "",
     [
-        Field("by", "Column with the condition", "select", choices={"": "Choose…"}),
-        Field("baseline", "Baseline (optional)", "text", help="Compare the others with this one only."),
-        Field(
-            "margin",
-            "Too small to matter (optional)",
-            help="A difference in rating. Adds an equivalence test.",
+        Field.of(_COMPARING["by"], control="select", choices={"": "Choose…"}),
+        Field.of(_COMPARING["baseline"], explain=True),
+        Field.of(_COMPARING["margin"], explain=True),
+        Field.of(
+            _COMPARING["groups"], control="ticks", help="Tick what you sampled, such as speakers or words."
         ),
-        Field("groups", "Generalise over", "ticks", help="Tick what you sampled, such as speakers or words."),
     ],
 )
-_BATCH = Group(
-    "",
-    [
-        Field("size", "Ratings to buy", value="100"),
-        Field("price", "Price of one rating (optional)"),
-    ],
-)
+_SIZE = Field.of(BatchOptions.declared["size"], value=str(BatchOptions.size))
+_BATCH = Group("", [_SIZE, Field("price", "Price of one rating (optional)")])
 FORMS = {
     "source": [Group("", [_SOURCE])],
     "columns": [Group("", [*reading_form.column_fields(), reading_form.SCALE])],

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
-from typing import Literal
+from typing import Any, Literal
 
 from ..errors import InputError
+from ..options.option import Option
 
 Conditions = Mapping[str, Sequence[str]]
 
@@ -26,6 +27,24 @@ class Field:
     percent: bool = False
     when: Conditions = field(default_factory=dict)
     """The values that other fields must have for this one to be shown and sent. A hidden field's is ""."""
+
+    @classmethod
+    def of(cls, option: Option, only: Sequence[str] = (), explain: bool = False, **shown: Any) -> "Field":
+        """The control for a declared option: with `only` some of its choices, and with its help if `explain`.
+
+        A default is chosen in a list, and shown faintly in a box. A list with no default offers to detect it.
+        """
+        made: dict[str, Any] = {"label": option.label, "help": option.help * explain}
+        if option.choices:
+            words = option.choices if isinstance(option.choices, Mapping) else {}
+            choices = {name: words[name] for name in only or words}
+            detect = {} if option.default or "value" in shown else {"": "Detect"}
+            made |= {"control": "select", "choices": detect | choices, "value": option.default or ""}
+        elif option.kind not in (int, float):
+            made["control"] = "tick" if option.kind is bool else "text"
+        elif isinstance(option.default, int | float):
+            made["placeholder"] = f"{option.default * (100 if shown.get('percent') else 1):g}"
+        return cls(option.name, **made | shown)
 
     def applies(self, typed: Mapping[str, str]) -> bool:
         return all(typed.get(name, "") in values for name, values in self.when.items())

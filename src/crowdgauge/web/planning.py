@@ -2,7 +2,7 @@
 
 import functools
 import shlex
-from dataclasses import fields, replace
+from dataclasses import replace
 
 from ..errors import LimitError
 from ..io.writing import to_bytes
@@ -10,7 +10,7 @@ from ..planning.crowds.crowd import Crowd
 from ..planning.plans.result import Plan
 from ..planning.sheets.assigning import assign
 from ..planning.studies.from_settings import answer, make_plan
-from ..planning.studies.settings import Settings
+from ..planning.studies.settings import KEYS, Settings
 from ..planning.studies.study_file import command_words, parse_settings
 from ..ratings import Ratings
 from ..report.page import Section, Verbatim
@@ -21,8 +21,6 @@ from .fields import filled
 from .worker import Reporter
 
 MOST_SHEET_ROWS = 2_000_000
-
-_SETTINGS = {setting.name for setting in fields(Settings)}
 
 FORMS = {"settings": plan_form.GROUPS}
 
@@ -60,11 +58,11 @@ def sheet(submission: Submission, progress: Reporter) -> Outcome:
 
 def _prepared(submission: Submission, progress: Reporter) -> tuple[Settings, Crowd | Ratings | None]:
     typed = filled(plan_form.GROUPS, submission.fields)
-    settings = parse_settings({name: text for name, text in typed.items() if name in _SETTINGS})
+    settings = parse_settings({name: text for name, text in typed.items() if name in KEYS})
     pilot: Crowd | Ratings | None = None
     if recipe := _pilot_recipe(submission):
         progress.begin("Learning from the pilot")
-        settings = replace(settings, kind=None)
+        settings.pop("kind", None)
         pilot = reading.read(recipe) if "effect" in typed else _learnt(recipe, settings.seed or 0)
     progress.begin("Planning")
     return settings, pilot

@@ -2,16 +2,13 @@
 
 import re
 
+from ..options.reading import ReadingOptions
+from ..scales import scales
 from .fields import Conditions, Field, Group
 
-ROLES = {"task": "What was rated", "worker": "Who rated it", "response": "The rating"}
-SCALES = {
-    "choice": "Pick one label",
-    "multi": "Tick all labels that apply",
-    "binary": "Yes or no",
-    "ordinal": "Ordered points, like 1 to 5",
-    "continuous": "Slider",
-}
+_READING = ReadingOptions.declared
+ROLES = {role: _READING[role].label for role in ("task", "worker", "response")}
+SCALES = {str(scale): scale.prompt for scale in scales()}
 TYPED = "several columns or a pattern"
 
 
@@ -34,29 +31,19 @@ def column_fields(when: Conditions | None = None) -> list[Field]:
     return fields
 
 
-LAYOUTS = {"": "Detect", "long": "One rating", "task-rows": "One task", "worker-rows": "One worker"}
-DETAILS = (
-    Field("layout", "Each row holds", "select", choices=LAYOUTS),
-    Field("labels", "Labels, from low to high", "text", placeholder="poor, fair, good"),
-    Field("missing", "Answers that mean no rating", "text", placeholder="skip, 999"),
-    Field("where", "Only rows with", "text", placeholder="phase=test"),
-    Field("sheet", "Sheet of a workbook", "text"),
-    Field("decimal", "Decimal mark", "select", choices={"": "Detect", ".": "Point: 1.5", ",": "Comma: 1,5"}),
-    Field("encoding", "Text encoding", "text", placeholder="shift_jis"),
-    Field("keep", "Personal columns to keep", "text", placeholder="age"),
-)
-GOLD = Field("gold", "Known answers (optional)", "file", placeholder="A file with the columns task and truth")
-SCALE = Field("scale", "Kind of rating", "select", choices={"": "Detect", **SCALES})
-PSEUDONYMS = Field(
-    "pseudonyms",
-    "Replace worker ids with pseudonyms, for sharing",
-    "tick",
+_EXAMPLES = {"layout": "", "labels": "poor, fair, good", "missing": "skip, 999", "where": "phase=test", "sheet": "",
+             "decimal": "", "encoding": "shift_jis", "keep": "age"}  # fmt: skip
+DETAILS = tuple(Field.of(_READING[name], placeholder=example) for name, example in _EXAMPLES.items())
+GOLD = Field.of(_READING["gold"], control="file", placeholder="A file with the columns task and truth")
+SCALE = Field.of(_READING["scale"], choices={"": "Detect", **SCALES})
+PSEUDONYMS = Field.of(
+    _READING["pseudonyms"],
     help="The next batch's lists of workers then hold pseudonyms too, which a platform will not know.",
 )
 
 GROUPS = [Group("", [*column_fields(), SCALE, *DETAILS, PSEUDONYMS])]
-_LABELS = {item.name: item.label for item in (*GROUPS[0].fields, GOLD)}
-_FLAG = re.compile(rf'(?<!\S)--({"|".join(_LABELS)})\b(?: (?:[^(]* )?\(\1=(?:"([^"]*)")? in Python\))?')
+_FIELDS = {item.name: item for item in (*GROUPS[0].fields, GOLD)}
+_FLAG = re.compile(rf'(?<!\S)--({"|".join(_FIELDS)})\b(?: (?:[^(]* )?\(\1=(?:"([^"]*)")? in Python\))?')
 
 
 def in_form_words(text: str) -> str:
@@ -64,8 +51,8 @@ def in_form_words(text: str) -> str:
 
     def as_label(flag: re.Match[str]) -> str:
         name, value = flag.groups()
-        words = f"“{_LABELS[name]}”"
-        return f"{words} set to “{SCALES.get(value) or LAYOUTS.get(value) or value}”" if value else words
+        words = f"“{_FIELDS[name].label}”"
+        return f"{words} set to “{_FIELDS[name].choices.get(value, value)}”" if value else words
 
     return _FLAG.sub(as_label, text)
 

@@ -6,8 +6,9 @@ from typing import Any
 from ...beliefs import RatingBelief
 from ...checks import one_of, whole
 from ...choice_beliefs import ChoiceBelief
-from ...design import MOST_TASKS, MOST_WORKERS_PER_TASK, Design
+from ...design import Design
 from ...errors import DesignError
+from ...options.design import MOST_TASKS, MOST_WORKERS_PER_TASK
 from ..costs import Pricing
 from ..crowds.crowd import Crowd
 from ..forecasts.forecasting import Forecaster

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ...checks import one_of, real, whole
-from ...design import MOST_TASKS, MOST_WORKERS, MOST_WORKERS_PER_TASK, TASKS_PER_WORKER, Design
+from ...design import Design
 from ...errors import DesignError
 from ...numerics.arrays import Floats
+from ...options.design import MOST_TASKS, MOST_WORKERS, MOST_WORKERS_PER_TASK, TASKS_PER_WORKER
+from ...options.price import LARGEST_AMOUNT
 from ...results import Range
-from ..costs import LARGEST_AMOUNT, Cost, Pricing
+from ..costs import Cost, Pricing
 from .formula import LAYOUTS, LayoutName
 from .result import Power, Sizing
 from .search import MOST, TASKS_PER_SPEAKER, Counts, EffectQuestion, bottleneck, recordable, sufficient_mixes

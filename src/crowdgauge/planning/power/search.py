@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...design import TASKS_PER_WORKER
 from ...numerics.arrays import Flags, Floats, Ints
+from ...options.design import TASKS_PER_WORKER
 from ..search.goal import fewest
 from .formula import ConditionLayout, Variances, contrast_error, needed_signal, t_power
 

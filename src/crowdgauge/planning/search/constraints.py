@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ...design import TASKS_PER_WORKER, Design
+from ...design import Design
 from ...errors import DesignError, LimitError
+from ...options.design import TASKS_PER_WORKER
 from .thresholds import FEWEST_SCREENING_ANSWERS, LEAST_LOAD, LEAST_POOL, MOST_SCREEN_SHARE, SCREENING_ANSWERS
 
 Designs = tuple[list[Design], list[int]]

@@ -13,7 +13,7 @@ from ...numerics.arrays import Floats, Ints
 from ...results import count
 from ..simulation.assignment import assign_workers, link_islands, workers_needed
 from ..simulation.simulating import generator
-from ..studies.settings import DesignSettings
+from ..studies.settings import Settings
 from .id_lists import IdList, id_list
 from .sheet import Sheet
 
@@ -22,7 +22,7 @@ _OWN_COLUMNS = ("worker", "position", "task", "catch")
 
 
 def assign(
-    design: Design | DesignSettings | None = None,
+    design: Design | Settings | None = None,
     *,
     tasks: Any = None,
     workers: Any = None,
@@ -41,8 +41,8 @@ def assign(
     has a sheet for each `stage`: the first has the first tasks of the list, and the second needs those who
     passed.
     """
-    design = DesignSettings() if design is None else design
-    if not isinstance(design, DesignSettings):
+    design = Settings() if design is None else design
+    if not isinstance(design, Settings):
         require_design(design)
     if tasks is None and design.tasks is None:
         raise DesignError("Give the tasks: their number, or a list of their ids.", "tasks")
@@ -74,9 +74,7 @@ def _fewest_workers(tasks: int, per_task: int, cap: int | None) -> int:
     return workers_needed(tasks, whole(per_task, "workers_per_task"), whole(cap, "max_tasks_per_worker"))
 
 
-def _stage(
-    design: Design | DesignSettings, tasks: IdList, stage: int, workers: Any
-) -> tuple[IdList, int | None]:
+def _stage(design: Design | Settings, tasks: IdList, stage: int, workers: Any) -> tuple[IdList, int | None]:
     """The tasks of this stage, and the design's workers per task for it."""
     stage = whole(stage, "stage", most=2)
     if design.tasks not in (None, len(tasks)):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...design import Assignment
 from ...errors import DesignError
 from ...numerics.arrays import Floats, Ints
+from ...options.design import Assignment
 
 
 def assign_workers(

@@ -7,9 +7,10 @@ import pandas as pd
 
 from ...checks import whole
 from ...choice_beliefs import CrowdEDBelief, TaskDraw, WorkerDraw, beta_from_mean, ease_of, skill_of
-from ...design import Assignment, Design
+from ...design import Design
 from ...errors import DesignError, InputError
 from ...numerics.arrays import Floats
+from ...options.design import Assignment
 from ...results import listing
 from .assignment import assign_workers
 from .simulating import generator, numbered

@@ -4,40 +4,26 @@ import difflib
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import NoneType
-from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any
 
 from ...checks import one_of
 from ...errors import InputError
 from ...io import limits
-from ...io.options import Options
 from ...io.text import decode, parse_toml, read_bytes
+from ...options.option import Option
+from ...options.reading import ReadingOptions
 from ...results import plain
 from ..costs import SYMBOLS
-from .settings import DesignSettings, PriceSettings, Settings, given
+from .settings import KEYS, Settings
 
 if TYPE_CHECKING:
     from ..crowds.crowd import Crowd
 
-_TYPES = {
-    name: next(t for t in get_args(hint) if t is not NoneType)
-    for name, hint in get_type_hints(Settings).items()
-}
-_READING = ("gold", *(option.name for option in fields(Options)))
-_AMOUNTS = ("budget", "price", "hourly_pay", "minimum_hourly_pay", "speaker_cost", "task_cost")
+_READING = ReadingOptions.declared
 _CURRENCIES = {sign: currency for currency, sign in SYMBOLS.items()}
-_FLAGS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 @dataclass(frozen=True)
@@ -81,22 +67,22 @@ def read_study(path: str | os.PathLike[str]) -> StudyFile:
 
 def parse_settings(values: Mapping[str, Any]) -> Settings:
     """Settings from values or from their text. A blank one is not given."""
-    parsed = {}
+    parsed = Settings()
     values = _without_currency_signs(values)
     for name, value in values.items():
-        if name not in _TYPES:
-            where = "Put it under [ratings]." if name in _READING else _suggestion(name, [*_TYPES, "pilot"])
+        if name not in KEYS:
+            where = "Put it under [ratings]." if name in _READING else _suggestion(name, [*KEYS, "pilot"])
             raise InputError(f"There is no setting {name!r} here. {where}".strip(), name)
         if value is not None and (not isinstance(value, str) or value.strip()):
-            parsed[name] = _parsed(value, _TYPES[name], name)
-    return Settings(**parsed)
+            parsed[name] = parse_option(value, KEYS[name])
+    return parsed
 
 
 def command_words(settings: Settings, pilot_name: str | None = None) -> list[str]:
     """The `crowdgauge plan` command with these settings."""
     words = ["crowdgauge", "plan", *(["--pilot", pilot_name] if pilot_name else [])]
-    for name, value in given(settings).items():
-        flag = f"--{name.replace('_', '-')}"
+    for name in filter(settings.__contains__, KEYS):
+        flag, value = f"--{name.replace('_', '-')}", settings[name]
         text = ",".join(map(_text, value)) if isinstance(value, tuple) else _text(value)
         if isinstance(value, bool):
             words += [flag] * value
@@ -110,8 +96,7 @@ def _from_plan(text: str, name: str) -> StudyFile:
 
     plan = parse_plan(text, name)
     judged = parse_settings({"seed": plan.seed, "metric": plan.metric, "aggregate": plan.forecast.aggregate})
-    chosen = DesignSettings(**plain(plan.design)), PriceSettings(**plain(plan.pricing))
-    return StudyFile(judged.updated(*chosen), crowd=plan.crowd)
+    return StudyFile(judged.updated(plain(plan.design) | plain(plan.pricing)), crowd=plan.crowd)
 
 
 def _flattened(content: Mapping[str, Any]) -> dict[str, Any]:
@@ -150,8 +135,8 @@ def _without_currency_signs(values: Mapping[str, Any]) -> dict[str, Any]:
     bare = dict(values)
     stated = str(values.get("currency") or "").strip()
     currencies = {_CURRENCIES.get(stated, stated.upper())} - {""}
-    for name in _AMOUNTS:
-        if isinstance(text := values.get(name), str):
+    for name, option in KEYS.items():
+        if option.money and isinstance(text := values.get(name), str):
             currencies |= {currency for sign, currency in _CURRENCIES.items() if sign in text}
             bare[name] = text.strip("".join(_CURRENCIES) + " ") or text
             if len(currencies) > 1:
@@ -159,26 +144,27 @@ def _without_currency_signs(values: Mapping[str, Any]) -> dict[str, Any]:
     return bare | {"currency": currencies.pop()} if currencies else bare
 
 
-def _parsed(value: Any, kind: Any, name: str) -> Any:
-    if get_origin(kind) is Literal:
-        return one_of(value, name, get_args(kind))
-    if get_origin(kind) is tuple:
+def parse_option(value: Any, option: Option) -> Any:
+    """A value, or its text, as the option's type. Its bounds are checked where it is used."""
+    if option.several:
         items = value if isinstance(value, list | tuple) else str(value).split(",")
-        return tuple(_parsed(item, get_args(kind)[0], name) for item in items)
-    if kind is str:
-        return str(value).strip()
-    if kind is bool:
-        return _FLAGS[one_of(value, name, _FLAGS)]
-    return _number(value, kind, name)
+        return tuple(parse_option(item, replace(option, several=False)) for item in items)
+    if option.choices:
+        return option.check(value, option.name)
+    if option.kind is bool:
+        return one_of(value, option.name, _YES + _NO) in _YES
+    return (
+        str(value).strip() if option.kind is str else _number(value, option.kind, option.name, option.money)
+    )
 
 
-def _number(value: Any, kind: type, name: str) -> float:
+def _number(value: Any, kind: type, name: str, money: bool) -> float:
     text = str(value).strip()
     if (kind is int or name == "budget") and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text):
         text = text.replace(",", "")
     try:
         if kind is float:
-            return float(text[:-1]) / 100 if text.endswith("%") and name not in _AMOUNTS else float(text)
+            return float(text[:-1]) / 100 if text.endswith("%") and not money else float(text)
         return int(text) if text.isdecimal() or not float(text).is_integer() else int(float(text))
     except ValueError:
         example = "a whole number, such as 2000" if kind is int else "a number, such as 0.05 or 1500"

@@ -1,0 +1,49 @@
+"""How to analyse ratings, and how to compare conditions."""
+# fmt: off
+
+from dataclasses import MISSING
+from typing import Literal
+
+from .option import Options, option
+
+Aggregation = Literal["auto", "majority", "dawid_skene"]
+AlphaMetric = Literal["nominal", "ordinal", "interval", "ratio"]
+ScreeningRule = Literal["auto", "gold", "few_errors", "agreement", "median"]
+
+
+class ModelOptions(Options):
+    method: str | None = option("reml (the default for continuous ratings) or ml, which fit any ratings as plain "
+        "numbers. For binary and ordinal ratings also quadrature (their default) or laplace, the estimator of lme4 "
+        "and ordinal, which puts the task SD too low when tasks have few ratings.")
+    fixed: tuple[str, ...] = option("Covariate columns, such as condition,trial. Numbers get a slope, and text a "
+        "coefficient per level after the first. factor(x) reads numbers as levels, and a*b adds an interaction.", ())
+    groups: tuple[str, ...] = option("Further random factors, nested or crossed, such as speaker,word or "
+        "speaker:session.", ())
+    worker_noise: bool = option("Give each worker a noise level, shrunk towards the pool's, so that erratic workers "
+        "count for less. Needs reml or ml.", False)
+
+
+class AnalysisOptions(Options):
+    reference: str | None = option("A column with another measure of each task, to correlate the scores with; in "
+        "Python also numbers by task id. By default, numeric gold.", label="Check the scores against")
+    aggregate: Aggregation = option("How to choose each task's label: auto is the most accurate on average, and "
+        "dawid_skene is the model of Dawid and Skene (1979) by maximum likelihood.", "auto", argument="method")
+    metric: AlphaMetric | None = option("The metric of Krippendorff's alpha. By default it follows the scale.")
+    screen: ScreeningRule = option("The rule for judging workers. auto fails only those who did enough tasks to show "
+        "that they are poor; gold keeps those who beat chance on gold tasks or catch trials (Fernández et al.); the "
+        "other three are CrowdED's, for picking the best (Zaveri et al.).", "auto", argument="rule")
+    exclude: bool = option("Leave out the workers who fail the screen. Otherwise they are only reported.", False,
+        "Leave out the workers who are flagged as poor")
+    bootstrap: bool = option("Resample the workers to find how small a panel would have done.", False,
+        "Find how small a panel of workers would have done (slower)")
+
+
+class ComparisonOptions(Options):
+    by: str = option("The column that holds the condition, treatment or system.", MISSING, "Column with the condition")
+    groups: tuple[str, ...] | None = option("Columns that cluster the ratings, such as speaker,word. By default, one "
+        'named speaker, talker, patient or child; "" for none.', label="Generalise over")
+    baseline: str | None = option("Compare each condition with this one only.", label="Baseline (optional)")
+    margin: float | None = option("The largest difference in rating that would not matter. Adds an equivalence test.",
+        label="Too small to matter (optional)", above=0)
+    adjust: Literal["auto", "holm", "bonferroni", "none"] = option("The correction for many comparisons. auto is "
+        "Tukey's among all pairs, and Šidák's against a baseline.", "auto")

@@ -1,0 +1,30 @@
+"""A crowd that is stated, for use without a pilot. What is left out comes from the scale's usual crowd."""
+# fmt: off
+
+from ..scales import ScaleName
+from .option import Options, option
+
+
+class CrowdOptions(Options):
+    kind: ScaleName | None = option("The kind of answer. By default, what the other settings imply, or else choice.",
+        label="Kind of task", argument="scale")
+    scenario: str | None = option("One of the 24 scenarios of Fernández et al., such as wvtm.")
+    preset: str | None = option("One of the ten experiments in Table 3 of Zaveri et al., such as weather-sentiment.")
+    options: int | None = option("The options in each choice task.", label="Labels to choose from")
+    option_names: tuple[str, ...] = option("The options' names, such as cat,dog,bird.", (), argument="labels")
+    answer_accuracy: float | None = option("The share of single answers that are right, in a crowd as uneven as "
+        "real ones and not CrowdED's.", label="Single answers right", above=0, most=0.999)
+    hard_share: float | None = option("CrowdED: the share of hard tasks.", label="Hard tasks", least=0, most=1)
+    alpha: float | None = option("CrowdED: workers' abilities follow Beta(alpha, beta).", label="Ability: alpha",
+        above=0, most=1e12)
+    beta: float | None = option("CrowdED: the mean ability is alpha ÷ (alpha + beta).", label="Ability: beta",
+        above=0, most=1e12)
+    training: float | None = option("CrowdED: log odds that a worker gains from the first stage.", least=-10, most=10)
+    tick_share: float | None = option("For tasks with several right answers: the chance that each further option is "
+        "right too.", least=0, most=1)
+    mean: float | None = option("The mean rating; in logits if binary or ordinal, like the SDs.", label="Mean")
+    task_sd: float | None = option("How much the tasks' ratings differ.", label="How much tasks differ (SD)")
+    worker_sd: float | None = option("How much workers differ in leniency.",
+        label="How much workers differ in leniency (SD)")
+    residual_sd: float | None = option("The noise in one continuous rating.", label="Noise in one rating (SD)")
+    thresholds: tuple[float, ...] | None = option("The cuts between ordinal categories, such as -2,0,2.")

@@ -1,0 +1,57 @@
+"""What we choose about a study: the fields of `Design`, and how its work is dealt out."""
+# fmt: off
+
+from dataclasses import MISSING, dataclass
+from typing import Literal
+
+from .option import Options, option
+
+Assignment = Literal["balanced", "random"]
+
+MOST_TASKS = 1_000_000_000
+MOST_WORKERS = 100_000_000
+MOST_WORKERS_PER_TASK = 10_000
+
+USUAL_TASKS = 2000
+TASKS_PER_WORKER = 200
+"""What a plan takes one worker to do at most: about an hour of short tasks."""
+
+
+@dataclass(frozen=True)
+class DesignOptions(Options):
+    tasks: int = option(f"The tasks in the study. A plan assumes {USUAL_TASKS:,}.", MISSING, "Number of tasks",
+        most=MOST_TASKS)
+    workers: int = option("The workers in the pool.", MISSING, "Workers available", most=MOST_WORKERS)
+    workers_per_task: int = option("Answers for each task; with two stages, for each task of the second.", MISSING,
+        most=MOST_WORKERS_PER_TASK)
+    screen_share: float = option("The share of tasks in a first stage that is open to all workers. Only those "
+        "selected do the rest.", 0.0, least=0, most=1)
+    screen_workers_per_task: int | None = option("Answers for each task of the first stage, if not as in the second.",
+        most=MOST_WORKERS_PER_TASK)
+    screen_rule: Literal["few_errors", "agreement", "median"] = option("Who is selected, by one of CrowdED's rules: "
+        "at or above the mean with at most one error, at the screen threshold or more, or at or above the median "
+        "with more than one task done.", "median")
+    screen_on: Literal["consensus", "gold"] = option("What a first-stage answer is marked against. A plan assumes "
+        "consensus.", "gold")
+    # The paper asks for "high consensus" and gives no number.
+    screen_threshold: float = option("The pass mark of the agreement rule.", 0.8, least=0, most=1)
+    assignment: Assignment = option("Workers given equal loads, as a plan assumes, or drawn at random for each task, "
+        "as on an open platform.", "random")
+    max_tasks_per_worker: int | None = option("The most that one worker does in a stage. A plan assumes "
+        f"{TASKS_PER_WORKER}.", label="Most tasks for one worker", least=1)
+    top_up: float = option("Further answers per task, on average, bought in rounds for the tasks still in doubt.",
+        0.0, least=0, most=MOST_WORKERS_PER_TASK)
+
+
+class SheetOptions(Options):
+    tasks: str | None = option("A number, or a file with an id on each line or in a column named task. Further "
+        "columns are kept.")
+    workers: str | None = option("A number, or a file of ids.")
+    workers_per_task: int | None = option("Answers for each task.")
+    max_tasks_per_worker: int | None = option("The most tasks for one worker, gold aside. Unless the workers are "
+        "given, as few are used as this allows.")
+    gold: str | None = option("The gold or catch trials to mix in: a number, or a file of ids.")
+    gold_per_worker: int | None = option("How many of them each worker gets, on top of the tasks. By default, a "
+        "study's gold_tasks, or one for every ten tasks.")
+    stage: int = option("Which stage of a design that screens. Stage 1 has the first tasks of the list. For stage 2, "
+        "give those who passed as the workers.", 1, most=2)

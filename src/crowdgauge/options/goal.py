@@ -1,0 +1,38 @@
+"""What a plan, or the next batch, should achieve."""
+# fmt: off
+
+from typing import Literal
+
+from .analysis import Aggregation
+from .option import Options, option
+
+
+class GoalOptions(Options):
+    budget: float | None = option("Find the best design that costs at most this, fees included.",
+        label="Budget, fees included", money=True, above=0)
+    target: float | None = option("Find the cheapest design that reaches this accuracy, reliability or precision.",
+        above=0)
+    metric: str | None = option("What to judge by. A precision is the 95% margin of error of the overall mean, or of "
+        "one task's. By default it follows the crowd.", label="Judged by",
+        choices={"accuracy": "Labels right", "reliability": "Reliability of task scores",
+                 "precision": "Margin of error of the overall mean",
+                 "task_precision": "Margin of error of a task's score"})
+    assured: bool = option("Reach the target with the worse end of the 90% range, and not just on average.", False,
+        "Assured: meet the target even at the worse end of the range")
+    aggregate: Aggregation = option("How answers will become labels.", "majority", "Labels will come from",
+        choices={"majority": "Majority vote", "auto": "crowdgauge's consensus", "dawid_skene": "Dawid–Skene"})
+    strategy: str = option("Recommend only designs of this kind.", "any", "Designs to consider",
+        choices={"any": "All", "fixed": "The same number of workers on every task",
+                 "screening": "Screen the workers first", "adaptive": "Top up doubtful tasks"})
+
+
+class BatchOptions(Options):
+    size: int = option("The most tasks in the batch.", 100, "Ratings to buy", least=1)
+    budget: float | None = option("The most that the batch may cost.", above=0)
+    skip: tuple[str, ...] = option("Tasks to leave out. Gold tasks are left out anyway when the goal is labels.", (),
+        commas=False)
+    goal: Literal["labels", "scores"] | None = option("Right labels or reliable scores. By default, scores for "
+        "continuous and ordinal ratings, and else labels.")
+    target: float | None = option("The accuracy or reliability at which to stop, such as 0.9.", above=0, most=1)
+    least_gain: float = option("Stop when a rating adds less than this to the accuracy or reliability of its task. "
+        "At 0.01, a hundred answers must put one label right.", 0.01, least=0, below=1)

@@ -1,0 +1,42 @@
+"""How to read ratings."""
+# fmt: off
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ..scales import ScaleName
+from .option import Options, option
+
+Layout = Literal["long", "task-rows", "worker-rows"]
+
+
+@dataclass(frozen=True)
+class TableOptions(Options):
+    task: str | None = option("The column that says what was rated, or several with commas.", label="What was rated")
+    worker: str | None = option("The column that says who rated it.", label="Who rated it")
+    response: str | None = option("The column or question with the ratings. In a wide table, several, or a pattern "
+        "such as 'Q1_*'.", label="The rating")
+    scale: ScaleName | None = option("The kind of rating. Inferred if left out.", label="Kind of rating")
+    labels: tuple[str, ...] = option("The scale's points from low to high, unused ones too, such as poor,fair,good.",
+        (), "Labels, from low to high")
+    layout: Layout | None = option("What a row holds: one rating, one task, or one worker.", label="Each row holds",
+        choices={"long": "One rating", "task-rows": "One task", "worker-rows": "One worker"})
+    missing: tuple[str, ...] = option("Answers that mean no rating, such as skip,999.", (),
+        "Answers that mean no rating")
+    where: tuple[str, ...] = option("Read only the rows with this value, such as phase=test. Several may be given.",
+        (), "Only rows with", commas=False)
+    sheet: str | None = option("The sheet of a workbook, or a * pattern for several.", label="Sheet of a workbook")
+    decimal: str | None = option("The decimal mark, where numbers such as 1,234 leave it open.", label="Decimal mark",
+        choices={".": "Point: 1.5", ",": "Comma: 1,5"})
+    encoding: str | None = option("The text encoding, such as shift_jis, if it is not Unicode or Western European.",
+        label="Text encoding")
+    keep: tuple[str, ...] = option("Personal or platform columns to keep, such as age,_channel. Other columns are "
+        "kept anyway. worker keeps email addresses as ids.", (), "Personal columns to keep")
+    pseudonyms: bool = option("Replace worker ids with numbered names.", False,
+        "Replace worker ids with pseudonyms, for sharing")
+
+
+class ReadingOptions(TableOptions):
+    gold: Path | None = option("Known answers: a file with the columns task and truth.",
+        label="Known answers (optional)")
