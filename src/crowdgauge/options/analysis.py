@@ -29,9 +29,10 @@ class AnalysisOptions(Options):
     aggregate: Aggregation = option("How to choose each task's label: auto is the most accurate on average, and "
         "dawid_skene is the model of Dawid and Skene (1979) by maximum likelihood.", "auto", argument="method")
     metric: AlphaMetric | None = option("The metric of Krippendorff's alpha. By default it follows the scale.")
-    screen: ScreeningRule = option("The rule for judging workers. auto fails only those who did enough tasks to show "
-        "that they are poor; gold keeps those who beat chance on gold tasks or catch trials (Fernández et al.); the "
-        "other three are CrowdED's, for picking the best (Zaveri et al.).", "auto", argument="rule")
+    screen: ScreeningRule = option("The rule for judging workers. auto fails those whom gold and the other workers "
+        "show to be poor, with probability 0.9 or more; gold keeps those who beat chance on gold tasks or catch "
+        "trials (Fernández et al.); the other three are CrowdED's, for picking the best (Zaveri et al.).",
+        "auto", argument="rule")
     exclude: bool = option("Leave out the workers who fail the screen. Otherwise they are only reported.", False,
         "Leave out the workers who are flagged as poor")
     bootstrap: bool = option("Resample the workers to find how small a panel would have done.", False,

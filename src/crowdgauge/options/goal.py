@@ -33,6 +33,7 @@ class BatchOptions(Options):
         commas=False)
     goal: Literal["labels", "scores"] | None = option("Right labels or reliable scores. By default, scores for "
         "continuous and ordinal ratings, and else labels.")
-    target: float | None = option("The accuracy or reliability at which to stop, such as 0.9.", above=0, most=1)
+    target: float | None = option("The accuracy (on tasks without gold) or the reliability at which to stop.",
+        above=0, most=1)
     least_gain: float = option("Stop when a rating adds less than this to the accuracy or reliability of its task. "
         "At 0.01, a hundred answers must put one label right.", 0.01, least=0, below=1)
