@@ -1,6 +1,7 @@
 """Plan, price and analyse crowdsourced ratings and labels.
 
 The public names are listed in `__init__.pyi` and load on first use, so importing the package is instant.
+Each explains itself under `help`, with examples that assume `import crowdgauge as cg`.
 """
 
 import lazy_loader

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from .checks import real, settle, whole
 from .errors import DesignError
 from .numerics.arrays import Flags, Floats, Ints
+from .options.crowd import CrowdOptions
 from .scales import choice, multi
 from .scales.scale import Scale
 
@@ -115,19 +116,11 @@ class CrowdEDBelief(ChoiceBelief):
 
     def __post_init__(self) -> None:
         most = MOST_OPTIONS if self.tick_share is None else MOST_TICKED_OPTIONS
-        settle(
-            self,
-            options=whole(self.options, "options", least=2, most=most),
-            hard_share=real(self.hard_share, "hard_share", least=0, most=1),
-            alpha=real(self.alpha, "alpha", above=0, most=1e12),
-            beta=real(self.beta, "beta", above=0, most=1e12),
-            labels=tuple(str(label).strip() for label in self.labels),
-            training=real(self.training, "training", least=-10, most=10),
-        )
+        labels = tuple(str(label).strip() for label in self.labels)
+        settle(self, options=whole(self.options, "options", least=2, most=most), labels=labels)
+        CrowdOptions.check_fields(self)
         if self.labels and not len(set(self.labels) - {""}) == len(self.labels) == self.options:
             raise DesignError(f"labels must be {self.options} different names, one per option.", "labels")
-        if self.tick_share is not None:
-            settle(self, tick_share=real(self.tick_share, "tick_share", least=0, most=1))
 
     @property
     def scale(self) -> Scale:

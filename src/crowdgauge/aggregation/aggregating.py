@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from ..checks import one_of
 from ..numerics.labels.methods import Method, infer
 from ..numerics.labels.posterior import Posterior
 from ..numerics.labels.quality import Quality, assess
 from ..numerics.labels.trust import BLIND_DEPTH
 from ..numerics.labels.votes import Votes, sums
+from ..options.analysis import AnalysisOptions
+from ..options.common import CommonOptions
+from ..options.option import takes
 from ..ratings import Ratings, require_ratings
 from ..results import Z, count
 from .ballots import Ballots, ballots
@@ -23,8 +25,13 @@ from .option_sets import set_columns
 from .workers import checkable, judge_scores, judge_votes
 
 
+@takes(AnalysisOptions, CommonOptions)
 def aggregate(
-    ratings: Ratings, method: Method = "auto", *, count_repeats: bool = False, use_gold: bool | None = None
+    ratings: Ratings,
+    method: Method = AnalysisOptions.aggregate,
+    *,
+    count_repeats: bool = False,
+    use_gold: bool | None = None,
 ) -> Consensus:
     """Label each task, with a probability, and judge each worker.
 
@@ -32,8 +39,6 @@ def aggregate(
     ----------
     ratings
         Choice, binary, ordinal or multi-answer ratings, from `read_ratings`.
-    method
-        "auto", the most accurate on average; "majority"; or "dawid_skene" (1979), by maximum likelihood.
     count_repeats
         Count each of a worker's answers to one task as a vote. By default they share one.
     use_gold
@@ -47,13 +52,11 @@ def aggregate(
 
     Examples
     --------
-    >>> import crowdgauge as cg
     >>> import pandas as pd
     >>> answers = {"task": [1, 1, 1, 2, 2, 2], "worker": list("abcabc"), "response": list("xxyzzz")}
     >>> cg.aggregate(cg.read_ratings(pd.DataFrame(answers))).tasks["label"].tolist()
     ['x', 'z']
     """
-    method = one_of(method, "method", get_args(Method))
     require_ratings(ratings)
     use_gold = not ratings.gold_is_hidden if use_gold is None else use_gold
     cast = ballots(ratings, count_repeats, use_gold)

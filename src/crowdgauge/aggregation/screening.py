@@ -1,7 +1,7 @@
 """Which workers to exclude, on any scale, and what excluding them costs and changes."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,12 @@ from scipy.special import betainc
 from ..agreement.coefficients import alpha_estimate
 from ..agreement.reliability import check_inputs
 from ..agreement.validity import spearman, task_means
-from ..checks import one_of
 from ..errors import InputError
 from ..numerics import selection
 from ..numerics.arrays import Flags, Floats
+from ..options.analysis import AnalysisOptions, ScreeningRule
+from ..options.common import CommonOptions
+from ..options.option import takes
 from ..ratings import Ratings
 from ..results import count
 from .aggregating import aggregate, among
@@ -22,24 +24,20 @@ from .screening_marks import Marks, against_crowd, against_gold, label_credit
 from .screening_result import Screening
 from .workers import judge_scores
 
-Rule = Literal["auto", "gold", "few_errors", "agreement", "median"]
-RULES = get_args(Rule)
-
 SIGNIFICANCE = 0.05
 """Gold answers beat chance if guessing would do as well at most this often."""
 
 
-def screen(ratings: Ratings, rule: Rule = "auto", consensus: Consensus | None = None) -> Screening:
+@takes(AnalysisOptions, CommonOptions)
+def screen(
+    ratings: Ratings, rule: ScreeningRule = AnalysisOptions.screen, consensus: Consensus | None = None
+) -> Screening:
     """Judge the workers by a rule. `ratings` is left whole; the result's `kept` is what would remain.
 
     Parameters
     ----------
     ratings
         From `read_ratings`, on any scale.
-    rule
-        "auto" excludes those whom gold and the other workers show to be poor, with probability 0.9 or more.
-        "gold" keeps those who beat chance on gold tasks or catch trials (Fernández et al.). "few_errors",
-        "agreement" and "median" are the three rules of CrowdED (Zaveri et al.) for picking the best.
     consensus
         For labels, the result of `aggregate` on these ratings, to save computing it again.
 
@@ -50,14 +48,12 @@ def screen(ratings: Ratings, rule: Rule = "auto", consensus: Consensus | None = 
 
     Examples
     --------
-    >>> import crowdgauge as cg
     >>> import pandas as pd
     >>> rows = [(t, w, 50 if w == "d" else 3.5 * t) for t in range(30) for w in "abcd"]
     >>> cg.screen(cg.read_ratings(pd.DataFrame(rows, columns=["task", "worker", "response"]))).excluded.tolist()
     ['d']
     """
     check_inputs(ratings)
-    rule = one_of(rule, "rule", RULES)
     if not ratings.scale.seeks_labels:
         consensus = None
     elif consensus is None:
@@ -81,7 +77,9 @@ def screen(ratings: Ratings, rule: Rule = "auto", consensus: Consensus | None = 
     return Screening(rule, workers, risk, comparison, tasks, kept, kept_consensus, notes)
 
 
-def _apply(rule: Rule, ratings: Ratings, consensus: Consensus | None, auto: pd.DataFrame) -> dict[str, Any]:
+def _apply(
+    rule: ScreeningRule, ratings: Ratings, consensus: Consensus | None, auto: pd.DataFrame
+) -> dict[str, Any]:
     """The columns that a counting rule sets. Gold marks the answers if there is any, but for "agreement"."""
     on_gold = rule == "gold" or (rule != "agreement" and ratings.gold is not None)
     marks = against_gold(ratings) if on_gold else against_crowd(ratings, consensus)
@@ -162,7 +160,7 @@ def _outcome(ratings: Ratings, consensus: Consensus | None) -> tuple[dict[str, f
     return measures, consensus.tasks["label"]
 
 
-def _notes(rule: Rule, workers: pd.DataFrame, ratings: Ratings) -> Iterator[str]:
+def _notes(rule: ScreeningRule, workers: pd.DataFrame, ratings: Ratings) -> Iterator[str]:
     unjudged = int((workers["score"].isna() & ~workers["excluded"]).sum())
     if unjudged and (rule == "gold" or not ratings.scale.seeks_labels):
         lack = "did no gold task" if rule == "gold" else "shared fewer than four tasks with others"

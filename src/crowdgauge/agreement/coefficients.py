@@ -1,37 +1,34 @@
 """The coefficients that need no model: agreement, the kappas, Krippendorff's alpha and Gwet's AC1."""
 
-from typing import Literal, cast, get_args
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from ..checks import one_of
 from ..errors import InputError
 from ..numerics import distances
 from ..numerics.arrays import Floats, Ints
 from ..numerics.disagreement import Coefficient, Layout, limits, observed, own_chance, peer_distance
 from ..numerics.distances import Distance
+from ..options.analysis import AlphaMetric
 from ..ratings import Ratings
 from ..results import LEVEL, Interval
 from .pairs import Pairs
 
-Metric = Literal["nominal", "ordinal", "interval", "ratio"]
 
-
-def choose_metric(ratings: Ratings, metric: str | None = None) -> Metric:
+def choose_metric(ratings: Ratings, metric: AlphaMetric | None = None) -> AlphaMetric:
     """The metric of Krippendorff's alpha: the one asked for, if it applies, or else the scale's."""
     if metric is None:
-        return cast(Metric, ratings.scale.distance)
-    chosen = one_of(metric, "metric", get_args(Metric))
-    if chosen != "nominal" and not ratings.scale.has_scores:
+        return cast(AlphaMetric, ratings.scale.distance)
+    if metric != "nominal" and not ratings.scale.has_scores:
         raise InputError(
-            f"The {chosen} metric needs ordered ratings, but these were read as unordered labels. "
+            f"The {metric} metric needs ordered ratings, but these were read as unordered labels. "
             "Read them with the scale 'ordinal' or 'continuous'.",
             "metric",
         )
-    if chosen == "ratio" and ratings.values.min() < 0:
+    if metric == "ratio" and ratings.values.min() < 0:
         raise InputError("The ratio metric needs ratings of 0 or more. Use the interval metric.", "metric")
-    return chosen
+    return metric
 
 
 def layout_of(ratings: Ratings) -> Layout:
@@ -49,7 +46,7 @@ def value_codes(ratings: Ratings) -> Ints:
     return ratings.response if ratings.labels else np.unique(ratings.response, return_inverse=True)[1]
 
 
-def coefficients(ratings: Ratings, metric: Metric) -> dict[str, Interval]:
+def coefficients(ratings: Ratings, metric: AlphaMetric) -> dict[str, Interval]:
     """Every model-free coefficient that applies to the ratings, by its name in the table."""
     layout, rows = layout_of(ratings), {}
     if len(layout.paired):
@@ -103,7 +100,7 @@ def _label_rows(ratings: Ratings, layout: Layout) -> dict[str, Interval]:
     return rows
 
 
-def _distance(ratings: Ratings, metric: Metric, weight: Floats) -> Distance:
+def _distance(ratings: Ratings, metric: AlphaMetric, weight: Floats) -> Distance:
     """`weight` is each rating's part in the ranks of the ordinal metric."""
     if ratings.scale.has_ticks:
         return distances.Ticks(ratings.response)
@@ -117,7 +114,7 @@ def _distance(ratings: Ratings, metric: Metric, weight: Floats) -> Distance:
     return distances.Squared(distances.midranks(codes, weight), len(ratings.labels))
 
 
-def _test_retest(ratings: Ratings, metric: Metric) -> Interval:
+def _test_retest(ratings: Ratings, metric: AlphaMetric) -> Interval:
     """Alpha among a worker's own ratings of one task. Its units cluster both by task and by worker.
 
     Chance is the same worker on another task, or else a steady leniency would pass for attention to the task.

@@ -10,9 +10,12 @@ from ..errors import InputError, NotEstimableError
 from ..models import fitting
 from ..models.result import Fit
 from ..numerics.disagreement import FEWEST_SAMPLED_RATERS
+from ..options.analysis import AlphaMetric, AnalysisOptions
+from ..options.common import CommonOptions
+from ..options.option import takes
 from ..ratings import Ratings, require_ratings
 from ..results import Interval, count
-from .coefficients import Metric, choose_metric, coefficients, label_table
+from .coefficients import choose_metric, coefficients, label_table
 from .intraclass import harmonic_mean, intraclass
 from .names import MEANINGS
 from .result import Reliability
@@ -20,12 +23,21 @@ from .result import Reliability
 _DATA = ("task_ids", "task_counts", "worker_counts")
 
 
-def reliability(ratings: Ratings, fit: Fit | None = None, metric: Metric | None = None) -> Reliability:
+@takes(AnalysisOptions, CommonOptions)
+def reliability(ratings: Ratings, fit: Fit | None = None, metric: AlphaMetric | None = None) -> Reliability:
     """Every reliability coefficient that applies to the ratings, each with a 95% interval.
 
-    Pass the `fit` of these ratings to save fitting them again. `metric` is that of Krippendorff's alpha:
-    nominal, ordinal, interval or ratio; by default it follows the scale. Coefficients that the ratings cannot
-    support are left out, or are NaN, and a note says why.
+    Coefficients that the ratings cannot support are left out, or are NaN, and a note says why.
+
+    Returns
+    -------
+    Reliability
+        `table` has a row for each coefficient, with the columns estimate, low and high.
+
+    Examples
+    --------
+    >>> print(round(cg.reliability(cg.example()).table.loc["krippendorff_alpha", "estimate"], 1))
+    0.5
     """
     check_inputs(ratings, fit)
     metric = choose_metric(ratings, metric)
@@ -37,7 +49,7 @@ def reliability(ratings: Ratings, fit: Fit | None = None, metric: Metric | None 
         return measure(ratings, None, metric, f"The model could not be fitted. {error}")
 
 
-def measure(ratings: Ratings, fit: Fit | None, metric: Metric, *notes: str) -> Reliability:
+def measure(ratings: Ratings, fit: Fit | None, metric: AlphaMetric, *notes: str) -> Reliability:
     """`reliability` from the plain model's `fit`, or without one."""
     rows = coefficients(ratings, metric)
     if ratings.scale.has_scores:

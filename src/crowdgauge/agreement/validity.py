@@ -12,6 +12,9 @@ from ..models import fitting
 from ..models.result import Fit
 from ..numerics.arrays import Floats
 from ..numerics.ranks import centred_ranks, rank_correlation
+from ..options.analysis import AnalysisOptions
+from ..options.common import CommonOptions
+from ..options.option import takes
 from ..ratings import Ratings
 from ..results import Interval, Result, Z, count, listing, plain
 from .coefficients import pair_means
@@ -60,11 +63,21 @@ class Validity(Result):
         return {name: plain(getattr(self, name)) for name in names}
 
 
+@takes(AnalysisOptions, CommonOptions)
 def validity(ratings: Ratings, reference: Reference = None, fit: Fit | None = None) -> Validity:
     """Correlate the model's task scores with a reference measure, such as an acoustic one.
 
-    `reference` is a column of the ratings, or numbers by task id; by default it is the gold. Pass the `fit`
-    of these ratings to save fitting them again. Where no model can be fitted, the mean ratings serve.
+    Where no model can be fitted, the mean ratings serve.
+
+    Returns
+    -------
+    Validity
+        The correlations, each with a 95% interval.
+
+    Examples
+    --------
+    >>> print(cg.validity(cg.example(), "f3_f2"))
+    Task scores fall with rising f3_f2: Spearman correlation -0.79 ...
     """
     check_inputs(ratings, fit)
     measured = reference_of(ratings, reference)

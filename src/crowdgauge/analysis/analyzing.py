@@ -9,15 +9,17 @@ import numpy as np
 
 from ..aggregation import aggregating, screening
 from ..aggregation.consensus import METHOD_NAMES, Consensus
-from ..agreement.coefficients import Metric, choose_metric
+from ..agreement.coefficients import choose_metric
 from ..agreement.reliability import check_inputs, is_plain, measure
 from ..agreement.result import Reliability
 from ..agreement.validity import Reference, TaskMeasure, correlate, reference_of
-from ..checks import one_of, whole
 from ..errors import InputError, LimitError, NotEstimableError
 from ..models import fitting
 from ..models.result import Fit
 from ..models.terms import Names
+from ..options.analysis import AlphaMetric, AnalysisOptions, ModelOptions, ScreeningRule
+from ..options.common import CommonOptions
+from ..options.option import takes
 from ..ratings import Ratings
 from .result import Analysis
 
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from ..planning.bootstrap.result import RaterBootstrap
 
 
+@takes(ModelOptions, AnalysisOptions, CommonOptions)
 def analyze(
     ratings: Ratings,
     *,
@@ -33,12 +36,12 @@ def analyze(
     fixed: Names = None,
     groups: Names = None,
     worker_noise: bool = False,
-    aggregate: str = "auto",
-    screen: screening.Rule = "auto",
+    aggregate: str = AnalysisOptions.aggregate,
+    screen: ScreeningRule = AnalysisOptions.screen,
     exclude: bool = False,
-    metric: Metric | None = None,
+    metric: AlphaMetric | None = None,
     bootstrap: bool = False,
-    seed: int = 0,
+    seed: int = CommonOptions.seed,
     progress: Callable[[int, int], None] | None = None,
 ) -> Analysis:
     """Score or label the tasks, measure reliability and validity, and judge the workers.
@@ -46,30 +49,29 @@ def analyze(
     Ordered ratings get model scores, unordered labels a consensus, and two-valued ones both. A part that the
     ratings cannot support is None, and `findings` says why.
 
-    Args:
-        ratings: From `read_ratings`.
-        reference: A column, or numbers by task id, to correlate the scores with. By default, numeric gold.
-        method, fixed, groups, worker_noise: The model's options, as for `fit`.
-        aggregate: The method of `aggregate`.
-        screen: The rule of `screen`. Workers who fail it are reported, not dropped.
-        exclude: Analyse the ratings without the workers who fail.
-        metric: The metric of Krippendorff's alpha.
-        bootstrap: Find how small a panel of workers would have done.
-        seed, progress: For the bootstrap.
+    Returns
+    -------
+    Analysis
+        Its parts are `fit`, `consensus`, `reliability`, `validity` and `screening`.
+
+    Examples
+    --------
+    >>> ratings = cg.simulate(cg.Design(30, 10, 5), cg.Crowd.continuous())
+    >>> len(cg.analyze(ratings).fit.tasks)
+    30
     """
     check_inputs(ratings)
     if method and method != "auto" and method in METHOD_NAMES:
         aggregate = method
         method = None
     model = {"method": method, "fixed": fixed, "groups": groups, "worker_noise": worker_noise}
-    rule, seed = one_of(screen, "screen", screening.RULES), whole(seed, "seed", 0)
-    aggregate, scored = one_of(aggregate, "aggregate", METHOD_NAMES), ratings.as_scores()
+    scored = ratings.as_scores()
     metric, measured = choose_metric(scored, metric), _reference(scored, reference)
     _check(scored, model, bootstrap)
 
     steps = _Steps()
     consensus = _consensus(ratings, aggregate)
-    screened = screening.screen(ratings, rule, consensus)
+    screened = screening.screen(ratings, screen, consensus)
     if exclude and screened.kept is not ratings:
         if screened.kept is None:
             raise InputError("No worker passes the screen, so nothing is left. Use another rule.", "screen")
@@ -113,7 +115,7 @@ class _Steps:
                 return fitting.fit(ratings, **model)
         return None
 
-    def reliability(self, ratings: Ratings, fit: Fit | None, metric: Metric) -> Reliability:
+    def reliability(self, ratings: Ratings, fit: Fit | None, metric: AlphaMetric) -> Reliability:
         """A mean rating is as reliable whatever the user's model, so this takes the plain one."""
         if fit and not is_plain(fit):
             fit = None if ratings.scale.has_votes else self.fit(ratings, {})

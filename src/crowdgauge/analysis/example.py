@@ -30,6 +30,21 @@ def example(scale: Literal["continuous", "binary"] = "continuous") -> Ratings:
 
     Both scales rate the same tokens. The column `f3_f2` is a simulated acoustic reference. Slider ratings
     follow the paper's normal model, so some fall outside 0 to 1.
+
+    Parameters
+    ----------
+    scale
+        "continuous" for the slider, or "binary".
+
+    Returns
+    -------
+    Ratings
+        Every worker rates every token.
+
+    Examples
+    --------
+    >>> cg.example().n_ratings
+    11640
     """
     if scale not in _SCENARIOS:
         raise InputError(f"The example has the scales continuous and binary, not {scale!r}.", "scale")

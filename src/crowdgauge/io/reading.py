@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
-from ..options.reading import Layout
+from ..options.option import takes
+from ..options.reading import Layout, ReadingOptions
 from ..ratings import Account, Ratings
 from ..scales import ScaleName, scale_named
 from . import ids, names, privacy
@@ -19,6 +20,7 @@ from .sources import load
 from .table import Table, require_rows
 
 
+@takes(ReadingOptions, check=False)
 def read_ratings(
     source: Any,
     task: str | Sequence[str] | None = None,
@@ -39,45 +41,34 @@ def read_ratings(
 ) -> Ratings:
     """Read ratings from a table or a platform's export. The result says what was read and what was left out.
 
-    Args:
-        source: A path, a folder, `-` for standard input, an open file, an `Upload`, a pandas or polars frame,
-            or a list of these. Prolific's participant file in the list removes returned and rejected work.
-        task: The column that says what was rated, or several that do so together.
-        worker: The column that says who rated.
-        response: The column or question with the ratings. In a wide table, a list or a `*` pattern.
-        scale: "continuous", "binary", "ordinal", "choice" or "multi". Inferred if left out.
-        gold: Known answers: a file or frame with columns task and truth, a mapping, or a column of `source`.
-        labels: The scale's points from low to high, unused ones too.
-        layout: What a row holds: one rating ("long"), a task ("task-rows") or a worker ("worker-rows").
-        missing: Answers that mean no rating, such as "skip" or 999.
-        where: Read only the rows with these values, such as `{"phase": "test"}` or "phase=test".
-        sheet: The sheet of a workbook, or a `*` pattern for several.
-        decimal: The decimal mark, where numbers such as 1,234 leave it open.
-        encoding: The text encoding, if it is neither Unicode nor Windows-1252.
-        keep: Personal or platform columns to keep as covariates. Other columns are kept anyway.
-            "worker" keeps ids that are email or network addresses, which otherwise get pseudonyms.
-        pseudonyms: Replace worker ids with numbered names.
+    A list may be given as text with commas, and `where` also as a mapping such as `{"phase": "test"}`.
 
-    Lists may also be given as text with commas.
+    Parameters
+    ----------
+    source
+        A path, a folder, `-` for standard input, an open file, a pandas or polars frame, or a list of these.
+        Prolific's participant file in the list removes returned and rejected work.
+    gold
+        Known answers: a file or frame with columns task and truth, a mapping, or a column of `source`.
 
-    Raises:
-        InputError: With the cause, and in `field` the option that settles it.
+    Returns
+    -------
+    Ratings
+        The ratings. Their summary accounts for every row that was left out.
+
+    Raises
+    ------
+    InputError
+        With the cause, and in `field` the option that settles it.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"clip": list("aabb"), "judge": list("xyxy"), "score": [0.1, 0.3, 0.9, 0.7]})
+    >>> cg.read_ratings(table, task="clip", worker="judge", response="score").n_tasks
+    2
     """
-    options = parse_options(
-        task=task,
-        worker=worker,
-        response=response,
-        scale=scale,
-        labels=labels,
-        layout=layout,
-        missing=missing,
-        where=where,
-        sheet=sheet,
-        decimal=decimal,
-        encoding=encoding,
-        keep=keep,
-        pseudonyms=pseudonyms,
-    )
+    options = parse_options(**Options.among(locals()))
     return from_tables(load(source, options), options, gold)
 
 

@@ -1,7 +1,9 @@
 """Did the condition change the ratings?"""
 
-from ..checks import one_of, real, whole
 from ..errors import InputError
+from ..options.analysis import ComparisonOptions, ModelOptions
+from ..options.common import CommonOptions
+from ..options.option import takes
 from ..ratings import Ratings
 from ..structure import Structure
 from . import conditions
@@ -9,10 +11,10 @@ from .comparison import Comparison
 from .contrasts import Conditions
 from .estimability import UnanimousError
 from .fitting import choose_method, fit_terms
-from .multiplicity import ADJUSTMENTS
 from .terms import Names, as_names, fixed_terms, without_aliases
 
 
+@takes(ComparisonOptions, ModelOptions, CommonOptions)
 def compare(
     ratings: Ratings,
     by: str,
@@ -21,36 +23,36 @@ def compare(
     fixed: Names = None,
     baseline: str | None = None,
     margin: float | None = None,
-    adjust: str = "auto",
+    adjust: str = ComparisonOptions.adjust,
     method: str | None = None,
-    seed: int = 0,
+    seed: int = CommonOptions.seed,
 ) -> Comparison:
     """Compare the conditions in a column, allowing for tasks, workers and groups being samples.
 
     Tasks, workers and `groups` are random, and so is the condition's effect within each of them in which the
     condition varies.
 
-    Args:
-        ratings: Continuous, binary or ordinal ratings.
-        by: The column that holds the condition, treatment or system.
-        groups: Columns that cluster the ratings, such as the speaker. By default, a column named speaker,
-            talker, patient or child; `[]` for none.
-        fixed: Covariates to adjust for, as in `fit`.
-        baseline: Compare each condition with this one only, and not with every other.
-        margin: The largest difference, on the response scale, that would not matter. Adds an equivalence test.
-        adjust: The correction for many comparisons: "holm", "bonferroni", "none", or "auto", which is
-            Tukey's among all pairs and Šidák's against a baseline.
-        method: As in `fit`.
-        seed: For the draws behind the ranking's uncertainty.
+    Returns
+    -------
+    Comparison
+        `contrasts` has each difference with its interval and p-value, and `means` each condition.
 
-    Raises:
-        NotEstimableError: The design cannot answer the question; the message says why.
+    Raises
+    ------
+    NotEstimableError
+        The design cannot answer the question; the message says why.
+
+    Examples
+    --------
+    >>> ratings = cg.simulate(cg.Design(30, 10, 5), cg.Crowd.continuous())
+    >>> table = ratings.to_frame()
+    >>> table["system"] = ["old" if task < "t16" else "new" for task in table["task"]]
+    >>> len(cg.compare(cg.read_ratings(table), by="system").contrasts)
+    1
     """
     chosen = choose_method(ratings, method)
-    adjust, seed = one_of(adjust, "adjust", ADJUSTMENTS), whole(seed, "seed", least=0)
     if adjust == "auto":
         adjust = "tukey" if baseline is None else "sidak"
-    margin = None if margin is None else real(margin, "margin", above=0)
     by = ratings.column_name(str(by), "by")
     ratings = ratings.select(ratings.factor(by)[0] >= 0, f"blank {by}")
     levels = ratings.factor(by)[1]

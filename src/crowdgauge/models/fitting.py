@@ -10,6 +10,9 @@ from ..errors import InputError, NotEstimableError
 from ..numerics.arrays import Floats
 from ..numerics.crossed.model import Model
 from ..numerics.crossed.solution import Method, Solution, estimate
+from ..options.analysis import ModelOptions
+from ..options.common import CommonOptions
+from ..options.option import takes
 from ..ratings import Ratings, require_ratings
 from ..results import listing
 from . import estimability
@@ -22,6 +25,7 @@ _ABSURD_SD = 25.0
 _ABSURD_STANDARD_ERROR = 30.0
 
 
+@takes(ModelOptions, CommonOptions)
 def fit(
     ratings: Ratings,
     method: str | None = None,
@@ -35,20 +39,25 @@ def fit(
     Continuous ratings follow y = μ + α[task] + β[worker] + ε (Fernández et al., equation 1). Binary ones put
     μ + α + β on the logit scale (equation 4), and ordinal ones on the cumulative logit scale.
 
-    Args:
-        ratings: Continuous, binary or ordinal ratings.
-        method: "reml" (the default for continuous ratings) or "ml"; given either, binary and ordinal ratings
-            are fitted as plain numbers. "quadrature" (their default) or "laplace", the estimator of lme4 and
-            ordinal, which puts the task SD too low when tasks have few ratings.
-        fixed: Covariates, by column name. Numbers get a slope, and text a coefficient per level after the
-            first. "factor(x)" reads numbers as levels, and "a*b" adds an interaction.
-        groups: Further random factors, nested or crossed, such as "speaker" or "speaker:session".
-        slopes: For a group, the covariates whose effect varies over it, as in {"worker": ["vot"]}.
-        worker_noise: Give each worker a noise level, shrunk towards the pool's, so that erratic workers count
-            for less. Needs "reml" or "ml".
+    Parameters
+    ----------
+    slopes
+        For a group, the covariates whose effect varies over it, as in {"worker": ["vot"]}.
 
-    Raises:
-        NotEstimableError: The ratings cannot identify the model; the message says why and what to collect.
+    Returns
+    -------
+    Fit
+        `intercept`, `task_sd`, `worker_sd` and `residual_sd`; `tasks` and `workers` have the effects.
+
+    Raises
+    ------
+    NotEstimableError
+        The ratings cannot identify the model; the message says why and what to collect.
+
+    Examples
+    --------
+    >>> round(cg.fit(cg.example()).task_sd, 2)
+    0.27
     """
     chosen = choose_method(ratings, method)
     estimability.check_crossing(ratings)

@@ -10,8 +10,6 @@ from scipy import special
 from ..numerics.arrays import Flags, Floats
 from ..results import LEVEL
 
-ADJUSTMENTS = ("auto", "holm", "bonferroni", "none")
-
 CORRECTION_NAMES = {"tukey": "Tukey", "sidak": "Šidák", "holm": "Holm", "bonferroni": "Bonferroni"}
 
 _RANGES = np.linspace(0, 24, 1201)

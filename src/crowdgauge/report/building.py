@@ -5,6 +5,8 @@ import importlib
 from matplotlib.figure import Figure
 
 from ..errors import InputError
+from ..options.common import CommonOptions
+from ..options.option import takes
 from ..results import Result
 from .page import Page, Section, Table, Verbatim
 
@@ -20,11 +22,22 @@ _REPORTS = {
 }
 
 
+@takes(CommonOptions)
 def make_report(result: Result) -> Page:
     """The report of a result: `.save(path)` writes it, and a notebook displays it.
 
     What the commands `analyze`, `compare`, `plan` and `next` find gets a page of its own, with figures. Any
     other result gets its summary and tables.
+
+    Returns
+    -------
+    Page
+        One HTML page that needs no network.
+
+    Examples
+    --------
+    >>> page = cg.make_report(cg.power(0.5, tasks=40, workers=30))
+    >>> saved = page.save("report.html")
     """
     if not isinstance(result, Result):
         raise InputError("A report needs a result, such as that of analyze, compare or plan.", "result")
@@ -39,6 +52,18 @@ def make_report(result: Result) -> Page:
     return Page(kind, [answer, rest and Verbatim(rest, code=True)], sections)
 
 
+@takes(CommonOptions)
 def figures(result: Result) -> dict[str, Figure]:
-    """The matplotlib figures of a result's report, by name."""
+    """The matplotlib figures of a result's report, by name.
+
+    Returns
+    -------
+    dict
+        A matplotlib figure for each name.
+
+    Examples
+    --------
+    >>> ratings = cg.simulate(cg.Design(30, 10, 5), cg.Crowd.continuous())
+    >>> cg.figures(cg.analyze(ratings))["task-scores"].savefig("scores.png")
+    """
     return make_report(result).figures

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from ...checks import kind_of, one_of, real, whole
+from ...checks import kind_of
 from ...design import Design
 from ...errors import DesignError, InputError
+from ...options.common import CommonOptions
+from ...options.goal import BatchOptions
+from ...options.option import takes
 from ...ratings import Ratings, require_ratings
 from ...results import count, listing
 from ..costs import Cost, Pricing
@@ -20,16 +23,17 @@ from .result import Batch, shown
 Goal = Literal["labels", "scores"]
 
 
+@takes(BatchOptions, CommonOptions)
 def next_batch(
     ratings: Ratings,
-    size: int = 100,
+    size: int = BatchOptions.size,
     skip: Iterable[Any] | None = (),
     *,
     goal: Goal | None = None,
     price: float | Pricing | None = None,
     budget: float | None = None,
     target: float | None = None,
-    least_gain: float = 0.01,
+    least_gain: float = BatchOptions.least_gain,
 ) -> Batch:
     """The tasks on which one more rating would do the most good, and the workers to keep or block.
 
@@ -39,21 +43,6 @@ def next_batch(
     ----------
     ratings
         All the ratings so far, from `read_ratings`.
-    size
-        The most tasks in the batch.
-    skip
-        Tasks to leave out. Gold tasks are left out anyway when the goal is labels.
-    goal
-        Right "labels" or reliable "scores". Scores for continuous and ordinal ratings, else labels.
-    price
-        The pay for one rating, or a `Pricing`.
-    budget
-        The most that the batch may cost.
-    target
-        The accuracy (on tasks without gold) or the reliability at which to stop.
-    least_gain
-        Stop when the batch adds less than this for each rating. At 0.01, a hundred answers must put one
-        label right, or a rating must add 0.01 to the reliability of its task's score.
 
     Returns
     -------
@@ -62,7 +51,6 @@ def next_batch(
 
     Examples
     --------
-    >>> import crowdgauge as cg
     >>> import pandas as pd
     >>> answers = {"task": [1, 1, 2, 2, 3, 3], "worker": list("ababab"), "response": list("xxxyzz")}
     >>> cg.next_batch(cg.read_ratings(pd.DataFrame(answers)), size=1).tasks.index.tolist()
@@ -70,11 +58,9 @@ def next_batch(
     """
     require_ratings(ratings)
     skipped = _task_ids(skip)
-    size, least_gain = whole(size, "size"), real(least_gain, "least_gain", least=0, below=1)
-    target = None if target is None else real(target, "target", above=0, most=1)
     pricing = None if price is None else Pricing.of(price)
     if budget is not None:
-        size = min(size, _affordable(real(budget, "budget", above=0), pricing))
+        size = min(size, _affordable(budget, pricing))
     labels = _goal(goal, ratings) == "labels"
     metric: Any = "accuracy" if labels else "reliability"
     prospects = label_prospects(ratings) if labels else score_prospects(ratings)
@@ -113,7 +99,7 @@ def _task_ids(skip: Any) -> pd.Index:
 def _goal(goal: Goal | None, ratings: Ratings) -> Goal:
     scale = ratings.scale
     usual: Goal = "labels" if scale.seeks_labels else "scores"
-    chosen = usual if goal is None else one_of(goal, "goal", get_args(Goal))
+    chosen = usual if goal is None else goal
     if not (scale.has_votes if chosen == "labels" else scale.has_scores):
         raise DesignError(f"Ratings on the {scale} scale give {usual}, not {chosen}.", "goal")
     return chosen

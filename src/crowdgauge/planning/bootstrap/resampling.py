@@ -13,6 +13,8 @@ from ...checks import distinct_sizes, real, whole
 from ...errors import InputError, LimitError, NotEstimableError
 from ...numerics.arrays import Flags, Floats
 from ...numerics.ranks import centred_ranks, rank_correlation
+from ...options.common import CommonOptions
+from ...options.option import takes
 from ...ratings import Ratings, require_ratings
 from ...results import LEVEL, count
 from ..recovery.complete_fits import portions, scored_note
@@ -32,6 +34,7 @@ _RATINGS_TO_REFIT = 100_000_000
 """Past this many ratings in all the refits, the default number of resamples is lowered."""
 
 
+@takes(CommonOptions)
 def rater_bootstrap(
     ratings: Ratings,
     reference: Reference | TaskMeasure = None,
@@ -39,15 +42,34 @@ def rater_bootstrap(
     sizes: int | Iterable[int] | None = None,
     resamples: int | None = None,
     tolerance: float = 0.05,
-    seed: int = 0,
+    seed: int = CommonOptions.seed,
     execution: Execution | None = None,
     progress: Progress | None = None,
 ) -> RaterBootstrap:
     """Draw panels of workers with replacement, refit the model, and rank the tasks against a reference.
 
-    `reference` is a column of the ratings or numbers by task id. Without one it is the gold, or else the
-    full panel's task effects. A panel is sufficient if 95% of its resamples come within `tolerance` of the
-    full panel's correlation. There are 1,000 resamples of each size, or fewer if the data are large.
+    Parameters
+    ----------
+    reference
+        A column of the ratings, or numbers by task id. By default the gold, or else the full panel's task
+        effects.
+    sizes
+        The sizes of panel to try. By default, a range up to the full panel.
+    resamples
+        Panels of each size: 1,000 by default, or fewer if the data are large.
+    tolerance
+        A panel is sufficient if 95% of its resamples come this near the full panel's correlation.
+
+    Returns
+    -------
+    RaterBootstrap
+        `table` has the correlations at each size of panel.
+
+    Examples
+    --------
+    >>> ratings = cg.simulate(cg.Design(30, 10, 5), cg.Crowd.continuous())
+    >>> len(cg.rater_bootstrap(ratings, sizes=[4, 8], resamples=20).table)
+    2
     """
     require_ratings(ratings)
     tolerance = real(tolerance, "tolerance", above=0, below=1)

@@ -5,9 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar, cast
 
 from ...beliefs import RatingBelief
-from ...checks import kind_of, one_of, real, whole
+from ...checks import kind_of, one_of
 from ...choice_beliefs import PRESETS, ChoiceBelief, CrowdEDBelief
 from ...errors import DesignError, InputError, NotEstimableError
+from ...options.common import CommonOptions
+from ...options.crowd import CrowdOptions
+from ...options.option import takes
 from ...ratings import Ratings, require_ratings
 from ...results import Result, count, number, plain
 from ...scales import binary, choice, continuous, ordinal, scale_named
@@ -34,14 +37,27 @@ class Crowd(Result):
     """Binary and ordinal answers are both labels and ratings. A pilot of them gives both readings."""
 
     @classmethod
-    def from_pilot(cls, ratings: Ratings, seed: int = 0) -> "Crowd":
+    @takes(CommonOptions)
+    def from_pilot(cls, ratings: Ratings, seed: int = CommonOptions.seed) -> "Crowd":
         """The crowd that gave `ratings`, with the uncertainty that a pilot of that size leaves.
 
-        Raises:
-            NotEstimableError: The pilot says nothing about quality; the message says what to collect.
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Raises
+        ------
+        NotEstimableError
+            The pilot says nothing about quality; the message says what to collect.
+
+        Examples
+        --------
+        >>> ratings = cg.simulate(cg.Design(30, 10, 5), cg.Crowd.continuous())
+        >>> print(cg.Crowd.from_pilot(ratings).scale)
+        continuous
         """
         require_ratings(ratings, "pilot")
-        seed = whole(seed, "seed", least=0)
         views, refusals = [], []
         for learn in _learners(ratings):
             try:
@@ -53,20 +69,31 @@ class Crowd(Result):
         return replace(views[0], other_view=views[1] if len(views) > 1 else None)
 
     @classmethod
+    @takes(CrowdOptions)
     def typical(cls, answer_accuracy: float, options: int | None = None, labels: Sequence[str] = ()) -> Self:
         """Choice tasks whose single answers are right this often, in a crowd as uneven as real ones.
 
         There are 2 options unless `options` or `labels` say.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> print(cg.Crowd.typical(0.8, labels=["cat", "dog", "bird"]).describe())
+        Tasks with 3 options, where ... of single answers are right (stated)
         """
         from .typical import typical_beliefs
 
-        accuracy = real(answer_accuracy, "answer_accuracy", above=0, most=0.999)
         named = CrowdEDBelief((len(labels) or 2) if options is None else options, labels=tuple(labels))
-        draws = typical_beliefs(accuracy, named.options, named.labels)
+        draws = typical_beliefs(answer_accuracy, named.options, named.labels)
         note = "How much tasks and workers differ is assumed from real crowds. A pilot would measure it."
         return cls(pooled(draws), draws, (note,))
 
     @classmethod
+    @takes(CrowdOptions)
     def choice(
         cls,
         options: int | None = None,
@@ -78,11 +105,23 @@ class Crowd(Result):
         training: float = 0.0,
         tick_share: float | None = None,
     ) -> Self:
-        """CrowdED's model of multiple-choice tasks. There are 9 options unless `options` or `labels` say."""
+        """CrowdED's model of multiple-choice tasks. There are 9 options unless `options` or `labels` say.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> cg.Crowd.choice(options=4, hard_share=0.2)
+        Tasks with 4 options, where ... of single answers are right (stated).
+        """
         options = (len(labels) or _CHOICE["options"]) if options is None else options
         return cls(CrowdEDBelief(options, hard_share, alpha, beta, tuple(labels), training, tick_share))
 
     @classmethod
+    @takes(CrowdOptions)
     def continuous(
         cls,
         mean: float = _SLIDER["mean"],
@@ -90,20 +129,44 @@ class Crowd(Result):
         worker_sd: float = _SLIDER["worker_sd"],
         residual_sd: float = _SLIDER["residual_sd"],
     ) -> Self:
-        """Slider ratings. The defaults are the estimates of Fernández et al., on a scale from 0 to 1."""
+        """Slider ratings. The defaults are the estimates of Fernández et al., on a scale from 0 to 1.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> cg.Crowd.continuous(mean=50, task_sd=20, worker_sd=10, residual_sd=15)
+        Continuous ratings with task SD 20.0, worker SD 10.0, residual SD 15.0 (stated).
+        """
         return cls(RatingBelief(continuous.SCALE, mean, task_sd, worker_sd, residual_sd))
 
     @classmethod
+    @takes(CrowdOptions)
     def binary(
         cls,
         mean: float = _YES_NO["mean"],
         task_sd: float = _YES_NO["task_sd"],
         worker_sd: float = _YES_NO["worker_sd"],
     ) -> Self:
-        """Yes or no ratings, on the logit scale. The defaults are the estimates of Fernández et al."""
+        """Yes or no ratings, on the logit scale. The defaults are the estimates of Fernández et al.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> cg.Crowd.binary(task_sd=2, worker_sd=1)
+        Binary ratings with task SD 2.00, worker SD 1.00 in logits (stated).
+        """
         return cls(RatingBelief(binary.SCALE, mean, task_sd, worker_sd))
 
     @classmethod
+    @takes(CrowdOptions)
     def ordinal(
         cls,
         mean: float = _POINTS["mean"],
@@ -111,12 +174,41 @@ class Crowd(Result):
         worker_sd: float = _POINTS["worker_sd"],
         thresholds: Sequence[float] = _POINTS["thresholds"],
     ) -> Self:
-        """Ordered categories, on the logit scale. The default is a five-point scale."""
+        """Ordered categories, on the logit scale. The default is a five-point scale.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> cg.simulate(cg.Design(50, 10, 3), cg.Crowd.ordinal(thresholds=(-1, 1))).labels
+        ('1', '2', '3')
+        """
         return cls(RatingBelief(ordinal.SCALE, mean, task_sd, worker_sd, thresholds=tuple(thresholds)))
 
     @classmethod
     def stated(cls, scale: str, **changes: Any) -> Self:
-        """The usual crowd of any scale, with `changes` to the parameters that its `usual_crowd` names."""
+        """The usual crowd of any scale, with `changes` to the parameters that its `usual_crowd` names.
+
+        Parameters
+        ----------
+        scale
+            The name of the scale, such as "ordinal".
+        changes
+            Parameters such as `task_sd` or `options`, as the other constructors explain them.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> cg.Crowd.stated("binary", task_sd=2) == cg.Crowd.binary(task_sd=2)
+        True
+        """
         found = scale_named(scale)
         for name in sorted(changes.keys() - found.usual_crowd.keys()):
             raise DesignError(f"{name} has no meaning for {found} answers. Leave it out.", name)
@@ -126,12 +218,45 @@ class Crowd(Result):
 
     @classmethod
     def scenario(cls, name: str) -> Self:
-        """One of the 24 scenarios of Fernández et al., such as "wvtm"."""
+        """One of the 24 scenarios of Fernández et al., such as "wvtm".
+
+        Parameters
+        ----------
+        name
+            Four letters: what is varied (w or t), the response (v or b), whose reliability is set (t or w),
+            and its level (l, m or h).
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> print(cg.Crowd.scenario("wbtm").scale)
+        binary
+        """
         return cls(scenarios.scenario(name), source=f"scenario {name.strip().lower()} of Fernández et al.")
 
     @classmethod
     def preset(cls, name: str) -> Self:
-        """One of the ten experiments in Table 3 of Zaveri et al., such as "weather-sentiment"."""
+        """One of the ten experiments in Table 3 of Zaveri et al., such as "weather-sentiment".
+
+        Parameters
+        ----------
+        name
+            The experiment's name. An unknown one gets a list of them all.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> print(cg.Crowd.preset("weather-sentiment").scale)
+        choice
+        """
         name = one_of(name, "preset", PRESETS)
         return cls(PRESETS[name].belief, source=f"preset {name} of Zaveri et al.")
 

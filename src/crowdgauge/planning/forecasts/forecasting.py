@@ -1,13 +1,15 @@
 """`forecast`: what a design will deliver with a crowd."""
 
 from functools import cached_property
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 from ...beliefs import RatingBelief
-from ...checks import one_of, whole
 from ...choice_beliefs import ChoiceBelief
 from ...design import Design, require_design
-from ...numerics.labels.methods import Method
+from ...options.analysis import Aggregation
+from ...options.common import CommonOptions
+from ...options.goal import GoalOptions
+from ...options.option import takes
 from ...results import Range
 from ..crowds.crowd import Crowd, require_crowd
 from ..runner.running import Progress
@@ -16,13 +18,27 @@ from .ratings import RatingForecaster
 from .result import Forecast
 
 
+@takes(CommonOptions, GoalOptions)
 def forecast(
-    design: Design, crowd: Crowd, aggregate: str = "majority", seed: int = 0, progress: Progress | None = None
+    design: Design,
+    crowd: Crowd,
+    aggregate: Aggregation = GoalOptions.aggregate,
+    seed: int = CommonOptions.seed,
+    progress: Progress | None = None,
 ) -> Forecast:
     """The accuracy, or the reliability and precision, to expect from one run of `design` with `crowd`.
 
     Each 90% range covers what the pilot leaves uncertain, and the luck of which tasks and workers turn up.
-    `aggregate` is how answers will become labels: "majority", "auto" or "dawid_skene".
+
+    Returns
+    -------
+    Forecast
+        `accuracy` for labels, or `reliability` and `precision` for ratings; each has mean, low and high.
+
+    Examples
+    --------
+    >>> round(cg.forecast(cg.Design(200, 20, 5), cg.Crowd.continuous()).reliability.mean, 1)
+    0.9
     """
     require_design(design)
     return Forecaster(crowd, aggregate, seed).forecast(design, progress)
@@ -31,11 +47,11 @@ def forecast(
 class Forecaster:
     """Prepares a crowd once, for any number of forecasts."""
 
-    def __init__(self, crowd: Crowd, aggregate: str, seed: int) -> None:
+    def __init__(self, crowd: Crowd, aggregate: Aggregation, seed: int) -> None:
         require_crowd(crowd)
         self.crowd = crowd
-        self.aggregate = one_of(aggregate, "aggregate", get_args(Method))
-        self.seed = whole(seed, "seed", least=0)
+        self.aggregate = aggregate
+        self.seed = seed
 
     @cached_property
     def labels(self) -> LabelForecaster | None:

@@ -41,5 +41,3 @@ METRICS = {
         Metric("task_precision", "Margin of error of a task's mean", "a task's mean rating to within {}", -1),
     )
 }
-
-GOALS = ("accuracy", "reliability", "precision", "task_precision")

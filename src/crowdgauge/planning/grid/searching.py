@@ -19,6 +19,11 @@ from ...choice_beliefs import ChoiceBelief
 from ...design import Design, require_design
 from ...errors import DesignError, LimitError
 from ...numerics.arrays import Flags, Floats
+from ...options.common import CommonOptions
+from ...options.goal import GoalOptions
+from ...options.option import takes
+from ...options.papers import GridOptions
+from ...options.price import USUAL_PRICE
 from ...results import Range
 from ..costs import Pricing
 from ..crowds.crowd import Crowd, require_crowd
@@ -36,24 +41,40 @@ MOST_DESIGNS = 100_000
 _LAYERS, _PRICE_BANDS, _FINALISTS_IN_A_BAND = 3, 16, 4
 
 
+@takes(GridOptions, CommonOptions, GoalOptions)
 def grid_search(
     crowd: Crowd,
     design: Design,
     *,
     workers: Iterable[int] | None = None,
-    screen_shares: Iterable[float] = (0.05, 0.1, 0.2, 0.3, 0.5),
-    workers_per_task: Iterable[int] = (1, 3, 5, 7, 9),
-    price: Pricing | float = 0.05,
+    screen_shares: Iterable[float] = GridOptions.grid_screen_shares,
+    workers_per_task: Iterable[int] = GridOptions.grid_workers_per_task,
+    price: Pricing | float = USUAL_PRICE,
     budget: float | None = None,
     target: float | None = None,
     replicates: int | None = None,
-    seed: int = 0,
+    seed: int = CommonOptions.seed,
     execution: Execution | None = None,
     progress: Progress | None = None,
 ) -> Search:
     """Vary the pool, the screening share and the workers per task of `design`, and find the best mix.
 
     The best is the most accurate within `budget`, or the cheapest that reaches the accuracy `target`.
+
+    Parameters
+    ----------
+    replicates
+        Simulated studies for each design in the first round. By default, more for smaller designs.
+
+    Returns
+    -------
+    Search
+        The best design, and the accuracy and cost of every one tried.
+
+    Examples
+    --------
+    >>> grid = {"screen_shares": [0.2], "workers_per_task": [1, 3]}
+    >>> found = cg.grid_search(cg.Crowd.choice(), cg.Design(100, 10, 1), budget=20, **grid)
     """
     require_crowd(crowd)
     require_design(design)
@@ -96,7 +117,7 @@ def grid(
 def search(
     designs: Sequence[Design],
     crowd: Crowd,
-    price: Pricing | float = 0.05,
+    price: Pricing | float = USUAL_PRICE,
     *,
     budget: float | None = None,
     target: float | None = None,

@@ -4,15 +4,19 @@ from dataclasses import fields, replace
 from typing import Any
 
 from ...beliefs import RatingBelief
-from ...checks import one_of, whole
 from ...choice_beliefs import ChoiceBelief
 from ...design import Design
 from ...errors import DesignError
-from ...options.design import MOST_TASKS, MOST_WORKERS_PER_TASK
+from ...options.analysis import Aggregation
+from ...options.common import CommonOptions
+from ...options.design import MOST_WORKERS_PER_TASK, USUAL_TASKS, DesignOptions
+from ...options.goal import GoalOptions
+from ...options.option import takes
+from ...options.price import USUAL_PRICE
 from ..costs import Pricing
 from ..crowds.crowd import Crowd
 from ..forecasts.forecasting import Forecaster
-from ..forecasts.metrics import GOALS, METRICS, Metric
+from ..forecasts.metrics import METRICS, Metric
 from ..runner.running import Progress
 from ..search.constraints import Constraints
 from ..search.goal import Goal
@@ -26,18 +30,19 @@ _LIGHTER_LOADS = (100, 50, 20, 10)
 """Tasks per worker to try where the size of the pool itself buys precision."""
 
 
+@takes(CommonOptions, GoalOptions, DesignOptions)
 def plan(
     crowd: Crowd,
-    tasks: int = 2000,
-    price: Pricing | float = 0.05,
+    tasks: int = USUAL_TASKS,
+    price: Pricing | float = USUAL_PRICE,
     budget: float | None = None,
     target: float | None = None,
     *,
     metric: str | None = None,
     assured: bool = False,
-    aggregate: str = "majority",
-    strategy: str = "any",
-    seed: int = 0,
+    aggregate: Aggregation = GoalOptions.aggregate,
+    strategy: str = GoalOptions.strategy,
+    seed: int = CommonOptions.seed,
     progress: Progress | None = None,
     workers: int | None = None,
     workers_per_task: int | None = None,
@@ -52,19 +57,18 @@ def plan(
 ) -> Plan:
     """Choose among a fixed number of answers per task, screening the workers first, and topping up.
 
-    With neither budget nor target, the plan aims for the quality at which more answers stop paying.
+    With neither budget nor target, the plan aims for the quality at which more answers stop paying. The
+    arguments from `workers` on are fields of `Design`. One that is given is not the plan's to choose.
 
-    Args:
-        price: The pay for one answer, or a `Pricing` with fees, hourly pay and losses.
-        budget: The most to spend, fees included.
-        target: The value of `metric` to reach at the least cost.
-        metric: "accuracy", "reliability", or half the width of the 95% interval of the overall mean
-            ("precision") or of one task's ("task_precision"). By default it follows the crowd.
-        assured: Reach the target with the worse end of the 90% range, and not just on average.
-        aggregate: How answers will become labels: "majority", "auto" or "dawid_skene".
-        strategy: Recommend only a "fixed", "screening" or "adaptive" design.
+    Returns
+    -------
+    Plan
+        The recommended `design`, its `cost` and `forecast`, and the `alternatives`.
 
-    The arguments from `workers` on are fields of `Design`. One that is given is not the plan's to choose.
+    Examples
+    --------
+    >>> cg.plan(cg.Crowd.continuous(), tasks=100, budget=25).design.workers_per_task
+    5
     """
     decided = {name: value for name, value in locals().items() if name in _OPEN and value is not None}
     forecaster, pricing = Forecaster(crowd, aggregate, seed), Pricing.of(price)
@@ -119,25 +123,21 @@ def _aims(series: list[Series], goal: Goal) -> list[Goal]:
 
 def _metric(forecaster: Forecaster, name: str | None) -> Metric:
     usual = "reliability" if forecaster.crowd.scale.has_scores else "accuracy"
-    name = usual if name is None else one_of(name, "metric", GOALS)
+    name = name or usual
     if (forecaster.labels if name == "accuracy" else forecaster.ratings) is None:
         raise DesignError(f"This crowd has no {name} to plan for. Use {usual}.", "metric")
     return METRICS[name]
 
 
 def _constraints(tasks: int, goal: Goal, decided: dict[str, Any]) -> Constraints:
-    tasks = whole(tasks, "tasks", most=MOST_TASKS)
-    # A design checks the values, and gives them their types.
-    roomy = replace(Design(1, MOST_WORKERS_PER_TASK, 1, screen_workers_per_task=2), **decided)
-    checked = Constraints(
-        tasks, goal.metric.key == "accuracy", {name: getattr(roomy, name) for name in decided}
-    )
+    # A design refuses what cannot go together.
+    replace(Design(1, MOST_WORKERS_PER_TASK, 1, screen_workers_per_task=2), **decided)
+    checked = Constraints(tasks, goal.metric.key == "accuracy", decided)
     checked.fixed(1)
     return checked
 
 
 def _strategy(name: str, constraints: Constraints) -> str:
-    name = one_of(name, "strategy", ("any", "fixed", "screening", "adaptive"))
     settled = constraints.settled()
     implied = (
         settled.strategy if settled else "screening" if constraints.decided.get("screen_share") else name

@@ -38,7 +38,26 @@ def plan_text(plan: Plan) -> str:
 
 
 def load_plan(path: str | os.PathLike[str]) -> Plan:
-    """The plan in a `plan.json`, as `crowdgauge plan --out` and `Plan.files` write it."""
+    """The plan in a `plan.json`, as `crowdgauge plan --out` and `Plan.files` write it.
+
+    Parameters
+    ----------
+    path
+        The file.
+
+    Returns
+    -------
+    Plan
+        The plan as it was saved.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> text = cg.plan(cg.Crowd.continuous(), tasks=100).files()["plan.json"]
+    >>> written = Path("plan.json").write_text(text, encoding="utf-8")
+    >>> cg.load_plan("plan.json").design.tasks
+    100
+    """
     name = Path(path).name
     return parse_plan(decode(read_bytes(path, "study", _LARGEST_FILE), name), name)
 

@@ -5,7 +5,7 @@ be rated by only some of the workers. Counts can be arrays, to weigh many design
 """
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from scipy.special import nctdtr, stdtrit
@@ -13,8 +13,7 @@ from scipy.special import nctdtr, stdtrit
 from ...checks import real, settle
 from ...errors import DesignError
 from ...numerics.arrays import Floats
-
-LayoutName = Literal["crossed", "counterbalanced", "tasks_within", "workers_within", "speakers_within"]
+from ...options.power import LayoutName
 
 # The authors' calculator counts task and worker slopes by half in the degrees of freedom. We follow it, so
 # that its users get the figures they know; the full weight would give a power about 0.004 higher.
@@ -26,6 +25,30 @@ class Variances:
     """The parts of a rating's variance. If they are shares that sum to 1, an effect is Cohen's d.
 
     A slope is the variance of half the effect: over workers, say, the effect has SD 2 × √`worker_slope`.
+
+    Parameters
+    ----------
+    residual
+        The noise in one rating.
+    worker
+        Between workers.
+    task
+        Between tasks.
+    worker_task
+        Of one worker's own view of one task, in both conditions.
+    worker_slope
+        Of the effect between workers.
+    task_slope
+        Of the effect between tasks.
+    speaker
+        Between speakers.
+    speaker_slope
+        Of the effect between speakers.
+
+    Examples
+    --------
+    >>> cg.Variances(residual=0.5, worker=0.25, task=0.25).total
+    1.0
     """
 
     residual: float

@@ -6,20 +6,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...checks import one_of, real, whole
+from ...checks import real, whole
 from ...design import Design
 from ...errors import DesignError
 from ...numerics.arrays import Floats
+from ...options.common import CommonOptions
 from ...options.design import MOST_TASKS, MOST_WORKERS, MOST_WORKERS_PER_TASK, TASKS_PER_WORKER
-from ...options.price import LARGEST_AMOUNT
+from ...options.option import takes
+from ...options.power import LayoutName, PowerArguments, PowerOptions
+from ...options.price import USUAL_PRICE
 from ...results import Range
 from ..costs import Cost, Pricing
-from .formula import LAYOUTS, LayoutName
+from .formula import LAYOUTS
 from .result import Power, Sizing
-from .search import MOST, TASKS_PER_SPEAKER, Counts, EffectQuestion, bottleneck, recordable, sufficient_mixes
+from .search import MOST, Counts, EffectQuestion, bottleneck, recordable, sufficient_mixes
 from .variances import Assumptions, assumptions
 
 
+@takes(PowerArguments, CommonOptions)
 def power(
     effect: float,
     variances: Any = None,
@@ -28,27 +32,27 @@ def power(
     workers: int,
     workers_per_task: int | None = None,
     speakers: int | None = None,
-    layout: LayoutName = "tasks_within",
-    significance: float = 0.05,
+    layout: LayoutName = PowerOptions.comparison,
+    significance: float = PowerOptions.significance,
     by: str | None = None,
     speaker: str | None = None,
     speaker_effect_sd: float | None = None,
-    price: Pricing | float = 0.05,
+    price: Pricing | float = USUAL_PRICE,
 ) -> Power:
     """The chance that a study of this size detects `effect`, a difference between two conditions.
 
-    Args:
-        effect: In the ratings' own units: points, or a proportion. With variance shares it is Cohen's d.
-        variances: `Variances` or a mapping of them, a `Crowd`, a pilot's `Ratings`, or None for usual shares.
-        tasks: Over both conditions and all speakers.
-        workers_per_task: By default every worker rates every task.
-        speakers: Or whatever else the tasks come from, such as systems or texts.
-        layout: "crossed", "counterbalanced", "tasks_within", "workers_within" or "speakers_within".
-        by: The pilot's column of conditions, if it had several.
-        speaker: The pilot's column of speakers.
-        speaker_effect_sd: How much the effect differs between speakers, in the units of `effect`.
+    Unless `workers_per_task` says otherwise, every worker rates every task.
+
+    Returns
+    -------
+    Power
+        Its `power` is that chance.
+
+    Examples
+    --------
+    >>> round(cg.power(0.5, tasks=40, workers=30).power, 1)
+    0.6
     """
-    layout = one_of(layout, "layout", LAYOUTS)
     mix = _checked(
         Counts(speakers, tasks, workers, workers if workers_per_task is None else workers_per_task), layout
     )
@@ -57,23 +61,24 @@ def power(
     return _result(question, assumed, layout, mix, Pricing.of(price), {})
 
 
+@takes(PowerArguments, CommonOptions)
 def plan_power(
     effect: float,
     variances: Any = None,
     *,
-    power: float = 0.8,
+    power: float = PowerOptions.power,
     speakers: int | None = None,
     tasks: int | None = None,
     tasks_per_speaker: int | None = None,
-    max_tasks_per_speaker: int = TASKS_PER_SPEAKER,
+    max_tasks_per_speaker: int = PowerOptions.max_tasks_per_speaker,
     workers: int | None = None,
     workers_per_task: int | None = None,
     max_tasks_per_worker: int = TASKS_PER_WORKER,
-    price: Pricing | float = 0.05,
+    price: Pricing | float = USUAL_PRICE,
     speaker_cost: float | None = None,
-    task_cost: float = 0.0,
-    layout: LayoutName = "tasks_within",
-    significance: float = 0.05,
+    task_cost: float = PowerOptions.task_cost,
+    layout: LayoutName = PowerOptions.comparison,
+    significance: float = PowerOptions.significance,
     by: str | None = None,
     speaker: str | None = None,
     speaker_effect_sd: float | None = None,
@@ -81,11 +86,24 @@ def plan_power(
     """The cheapest mix of speakers, tasks and workers that detects `effect` with the chance `power`.
 
     A count that is given stays fixed, and the rest are chosen. The study has speakers if their number is
-    given, or `speaker_cost`, the cost of recruiting and recording one. `task_cost` is that of making a task.
-    Where the speakers are chosen, there are enough for none to give more than `max_tasks_per_speaker`.
-    The other arguments are those of the function `power`.
+    given, or `speaker_cost`.
+
+    Parameters
+    ----------
+    max_tasks_per_worker
+        The most ratings that one worker gives.
+
+    Returns
+    -------
+    Power
+        The cheapest design, its `power` and its cost; or what limits the power, if none reaches it.
+
+    Examples
+    --------
+    >>> cg.plan_power(0.5, power=0.8).power >= 0.8
+    True
     """
-    layout, pricing = one_of(layout, "layout", LAYOUTS), Pricing.of(price)
+    pricing = Pricing.of(price)
     grouped = speakers is not None or speaker_cost is not None
     if not grouped and (
         speaker or speaker_effect_sd is not None or tasks_per_speaker or layout == "speakers_within"
@@ -103,10 +121,7 @@ def plan_power(
         most_ratings=whole(max_tasks_per_worker, "max_tasks_per_worker", least=2, most=MOST_TASKS),
     )
     target = real(power, "power", above=question.significance, most=0.9999)
-    making = {
-        "speakers": real(speaker_cost or 0.0, "speaker_cost", least=0, most=LARGEST_AMOUNT),
-        "tasks": real(task_cost, "task_cost", least=0, most=LARGEST_AMOUNT),
-    }
+    making = {"speakers": speaker_cost or 0.0, "tasks": task_cost}
     most_each = whole(max_tasks_per_speaker, "max_tasks_per_speaker", least=2, most=MOST["tasks"])
     mixes = sufficient_mixes(question, target)
     if grouped and speakers is None and tasks_per_speaker is None:
@@ -151,8 +166,6 @@ def _checked(mix: Counts, name: LayoutName, grouped: bool = False) -> Counts:
 def _question(
     effect: float, assumed: Assumptions, layout: LayoutName, significance: float, grouped: bool, fixed: Counts
 ) -> EffectQuestion:
-    effect = real(effect, "effect", least=-1e50, most=1e50)
-    significance = real(significance, "significance", least=1e-4, most=0.5)
     return EffectQuestion(effect, assumed.variances, LAYOUTS[layout], significance, grouped, fixed)
 
 

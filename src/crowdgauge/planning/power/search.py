@@ -19,7 +19,6 @@ FEWEST_LEVELS = 4
 FEWEST_RATINGS = 30
 """For each worker. Without a floor, the cheapest study would hire a worker for every rating."""
 
-TASKS_PER_SPEAKER = 60
 """Over both conditions: what one recording session gives. Without a cap, the cheapest study would take
 hundreds of tasks from each of a handful of speakers."""
 

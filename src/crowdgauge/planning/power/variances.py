@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...beliefs import RatingBelief
-from ...checks import one_of, real
+from ...checks import one_of
 from ...errors import InputError
 from ...ratings import Ratings
 from ...results import listing
@@ -58,7 +58,7 @@ def assumptions(
             _with_speakers, "Assumed: half of the variation between tasks is between speakers."
         )
     if speaker_effect_sd is not None:
-        slope = (real(speaker_effect_sd, "speaker_effect_sd", least=0, most=1e50) / 2) ** 2
+        slope = (speaker_effect_sd / 2) ** 2
         found = found.changed(lambda variances: replace(variances, speaker_slope=slope))
     return found
 

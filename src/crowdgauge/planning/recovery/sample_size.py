@@ -11,6 +11,9 @@ from ...beliefs import RatingBelief
 from ...checks import real, whole
 from ...errors import DesignError, LimitError
 from ...numerics.arrays import Floats
+from ...options.common import CommonOptions
+from ...options.option import takes
+from ...options.papers import CostShape, UtilityOptions
 from ...results import Result, count, number, plain
 from ..crowds.crowd import Crowd
 from ..forecasts.metrics import METRICS
@@ -19,7 +22,7 @@ from ..runner.running import Execution, Progress
 from ..search.goal import Goal, fewest
 from .mse_curve import SIZES, Growth, Side, mse_curves
 from .study import MAX_RATINGS, fitted_belief, rating_belief
-from .utility import LARGEST, SMALLEST, CostShape, Utility
+from .utility import LARGEST, SMALLEST, Utility
 
 MAX_REPLICATES = 100_000
 
@@ -61,6 +64,7 @@ class SampleSize(Result):
         return {name: plain(getattr(self, name)) for name in names}
 
 
+@takes(UtilityOptions, CommonOptions)
 def sample_size(
     crowd: Crowd | RatingBelief,
     *,
@@ -68,21 +72,43 @@ def sample_size(
     workers: int | None = None,
     reliability: float | None = None,
     precision: float | None = None,
-    cost: CostShape = "exponential",
+    cost: CostShape = UtilityOptions.utility,
     weight: float | None = None,
-    exponent: float = 2.0,
+    exponent: float = UtilityOptions.utility_exponent,
     worth: float | None = None,
-    of: str = "average",
+    of: str = UtilityOptions.utility_of,
     replicates: int | None = None,
-    seed: int = 0,
+    seed: int = CommonOptions.seed,
     execution: Execution | None = None,
     progress: Progress | None = None,
 ) -> SampleSize:
     """The workers needed for `tasks` tasks, or the tasks needed for `workers` workers.
 
-    With `reliability`, the fewest that make a task's mean rating (or a worker's) that reliable. With
-    `precision`, the fewest that narrow the overall mean's 95% interval to that half-width. Otherwise the size
-    that minimises the utility of Fernández et al., from a simulation; see `Utility` for its options.
+    Without a reliability or a precision, the size is the one that minimises the utility of Fernández et al.,
+    from a simulation.
+
+    Parameters
+    ----------
+    tasks
+        The tasks, to find the workers for.
+    workers
+        The workers, to find the tasks for.
+    reliability
+        Find the fewest that make a task's mean rating (or a worker's) this reliable.
+    precision
+        Find the fewest that narrow the overall mean's 95% interval to this half-width.
+    replicates
+        Simulated data sets at each size, for the utility.
+
+    Returns
+    -------
+    SampleSize
+        The `size` needed.
+
+    Examples
+    --------
+    >>> cg.sample_size(cg.Crowd.continuous(), tasks=40, reliability=0.9).size
+    8
     """
     if (tasks is None) == (workers is None):
         raise DesignError("Give tasks to find the number of workers, or workers to find the tasks.", "tasks")

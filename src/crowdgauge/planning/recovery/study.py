@@ -12,6 +12,8 @@ from ...beliefs import RatingBelief
 from ...checks import distinct_sizes
 from ...errors import DesignError, LimitError
 from ...numerics.arrays import Floats
+from ...options.common import CommonOptions
+from ...options.option import takes
 from ...results import Result, count, number, plain
 from ..crowds.crowd import Crowd, require_crowd
 from ..runner.running import Batch, Execution, Outcome, Progress, run
@@ -71,19 +73,39 @@ class Study(Result):
         return {name: plain(getattr(self, name)) for name in names}
 
 
+@takes(CommonOptions)
 def study(
     crowd: Crowd | RatingBelief,
     tasks: int | Iterable[int] = (10, 25, 50, 100),
     workers: int | Iterable[int] = (5, 10, 20, 40, 80),
     *,
     replicates: int = 100,
-    seed: int = 0,
+    seed: int = CommonOptions.seed,
     execution: Execution | None = None,
     progress: Progress | None = None,
 ) -> Study:
     """Simulate and refit complete designs for every pair of `tasks` and `workers`.
 
     Continuous ratings are fitted by REML and binary ones by Laplace's approximation, as in the paper.
+
+    Parameters
+    ----------
+    tasks
+        The numbers of tasks to try.
+    workers
+        The numbers of workers to try.
+    replicates
+        Simulated data sets for each design.
+
+    Returns
+    -------
+    Study
+        `table` says how well each parameter is recovered in each design.
+
+    Examples
+    --------
+    >>> cg.study(cg.Crowd.continuous(), tasks=10, workers=[5, 10], replicates=20).table.index.names
+    FrozenList(['tasks', 'workers', 'parameter'])
     """
     belief, notes = fitted_belief(crowd)
     task_counts, worker_counts = distinct_sizes(tasks, "tasks"), distinct_sizes(workers, "workers")

@@ -1,19 +1,15 @@
 """Equation 6 of Fernández et al.: the size at which one more worker or task is least worth its cost."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from ...beliefs import RatingBelief
-from ...checks import one_of, real, settle
 from ...numerics.arrays import Floats
 from ...numerics.crossed.model import LOGISTIC_VARIANCE
+from ...options.papers import CostShape, UtilityOptions
 from .mse_curve import MseCurve
-from .study import PARAMETERS
-
-CostShape = Literal["exponential", "power", "linear"]
 
 SMALLEST, LARGEST = 3, 10_000
 """The sizes searched. Equation 6 compares a size with the one before, and a size of 1 has no MSE."""
@@ -25,24 +21,11 @@ _RESAMPLES = 40
 class Utility:
     """u(r) = worth × (MSE(r - 1) - MSE(r)) + penalty(r), to be minimised over the size r."""
 
-    cost: CostShape = "exponential"
-    """The penalty: exp(weight × r) - 1, (weight × r) ** exponent, or weight × r."""
-    weight: float = 0.075
-    exponent: float = 2.0
+    cost: CostShape = UtilityOptions.utility
+    weight: float = UtilityOptions.utility_weight
+    exponent: float = UtilityOptions.utility_exponent
     worth: float | None = None
-    """Units of penalty for a unit of MSE. By default an error of 1% of one rating's SD is worth one unit."""
-    of: str = "average"
-    """Whose MSE: one of the study's parameters, or their average."""
-
-    def __post_init__(self) -> None:
-        settle(
-            self,
-            cost=one_of(self.cost, "cost", ("exponential", "power", "linear")),
-            weight=real(self.weight, "weight", above=0, most=100),
-            exponent=real(self.exponent, "exponent", above=0, most=20),
-            worth=None if self.worth is None else real(self.worth, "worth", above=0),
-            of=one_of(self.of, "of", ("average", *PARAMETERS)),
-        )
+    of: str = UtilityOptions.utility_of
 
     def penalty(self, sizes: Floats) -> Floats:
         scaled = self.weight * sizes

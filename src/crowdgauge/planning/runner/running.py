@@ -21,6 +21,8 @@ from ... import __version__
 from ...checks import whole
 from ...errors import LimitError
 from ...numerics.arrays import Floats
+from ...options.common import ExecutionOptions
+from ...options.option import takes
 from .pools import Pool, cluster_pool, local_pool, usable_cores
 from .streams import Batch, Step, each, stream_key
 from .tally import Outcome, Tally
@@ -41,16 +43,24 @@ _Chunk = list[tuple[Any, Batch]]
 _Finished = list[tuple[Floats, Counter[str]]]
 
 
+@takes(ExecutionOptions)
 @dataclass(frozen=True)
 class Execution:
-    """Where a simulation runs and where it saves its progress. None of this changes a result."""
+    """Where a simulation runs and where it saves its progress. None of this changes a result.
+
+    Parameters
+    ----------
+    checkpoint
+        A file that holds the finished work. The same run resumes from it.
+
+    Examples
+    --------
+    >>> found = cg.study(cg.Crowd.continuous(), 10, 5, replicates=20, execution=cg.Execution(cores=1))
+    """
 
     cores: int | None = None
-    """The most cores to use; all by default. A job of a few seconds stays in this process."""
     cluster: Any = None
-    """A dask scheduler's address, or a client."""
     checkpoint: str | os.PathLike[str] | None = None
-    """A file that holds the finished work. The same run resumes from it."""
 
 
 def run(

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...checks import real
 from ...design import Design
 from ...errors import DesignError
 from ...numerics.arrays import Flags, Floats, Ints
@@ -39,10 +38,7 @@ class Goal:
         cls, metric: Metric, budget: float | None, target: float | None, assured: bool = False
     ) -> Self:
         """The goal that a user states."""
-        if budget is not None:
-            budget = real(budget, "budget", above=0)
         if target is not None:
-            target = real(target, "target", above=0)
             if metric.sign > 0 and target > 1:
                 hint = f": write {target / 100:g} for {target:g}%" if target <= 100 else ""
                 raise DesignError(f"A target for {metric.key} lies between 0 and 1{hint}.", "target")

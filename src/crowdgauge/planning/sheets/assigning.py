@@ -10,6 +10,9 @@ from ...checks import whole
 from ...design import Design, require_design
 from ...errors import DesignError, LimitError
 from ...numerics.arrays import Floats, Ints
+from ...options.common import CommonOptions
+from ...options.design import SheetOptions
+from ...options.option import takes
 from ...results import count
 from ..simulation.assignment import assign_workers, link_islands, workers_needed
 from ..simulation.simulating import generator
@@ -21,6 +24,7 @@ MOST_TRIALS = 10_000_000
 _OWN_COLUMNS = ("worker", "position", "task", "catch")
 
 
+@takes(SheetOptions, CommonOptions)
 def assign(
     design: Design | Settings | None = None,
     *,
@@ -30,16 +34,23 @@ def assign(
     max_tasks_per_worker: int | None = None,
     gold: Any = None,
     gold_per_worker: int | None = None,
-    stage: int = 1,
-    seed: int = 0,
+    stage: int = SheetOptions.stage,
+    seed: int = CommonOptions.seed,
 ) -> Sheet:
     """Who does which task, and in which order.
 
-    `tasks`, `workers` and `gold` are each a count, a list of ids, a table or a file. What is not given comes
-    from `design`; without workers, as few are used as `max_tasks_per_worker` allows. Gold or catch trials
-    come on top of a worker's tasks: one for every ten unless `gold_per_worker` says. A design that screens
-    has a sheet for each `stage`: the first has the first tasks of the list, and the second needs those who
-    passed.
+    `tasks`, `workers` and `gold` may each also be a list of ids or a table. What is not given comes from
+    `design`.
+
+    Returns
+    -------
+    Sheet
+        `table` has a row for each trial: worker, position, task and catch.
+
+    Examples
+    --------
+    >>> cg.assign(tasks=20, workers=6, workers_per_task=3).table.shape
+    (60, 4)
     """
     design = Settings() if design is None else design
     if not isinstance(design, Settings):
@@ -76,7 +87,6 @@ def _fewest_workers(tasks: int, per_task: int, cap: int | None) -> int:
 
 def _stage(design: Design | Settings, tasks: IdList, stage: int, workers: Any) -> tuple[IdList, int | None]:
     """The tasks of this stage, and the design's workers per task for it."""
-    stage = whole(stage, "stage", most=2)
     if design.tasks not in (None, len(tasks)):
         tasks = tasks.noting(f"The design is for {design.tasks:,} tasks, but {len(tasks):,} are to be rated.")
     if design.top_up:
@@ -144,7 +154,7 @@ def _make_sheet(
     extras = extras.rename(columns={name: f"{name}_in_list" for name in _OWN_COLUMNS})
     table = pd.DataFrame(dict(zip(_OWN_COLUMNS, own, strict=True))).join(extras)
     notes = (*tasks.notes, *workers.notes, *gold.notes, *_cautions(shape, busy, islands, gold_each))
-    return Sheet(table, shape.tasks, busy, shape.workers_per_task, gold_each, islands == 1, int(seed), notes)
+    return Sheet(table, shape.tasks, busy, shape.workers_per_task, gold_each, islands == 1, seed, notes)
 
 
 def _places(sorted_worker: Ints) -> Ints:

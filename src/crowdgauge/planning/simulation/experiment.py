@@ -11,6 +11,9 @@ from ...choice_beliefs import ChoiceBelief
 from ...design import Design, require_design
 from ...numerics.arrays import Floats, Ints
 from ...numerics.selection import scores
+from ...options.common import CommonOptions
+from ...options.option import takes
+from ...options.price import USUAL_PRICE
 from ...ratings import Ratings
 from ...results import Result, count, plain
 from ..costs import Pricing
@@ -83,8 +86,22 @@ class Experiment(Result):
         }
 
 
-def experiment(design: Design, crowd: Crowd, seed: int = 0, price: Pricing | float = 0.05) -> Experiment:
-    """Run `design` once on choice tasks, at `price` an answer. Its ratings are those of `simulate`."""
+@takes(CommonOptions)
+def experiment(
+    design: Design, crowd: Crowd, seed: int = CommonOptions.seed, price: Pricing | float = USUAL_PRICE
+) -> Experiment:
+    """Run `design` once on choice tasks, at `price` an answer. Its ratings are those of `simulate`.
+
+    Returns
+    -------
+    Experiment
+        The `ratings`, and tables of how each task, worker and stage did.
+
+    Examples
+    --------
+    >>> cg.experiment(cg.Design(100, 10, 3), cg.Crowd.choice(4)).ratings.n_ratings
+    300
+    """
     require_design(design)
     require_crowd(crowd)
     belief, price = crowd.beliefs(ChoiceBelief)[0], Pricing.of(price).pay_per_answer

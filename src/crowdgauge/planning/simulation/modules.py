@@ -10,7 +10,10 @@ from ...choice_beliefs import CrowdEDBelief, TaskDraw, WorkerDraw, beta_from_mea
 from ...design import Design
 from ...errors import DesignError, InputError
 from ...numerics.arrays import Floats
-from ...options.design import Assignment
+from ...options.common import CommonOptions
+from ...options.crowd import CrowdOptions
+from ...options.design import Assignment, DesignOptions
+from ...options.option import takes
 from ...results import listing
 from .assignment import assign_workers
 from .simulating import generator, numbered
@@ -18,10 +21,29 @@ from .stage import run_stage
 from .two_stage import MOST_ANSWERS, MOST_WORKERS, check_size
 
 
+@takes(CrowdOptions, CommonOptions)
 def simulate_tasks(
-    tasks: int, options: int | Sequence[str] = 9, hard_share: float = 0.0, seed: int = 0
+    tasks: int, options: int | Sequence[str] = 9, hard_share: float = 0.0, seed: int = CommonOptions.seed
 ) -> pd.DataFrame:
-    """A row per task: task, truth, hard, and ease (the paper's t). `options` is a number, or the labels."""
+    """A row per task: task, truth, hard, and ease (the paper's t). `options` is a number, or the labels.
+
+    Parameters
+    ----------
+    tasks
+        How many.
+    options
+        The number of options, or their labels.
+
+    Returns
+    -------
+    DataFrame
+        What `simulate_assignment` takes as its tasks.
+
+    Examples
+    --------
+    >>> list(cg.simulate_tasks(20, ["cat", "dog"], hard_share=0.2))
+    ['task', 'truth', 'hard', 'ease']
+    """
     tasks, belief = whole(tasks, "tasks", most=MOST_ANSWERS), _belief(options, hard_share)
     drawn = belief.draw_tasks(generator(seed, 1), tasks)
     return pd.DataFrame(
@@ -34,6 +56,7 @@ def simulate_tasks(
     )
 
 
+@takes(CrowdOptions, CommonOptions)
 def simulate_workers(
     workers: int,
     alpha: float | None = None,
@@ -41,9 +64,29 @@ def simulate_workers(
     *,
     mean: float | None = None,
     spread: float | None = None,
-    seed: int = 0,
+    seed: int = CommonOptions.seed,
 ) -> pd.DataFrame:
-    """A row per worker: worker, and ability (the paper's w) from Beta(7.6, 2.3) unless stated otherwise."""
+    """A row per worker: worker, and ability (the paper's w) from Beta(7.6, 2.3) unless stated otherwise.
+
+    Parameters
+    ----------
+    workers
+        How many.
+    mean
+        The mean ability, in place of alpha and beta.
+    spread
+        The SD of ability, with `mean`.
+
+    Returns
+    -------
+    DataFrame
+        What `simulate_assignment` takes as its workers.
+
+    Examples
+    --------
+    >>> cg.simulate_workers(5, mean=0.8, spread=0.1).shape
+    (5, 2)
+    """
     workers = whole(workers, "workers", most=MOST_WORKERS)
     if mean is not None or spread is not None:
         if mean is None or spread is None or alpha is not None or beta is not None:
@@ -57,15 +100,35 @@ def simulate_workers(
     return pd.DataFrame({"worker": numbered("w", workers), "ability": drawn.ability})
 
 
+@takes(DesignOptions, CommonOptions)
 def simulate_assignment(
     tasks: pd.DataFrame,
     workers: pd.DataFrame,
     workers_per_task: int,
-    assignment: Assignment = "random",
+    assignment: Assignment = DesignOptions.assignment,
     max_tasks_per_worker: int | None = None,
-    seed: int = 0,
+    seed: int = CommonOptions.seed,
 ) -> pd.DataFrame:
-    """A row per answer to be given, with the columns of both tables. No worker repeats a task."""
+    """A row per answer to be given, with the columns of both tables. No worker repeats a task.
+
+    Parameters
+    ----------
+    tasks
+        A table with the column task, as from `simulate_tasks`.
+    workers
+        A table with the column worker, as from `simulate_workers`.
+
+    Returns
+    -------
+    DataFrame
+        What `simulate_answers` takes.
+
+    Examples
+    --------
+    >>> tasks, workers = cg.simulate_tasks(20), cg.simulate_workers(5)
+    >>> len(cg.simulate_assignment(tasks, workers, workers_per_task=3))
+    60
+    """
     for table, name in ((tasks, "task"), (workers, "worker")):
         if _column(table, name).duplicated().any():
             raise InputError(f"Every {name} must have one row, but an id is repeated.", f"{name}s")
@@ -90,12 +153,29 @@ def simulate_assignment(
     return task_rows.join(workers.iloc[worker.ravel()].reset_index(drop=True))
 
 
+@takes(CommonOptions)
 def simulate_answers(
-    assigned: pd.DataFrame, options: Sequence[str] | None = None, seed: int = 0
+    assigned: pd.DataFrame, options: Sequence[str] | None = None, seed: int = CommonOptions.seed
 ) -> pd.DataFrame:
     """`assigned`, which has truth, ease and ability, with three more columns: probability, response, correct.
 
-    `options` are the labels on offer. By default they are the categories of truth, or else its values.
+    Parameters
+    ----------
+    assigned
+        A table from `simulate_assignment`.
+    options
+        The labels on offer. By default they are the categories of truth, or else its values.
+
+    Returns
+    -------
+    DataFrame
+        A row for each answer.
+
+    Examples
+    --------
+    >>> tasks, workers = cg.simulate_tasks(20), cg.simulate_workers(5)
+    >>> len(cg.simulate_answers(cg.simulate_assignment(tasks, workers, 3)))
+    60
     """
     column = _column(assigned, "truth").astype("category")
     belief = _belief([str(label) for label in column.cat.categories] if options is None else options)

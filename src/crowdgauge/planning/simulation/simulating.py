@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...beliefs import RatingBelief
-from ...checks import whole
 from ...choice_beliefs import ChoiceBelief
 from ...design import Design, require_design
 from ...errors import DesignError
 from ...numerics.arrays import Ints, Texts
+from ...options.common import CommonOptions
+from ...options.option import takes
 from ...ratings import Account, Ratings
 from ...scales.multi import TICK_SEPARATOR, tick_texts
 from ..crowds.crowd import Crowd, require_crowd
@@ -18,11 +19,22 @@ from .assignment import assign_workers
 from .two_stage import Trial, check_size, run_trial
 
 
-def simulate(design: Design, crowd: Crowd, seed: int = 0) -> Ratings:
+@takes(CommonOptions)
+def simulate(design: Design, crowd: Crowd, seed: int = CommonOptions.seed) -> Ratings:
     """One run of `design` with `crowd`.
 
     The gold of a choice task is its right answer. That of a rated task is the mean rating of a worker with no
     bias; for binary ratings, that worker's likelier answer. A two-stage design adds the covariate `stage`.
+
+    Returns
+    -------
+    Ratings
+        Simulated ratings, with their truth as gold.
+
+    Examples
+    --------
+    >>> cg.simulate(cg.Design(50, 10, 3), cg.Crowd.binary()).n_ratings
+    150
     """
     require_design(design)
     require_crowd(crowd)
@@ -36,7 +48,7 @@ def simulate(design: Design, crowd: Crowd, seed: int = 0) -> Ratings:
 
 def generator(seed: int, purpose: int = 0) -> np.random.Generator:
     """The random numbers of `seed`. Steps seeded one by one differ in `purpose`, to be independent."""
-    return np.random.default_rng([whole(seed, "seed", least=0), purpose])
+    return np.random.default_rng([seed, purpose])
 
 
 def numbered(prefix: str, n: int) -> Texts:
