@@ -36,7 +36,7 @@ def rest(share: float = Breaks.break_share, own: Any = None):
 
 def test_a_declaration_explains_and_checks_an_argument():
     assert rest.__doc__.endswith("share\n    The share of time spent resting.\nown\n    Its own.")
-    assert (rest(), type(rest(np.float32(0.5)))) == (0.1, float)
+    assert (rest(), type(rest(np.int64(0)))) == (0.1, float)
     for wrong in (1, None, "0.5"):
         with pytest.raises(cg.DesignError, match="share must be a number that is below 1") as caught:
             rest(share=wrong)

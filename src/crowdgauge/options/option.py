@@ -92,8 +92,8 @@ class Options:
 def takes(*questions: type[Options], check: bool = True) -> Callable[[Taker], Taker]:
     """Explain and check each parameter by the first of `questions` that declares its name.
 
-    A parameter that has an entry of its own in the docstring is left alone. So is one that is None by default
-    and given as None. A dataclass is only explained.
+    An entry of its own in the docstring stands. None is taken wherever it is the default. A dataclass is only
+    explained.
     """
     declared = {
         name: found
@@ -104,14 +104,17 @@ def takes(*questions: type[Options], check: bool = True) -> Callable[[Taker], Ta
 
     def decorate(function: Any) -> Any:
         parameters = inspect.signature(function).parameters
-        function.__doc__, taken = _explained(inspect.getdoc(function) or "", parameters, declared)
-        rules = {name: found for name, found in taken.items() if found.choices or found.bounds}
-        if not (check and rules) or isinstance(function, type):
+        function.__doc__ = _explained(inspect.getdoc(function) or "", parameters, declared)
+        if not check or isinstance(function, type):
             return function
 
         def checked(name: str, value: Any) -> Any:
-            skip = name not in rules or (value is None and parameters[name].default is None)
-            return value if skip else rules[name].check(value, name)
+            skip = (
+                name not in parameters
+                or name not in declared
+                or (value is None and parameters[name].default is None)
+            )
+            return value if skip else declared[name].check(value, name)
 
         @functools.wraps(function)
         def call(*values: Any, **named: Any) -> Any:
@@ -123,16 +126,14 @@ def takes(*questions: type[Options], check: bool = True) -> Callable[[Taker], Ta
     return decorate
 
 
-def _explained(
-    doc: str, names: Collection[str], declared: Mapping[str, Option]
-) -> tuple[str, dict[str, Option]]:
-    """A NumPy-style docstring with an entry for each declared parameter, and the options that gave one."""
+def _explained(doc: str, names: Collection[str], declared: Mapping[str, Option]) -> str:
+    """A NumPy-style docstring with an entry for each declared parameter."""
     opening, *sections = re.split(r"\n\n(?=\w+\n-{3,}\n)", doc)
     own = sections.pop(0) if sections and sections[0].startswith("Parameters") else ""
     entries = {entry[1]: entry[0] for entry in re.finditer(r"^(\w+)(\n {4}.*)+", own, re.MULTILINE)}
-    taken = {name: declared[name] for name in names if name in declared and name not in entries}
-    for name, found in taken.items():
+    for name in declared.keys() & set(names) - entries.keys():
+        found = declared[name]
         choices = f" One of {', '.join(map(repr, found.choices))}." if found.choices else ""
         entries[name] = f"{name}\n{textwrap.indent(textwrap.fill(found.help + choices, 100), '    ')}"
     listed = "\n".join(["Parameters", "----------", *(entries[name] for name in names if name in entries)])
-    return "\n\n".join([opening, listed, *sections]), taken
+    return "\n\n".join([opening, listed, *sections])

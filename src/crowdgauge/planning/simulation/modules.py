@@ -100,7 +100,8 @@ def simulate_workers(
     return pd.DataFrame({"worker": numbered("w", workers), "ability": drawn.ability})
 
 
-@takes(DesignOptions, CommonOptions)
+@takes(CommonOptions)
+@takes(DesignOptions, check=False)
 def simulate_assignment(
     tasks: pd.DataFrame,
     workers: pd.DataFrame,
