@@ -9,8 +9,8 @@ from panels import panel
 from seeded import study
 
 import crowdgauge as cg
-from crowdgauge.aggregation.screening import RULES
 from crowdgauge.models import fitting
+from crowdgauge.options.analysis import AnalysisOptions
 
 DEGENERATE = {
     "one label": ("0 0 0 / 0 0 0", "binary", "Every rating is 0"),
@@ -92,7 +92,7 @@ def test_the_bootstrap_is_offered_and_its_failure_loses_nothing():
 @pytest.mark.parametrize(("text", "scale", "finding"), DEGENERATE.values(), ids=DEGENERATE)
 def test_degenerate_ratings_get_a_finding_and_their_tables(text, scale, finding):
     ratings = panel(text, scale=scale)
-    for rule in set(RULES) - {"gold"}:
+    for rule in set(AnalysisOptions.declared["screen"].choices) - {"gold"}:
         analysis = cg.analyze(ratings, screen=rule)
         assert finding in analysis.summary()
         assert not re.search(r"\b(nan|n/a|inf)\b", analysis.summary())

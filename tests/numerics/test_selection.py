@@ -19,13 +19,13 @@ DONE = np.array([10, 10, 20, 1, 2, 4, 10, 0])
     ("rule", "passing"), [("few_errors", [0, 1, 3, 5]), ("agreement", [0, 1, 2, 3]), ("median", [0, 1, 2])]
 )
 def test_rules(rule, passing):
-    assert np.flatnonzero(select(rule, CORRECT, DONE)).tolist() == passing
+    assert np.flatnonzero(select(rule, CORRECT, DONE, 0.8)).tolist() == passing
 
 
 @pytest.mark.parametrize("rule", ["few_errors", "agreement", "median"])
 def test_equal_scores_all_pass_and_no_scores_none(rule):
-    assert select(rule, np.full(7, 9.0), np.full(7, 10)).all()
-    assert not select(rule, np.zeros(3), np.zeros(3, dtype=int)).any()
+    assert select(rule, np.full(7, 9.0), np.full(7, 10), 0.8).all()
+    assert not select(rule, np.zeros(3), np.zeros(3, dtype=int), 0.8).any()
 
 
 def leaders(votes):

@@ -15,6 +15,7 @@ from ..numerics import selection
 from ..numerics.arrays import Flags, Floats
 from ..options.analysis import AnalysisOptions, ScreeningRule
 from ..options.common import CommonOptions
+from ..options.design import DesignOptions
 from ..options.option import takes
 from ..ratings import Ratings
 from ..results import count
@@ -83,7 +84,8 @@ def _apply(
     """The columns that a counting rule sets. Gold marks the answers if there is any, but for "agreement"."""
     on_gold = rule == "gold" or (rule != "agreement" and ratings.gold is not None)
     marks = against_gold(ratings) if on_gold else against_crowd(ratings, consensus)
-    passed = _beats_chance(marks) if rule == "gold" else selection.select(rule, marks.correct, marks.done)  # type: ignore[arg-type]
+    marked = (marks.correct, marks.done, DesignOptions.screen_threshold)
+    passed = _beats_chance(marks) if rule == "gold" else selection.select(rule, *marked)  # type: ignore[arg-type]
 
     def reason(j: int) -> str:
         kind, verb = ("gold task", "right") if on_gold else ("task", "with the crowd")

@@ -13,9 +13,6 @@ from .arrays import Flags, Floats, Ints
 
 Rule = Literal["few_errors", "agreement", "median"]
 
-HIGH_AGREEMENT = 0.8
-"""The paper asks for "high consensus" and gives no number."""
-
 # Equal scores must compare as equal, whatever the order in which they were summed.
 _ROUNDING = 1e-9
 
@@ -31,7 +28,7 @@ def few_errors(correct: Floats, done: Ints) -> Flags:
     return (score >= score[done > 0].mean() - _ROUNDING) & (done - correct <= 1 + _ROUNDING)
 
 
-def high_agreement(correct: Floats, done: Ints, threshold: float = HIGH_AGREEMENT) -> Flags:
+def high_agreement(correct: Floats, done: Ints, threshold: float) -> Flags:
     """Section 2.2: a score of `threshold` or more."""
     return scores(correct, done) >= threshold - _ROUNDING
 
@@ -42,7 +39,7 @@ def above_median(correct: Floats, done: Ints) -> Flags:
     return (score >= np.median(score[done > 0]) - _ROUNDING) & (done > 1)
 
 
-def select(rule: Rule, correct: Floats, done: Ints, threshold: float = HIGH_AGREEMENT) -> Flags:
+def select(rule: Rule, correct: Floats, done: Ints, threshold: float) -> Flags:
     """The workers who pass the rule of that name. Only "agreement" uses `threshold`."""
     if not done.any():
         return np.zeros(len(done), dtype=bool)

@@ -107,13 +107,10 @@ def takes(*questions: type[Options], check: bool = True) -> Callable[[Taker], Ta
         function.__doc__ = _explained(inspect.getdoc(function) or "", parameters, declared)
         if not check or isinstance(function, type):
             return function
+        taken = declared.keys() & parameters.keys()
 
         def checked(name: str, value: Any) -> Any:
-            skip = (
-                name not in parameters
-                or name not in declared
-                or (value is None and parameters[name].default is None)
-            )
+            skip = name not in taken or (value is None and parameters[name].default is None)
             return value if skip else declared[name].check(value, name)
 
         @functools.wraps(function)
