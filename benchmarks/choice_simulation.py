@@ -12,9 +12,9 @@ from timing import cpu_seconds, print_table
 import numpy as np
 
 import crowdgauge as cg
-from crowdgauge.planning.grid.searching import grid
-from crowdgauge.planning.runner.running import each, run
-from crowdgauge.planning.simulation.two_stage import run_trial
+from crowdgauge.planning.grid.grid_search import grid
+from crowdgauge.planning.simulation.trial import run_trial
+from crowdgauge.runner.run import each, run
 
 PEER = """
 import sys, time

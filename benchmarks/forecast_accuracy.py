@@ -14,9 +14,9 @@ from forecast_data import generator, load, places, split, split_workers
 from scipy.special import betaincinv
 
 import crowdgauge as cg
-from crowdgauge.numerics.forecasting.plurality import plurality_accuracy
 from crowdgauge.numerics.labels.methods import infer
 from crowdgauge.numerics.labels.votes import Votes
+from crowdgauge.numerics.plurality import plurality_accuracy
 from crowdgauge.numerics.selection import above_median
 from crowdgauge.results import Range
 

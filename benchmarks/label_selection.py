@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from label_sets import real_cases, scores, simulated_cases
 
+from crowdgauge.numerics.labels.constants import DEFAULTS
 from crowdgauge.numerics.labels.methods import default_belief, infer
-from crowdgauge.numerics.labels.settings import DEFAULTS
 
 MODEL_GRID = {"anchor": (0.1, 0.2, 0.3), "row_prior": (3.0, 5.0, 8.0)}
 PROBABILITY_GRID = {

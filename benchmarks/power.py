@@ -14,8 +14,8 @@ import pandas as pd
 
 import crowdgauge as cg
 from crowdgauge.numerics.observed_scale import observed_moments
-from crowdgauge.planning.runner.running import each, run
 from crowdgauge.planning.simulation.assignment import assign_workers
+from crowdgauge.runner.run import each, run
 
 SPEAKERS = cg.Variances(0.4, 0.2, 0.1, worker_slope=0.02, task_slope=0.03, speaker=0.2, speaker_slope=0.05)
 

@@ -19,10 +19,10 @@ import numpy as np
 import pandas as pd
 
 import crowdgauge as cg
-from crowdgauge.papers.ratings_tables import grid
-from crowdgauge.planning.recovery.complete_fits import fit_tables
-from crowdgauge.planning.recovery.study import draw_tables, recover
-from crowdgauge.planning.runner.running import Batch, run
+from crowdgauge.analysis.model.complete_fits import fit_tables
+from crowdgauge.papers.fernandez.tables import grid
+from crowdgauge.planning.sample_size.recovery import draw_tables, recover
+from crowdgauge.runner.run import Replicates, run
 
 ONE_CORE = cg.Execution(cores=1)
 FORMULA = "response ~ 1 + (1|task) + (1|worker)"
@@ -80,7 +80,7 @@ def grid_rows():
         cells = sample_cells(60, scale)
         run(recover, cells[:1], 1)
         whole = cpu_seconds(partial(run, recover, cells, 100, execution=ONE_CORE)) / (100 * len(cells))
-        batches = [draw_tables(cell, Batch(number, range(100)))[0] for number, cell in enumerate(cells)]
+        batches = [draw_tables(cell, Replicates(number, range(100)))[0] for number, cell in enumerate(cells)]
         fits = cpu_seconds(partial(fit_batches, scale, batches)) / (100 * len(cells))
         peers = peer_seconds([long(tables[0]) for tables in batches], scale)
         yield compared(f"Study, {scale}: fit", fits, peers)

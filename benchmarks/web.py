@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 
 import crowdgauge as cg
 from crowdgauge.io.sources import Upload
-from crowdgauge.web import planning
+from crowdgauge.web import plan_page
 from crowdgauge.web.exchange import Submission
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "web"))
@@ -70,7 +70,7 @@ def redraws(page):
 
 def job_seconds(form, files):
     submission = Submission({name: text for name, text in form.items() if isinstance(text, str)}, files)
-    return cpu_seconds(lambda: planning.plan(submission, Silent()), budget=1e-9)
+    return cpu_seconds(lambda: plan_page.plan(submission, Silent()), budget=1e-9)
 
 
 def reports():

@@ -12,8 +12,8 @@ import crowdgauge as cg
 from crowdgauge.cli.flags import Flags, add_flags, command
 from crowdgauge.cli.main import main
 from crowdgauge.options.option import Options, option, takes
-from crowdgauge.planning.studies.settings import KEYS
-from crowdgauge.planning.studies.study_file import parse_option
+from crowdgauge.planning.study_file.settings import KEYS
+from crowdgauge.planning.study_file.study_file import parse_option
 from crowdgauge.web.fields import Field
 
 

@@ -9,7 +9,7 @@ from panels import panel
 from seeded import study
 
 import crowdgauge as cg
-from crowdgauge.models import fitting
+from crowdgauge.analysis.model import fit as fitting
 from crowdgauge.options.analysis import AnalysisOptions
 
 DEGENERATE = {

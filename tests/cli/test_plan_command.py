@@ -7,9 +7,9 @@ import pytest
 
 import crowdgauge as cg
 from crowdgauge.cli.main import main
-from crowdgauge.planning.studies.from_settings import make_plan
-from crowdgauge.planning.studies.settings import Settings
-from crowdgauge.planning.studies.study_file import command_words
+from crowdgauge.planning.study_file.questions import make_plan
+from crowdgauge.planning.study_file.settings import Settings
+from crowdgauge.planning.study_file.study_file import command_words
 
 
 @pytest.fixture

@@ -82,7 +82,7 @@ def test_only_the_first_run_compiles_and_the_second_gives_the_same_bytes(tmp_pat
 def test_ctrl_c_while_workers_start():
     script = """
 import os
-from crowdgauge.planning.runner.pools import local_pool
+from crowdgauge.runner.pools import local_pool
 
 def simulate():
     with local_pool(2) as pool:
@@ -107,7 +107,7 @@ def test_the_limit_on_threads_reaches_accelerate():
 def test_no_worker_outlives_the_command(name, status):
     script = f"""
 import os
-from crowdgauge.planning.runner.pools import local_pool
+from crowdgauge.runner.pools import local_pool
 
 def simulate():
     with local_pool(2) as pool:

@@ -5,7 +5,7 @@ import pytest
 from reading_samples import read, refused, triples, upload
 
 import crowdgauge as cg
-from crowdgauge.io.previewing import preview
+from crowdgauge.io.preview import preview
 
 
 @pytest.mark.parametrize(

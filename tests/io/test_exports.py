@@ -5,7 +5,7 @@ import json
 from reading_samples import as_csv, read, refused, triples, upload
 
 import crowdgauge as cg
-from crowdgauge.io.previewing import preview
+from crowdgauge.io.preview import preview
 
 MTURK = ["HITId", "AssignmentId", "WorkerId", "AssignmentStatus"]
 

@@ -215,7 +215,7 @@ def test_a_rerun_keeps_the_permissions_that_the_user_set():
         ("analyze --example --out .", "crowdgauge.analyze", "tasks.csv"),
         ("compare in.csv --by c --out .", "crowdgauge.compare", "means.csv"),
         ("next in.csv --out .", "crowdgauge.next_batch", "blocklist.txt"),
-        ("plan --tasks 9 --out .", "crowdgauge.planning.studies.from_settings.answer", "plan.json"),
+        ("plan --tasks 9 --out .", "crowdgauge.planning.study_file.questions.answer", "plan.json"),
         ("assign --tasks 9 --workers 3 --workers-per-task 2 --out .", None, "sheet.csv"),
         ("reproduce crowded --out .", "crowdgauge.cli.reproduce._rerun", "report.html"),
     ],

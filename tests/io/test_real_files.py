@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import crowdgauge as cg
-from crowdgauge.io.previewing import preview
+from crowdgauge.io.preview import preview
 
 QUALTRICS = "qualtrics/wide_with_prolific_pid.csv"
 

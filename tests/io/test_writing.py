@@ -8,7 +8,7 @@ import pytest
 from reading_samples import read, refused
 
 from crowdgauge.io.text import parse_toml
-from crowdgauge.io.writing import csv_bytes, json_text
+from crowdgauge.io.write import csv_bytes, json_text
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\tx"]
 

@@ -12,8 +12,8 @@ from scipy import stats
 from seeded import TREATMENT, study
 
 import crowdgauge as cg
+from crowdgauge.analysis.compare.multiplicity import Family
 from crowdgauge.cli.main import main
-from crowdgauge.models.multiplicity import Family
 
 REFERENCES = json.loads((Path(__file__).parent / "references/r.json").read_text())
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import integrate, special, stats
 
 import crowdgauge as cg
-from crowdgauge.beliefs import RatingBelief
+from crowdgauge.beliefs.ratings import RatingBelief
 from crowdgauge.numerics.crossed import skewness
 from crowdgauge.numerics.observed_scale import observed_moments
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from crowdgauge.numerics.complete_binary.fitting import FITTED, SEPARATED, fit_complete_binary
+from crowdgauge.numerics.complete.binary import FITTED, SEPARATED, fit_complete_binary
 
 REFERENCES = json.loads(Path(__file__).with_name("complete_binary_lme4.json").read_text())
 

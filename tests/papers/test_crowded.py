@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 import crowdgauge as cg
-from crowdgauge.papers import crowded
-from crowdgauge.planning.grid.searching import grid
+from crowdgauge.papers.crowded import reproduce as crowded
+from crowdgauge.planning.grid.grid_search import grid
 from crowdgauge.report.crowded_paper import crowded_paper_report
 
 

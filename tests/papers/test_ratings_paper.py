@@ -8,9 +8,9 @@ import pytest
 
 import crowdgauge as cg
 from crowdgauge.cli.main import main
-from crowdgauge.papers import ratings_tables
-from crowdgauge.planning.recovery.study import recover
-from crowdgauge.planning.runner import running as runner
+from crowdgauge.papers.fernandez import tables as ratings_tables
+from crowdgauge.planning.sample_size.recovery import recover
+from crowdgauge.runner import run as runner
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def out(tmp_path_factory):
         raise KeyboardInterrupt
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("crowdgauge.papers.ratings.study_table", interrupt)
+        patch.setattr("crowdgauge.papers.fernandez.reproduce.study_table", interrupt)
         with pytest.raises(KeyboardInterrupt):
             main(arguments)
     with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as printed:

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 import crowdgauge as cg
+from crowdgauge.analysis.bootstrap.panel_sizes import RaterBootstrap
+from crowdgauge.analysis.bootstrap.panels import pool_of
 from crowdgauge.numerics.ranks import centred_ranks, rank_correlation
-from crowdgauge.planning.bootstrap.panels import pool_of
-from crowdgauge.planning.bootstrap.result import RaterBootstrap
 
 
 def frame(binary=False, kept=1.0, tasks=20, workers=30):

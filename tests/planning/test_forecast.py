@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crowdgauge as cg
-from crowdgauge.planning.simulation.two_stage import run_trial
+from crowdgauge.planning.simulation.trial import run_trial
 
 UNEVEN = cg.Crowd.choice(3, hard_share=0.4, alpha=3, beta=1.5)
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from crowdgauge.numerics.forecasting.plurality import plurality_accuracy
+from crowdgauge.numerics.plurality import plurality_accuracy
 
 
 @given(st.integers(2, 5), st.integers(1, 5), st.floats(0, 1), st.floats(0, 1))

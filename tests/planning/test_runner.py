@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdgauge import CrowdgaugeError, NotEstimableError
-from crowdgauge.planning.runner import running as runner
-from crowdgauge.planning.runner.running import Batch, Execution, each, run
+from crowdgauge.runner import run as runner
+from crowdgauge.runner.run import Execution, Replicates, each, run
 
 ONE_CORE = Execution(cores=1)
 
@@ -77,7 +77,7 @@ def test_cases_with_one_name_share_their_random_numbers():
 
 
 def test_a_batch_can_be_read_twice():
-    batch = Batch(7, range(3, 6))
+    batch = Replicates(7, range(3, 6))
     assert [generator.random() for generator in batch] == [generator.random() for generator in batch]
 
 
@@ -156,7 +156,7 @@ def test_bad_options_are_refused(options):
 
 UNGUARDED_SCRIPT = """
 import os
-from crowdgauge.planning.runner import running as runner
+from crowdgauge.runner import run as running as runner
 
 print("started")
 runner._WORTH_A_POOL_SECONDS, runner.usable_cores = 0, lambda cores: cores

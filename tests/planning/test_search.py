@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crowdgauge as cg
-from crowdgauge.planning.grid.searching import grid, search
+from crowdgauge.planning.grid.grid_search import grid, search
 
 BASE = cg.Design(600, 30, 3)
 UNEVEN = cg.Crowd.choice(3, 0.4, alpha=2, beta=1)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import crowdgauge as cg
-from crowdgauge.choice_beliefs import PRESETS
+from crowdgauge.beliefs.choices import PRESETS
 
 TWO_STAGES = cg.Design(1643, 201, 3, screen_share=0.32, screen_workers_per_task=10)
 CROWDS = {

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 import crowdgauge as cg
-from crowdgauge.beliefs import RatingBelief
+from crowdgauge.analysis.model import complete_fits
+from crowdgauge.beliefs.ratings import RatingBelief
 from crowdgauge.numerics.observed_scale import observed_moments
-from crowdgauge.planning.crowds.scenarios import SCENARIOS, scenario
-from crowdgauge.planning.recovery import complete_fits
-from crowdgauge.planning.recovery.study import Cell, draw_tables
-from crowdgauge.planning.runner import running as runner
+from crowdgauge.planning.crowd.scenarios import SCENARIOS, scenario
+from crowdgauge.planning.sample_size.recovery import Cell, draw_tables
+from crowdgauge.runner import run as runner
 
 
 def test_scenarios_by_name():
@@ -73,7 +73,7 @@ def test_gaussian_errors_match_their_closed_forms():
 
 @pytest.mark.parametrize(("name", "method"), [("wvtm", "reml"), ("wbtl", "laplace"), ("wbth", "laplace")])
 def test_batched_fits_equal_single_fits(name, method):
-    belief, batch = scenario(name), runner.Batch(1, range(6))
+    belief, batch = scenario(name), runner.Replicates(1, range(6))
     tables = draw_tables(Cell(belief, 14, 12), batch)[0]
     fits = complete_fits.fit_tables(belief.scale.refits_logits, tables, batch.reasons)
     task, worker = np.indices((14, 12)).reshape(2, -1) + 10

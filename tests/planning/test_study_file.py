@@ -3,9 +3,9 @@
 import pytest
 
 import crowdgauge as cg
-from crowdgauge.planning.studies.from_settings import make_crowd
-from crowdgauge.planning.studies.settings import Settings
-from crowdgauge.planning.studies.study_file import parse_settings, read_study
+from crowdgauge.planning.study_file.questions import make_crowd
+from crowdgauge.planning.study_file.settings import Settings
+from crowdgauge.planning.study_file.study_file import parse_settings, read_study
 
 SETTINGS = Settings(tasks=500, target=0.9, assured=True, option_names=('a "b"', "é"), fee=0.2, seed=3)
 TOML = """seed = 3

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy.special import betaln, comb
 
 import crowdgauge as cg
-from crowdgauge.choice_beliefs import ChoiceBelief, CrowdEDBelief, TaskDraw, WorkerDraw
+from crowdgauge.beliefs.choices import ChoiceBelief, CrowdEDBelief, TaskDraw, WorkerDraw
 from crowdgauge.planning.simulation.assignment import assign_workers
-from crowdgauge.planning.simulation.two_stage import run_trial
+from crowdgauge.planning.simulation.trial import run_trial
 
 EQUAL_WORKERS = CrowdEDBelief(3, 0.4, alpha=7.6e8, beta=2.3e8)
 

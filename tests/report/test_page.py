@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import crowdgauge as cg
-from crowdgauge.report.page import Bullets, Fact, Facts, Page, Section, Table, Verbatim
+from crowdgauge.report.page import Bullets, Fact, Facts, Page, Section, TableBlock, Verbatim
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&amp;"
 
@@ -30,7 +30,7 @@ def test_text_in_any_block_stays_text():
         Bullets([MARKUP]),
         Facts([Fact(MARKUP, MARKUP)]),
         Verbatim(MARKUP),
-        Table(frame, MARKUP),
+        TableBlock(frame, MARKUP),
     ]
     page = Page(MARKUP, blocks, [Section(MARKUP, [])], MARKUP)
     parsed = Parsed(page.html)
@@ -42,7 +42,7 @@ def test_text_in_any_block_stays_text():
 
 def test_a_table_writes_each_kind_of_value():
     frame = pd.DataFrame({"n": [12345, 1], "x": [-0.12345, np.nan], "tie": [True, False], "p": [0.5, 0.25]})
-    columns = Table(
+    columns = TableBlock(
         frame.set_axis(pd.Index(["007", "7"], name="task")), formats={"p": "{:.0%}".format}
     ).columns()
     assert columns == [
@@ -55,7 +55,7 @@ def test_a_table_writes_each_kind_of_value():
 
 
 def test_a_long_table_is_cut_and_says_so():
-    html = Page("", [Table(pd.DataFrame({"n": range(5000)}), most=3)], []).html
+    html = Page("", [TableBlock(pd.DataFrame({"n": range(5000)}), most=3)], []).html
     assert html.count("<td") == 3
     assert "The first 3 of 5,000 rows" in html
 

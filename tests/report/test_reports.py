@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crowdgauge as cg
-from crowdgauge.planning.studies.from_settings import answer
-from crowdgauge.planning.studies.study_file import parse_settings
+from crowdgauge.planning.study_file.questions import answer
+from crowdgauge.planning.study_file.study_file import parse_settings
 
 SHROUT_FLEISS = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]]
 

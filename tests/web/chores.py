@@ -4,7 +4,7 @@ import os
 import time
 
 from crowdgauge.errors import InputError
-from crowdgauge.planning.runner.pools import usable_cores
+from crowdgauge.runner.pools import usable_cores
 
 
 def process_id(progress):

@@ -1,1 +1,1 @@
-"""The whole analysis of collected ratings, as the command line and the web app run it."""
+"""What collected ratings say, and how far to trust them."""

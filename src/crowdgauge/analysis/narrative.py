@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..agreement.wording import coefficient, percent
-from ..models.result import METHOD_NAMES, Fit
 from ..numerics.labels.quality import wilson
 from ..ratings import Ratings
 from ..results import Interval, Z, count, listing, number
+from .agreement.wording import coefficient, percent
+from .model.fitted import METHOD_NAMES, Fit
 
 if TYPE_CHECKING:
-    from ..aggregation.consensus import Consensus
-    from .result import Analysis
+    from .analysis import Analysis
+    from .labels.consensus import Consensus
 
 _MOST_COEFFICIENTS = 12
 

@@ -74,6 +74,6 @@ def _ratings(
         return read(files, reading), None
     if files or reading.keys() - {"scale"}:
         raise InputError("--example takes no file, and of the reading options only --scale.", "source")
-    from ..analysis.example import REFERENCE
+    from ..papers.fernandez.example import REFERENCE
 
     return cg.example(**reading), REFERENCE

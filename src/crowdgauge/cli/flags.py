@@ -1,6 +1,7 @@
 """A command's flags, made from the declared options."""
 
 import inspect
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING
 from functools import partial
@@ -8,9 +9,23 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter, Token
+from cyclopts.help import DefaultFormatter
 
 from ..errors import InputError
 from ..options.option import Option, Options, Taker
+
+
+class BriefHelp(DefaultFormatter):
+    """Explains the flags of the first group, and only names those of a group that says what it is about."""
+
+    def __call__(self, console: Any, options: Any, panel: Any) -> None:
+        about = " ".join("".join(part.text for part in console.render(panel.description)).split())
+        if not about:
+            return super().__call__(console, options, panel)
+        names = " ".join(entry.positive_names[-1] for entry in panel.entries)
+        lines = textwrap.indent(textwrap.fill(names, console.width - 2, break_on_hyphens=False), "  ")
+        console.print(f"\n[bold]{panel.title}[/] {about}\n[cyan]{lines}", highlight=False)
+
 
 FilesFlag = Annotated[Path, Parameter(help="Ratings files or folders, or - for standard input.")]
 FiguresFlag = Annotated[Literal["svg", "pdf"], Parameter(help="Format of the figures in that folder.")]
@@ -69,8 +84,8 @@ def _flag(option: Option, group: Group | str) -> inspect.Parameter:
 
 def _items(option: Option, _: Any, tokens: Sequence[Token]) -> Any:
     """A list that is typed as -1,0,1, or with its flag repeated."""
-    from ..planning.studies.settings import KEYS
-    from ..planning.studies.study_file import parse_option
+    from ..planning.study_file.settings import KEYS
+    from ..planning.study_file.study_file import parse_option
 
     if any(token.value.startswith("--") for token in tokens):
         raise InputError(f"--{option.name.replace('_', '-')} needs a value.", option.name)

@@ -79,7 +79,7 @@ def _prepare(words: Sequence[str]) -> None:
         add_flags(app[name].default_command)
     app["plan"].help_formatter = None
     if {"--help", "-h"} & set(words):
-        from .brief_help import BriefHelp
+        from .flags import BriefHelp
 
         app["plan"].help_formatter = BriefHelp()
 

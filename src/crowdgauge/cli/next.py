@@ -38,7 +38,7 @@ def next_batch(
         Folder for batch.csv, allowlist.txt, blocklist.txt and the other tables.
     """
     from ..io.folders import OutputFolder
-    from ..planning.studies.from_settings import make_pricing
+    from ..planning.study_file.questions import make_pricing
 
     found = gather(study, PriceOptions.among(given), given)
     ratings, skip = read(files, found.reading), given.get("skip", ())
@@ -55,7 +55,7 @@ def next_batch(
 
 
 def _usual_size(tasks: int, budget: float | None, top_up: float | None) -> int:
-    from ..planning.simulation.top_up import round_size
+    from ..planning.simulation.trial import round_size
 
     if budget is not None:
         return tasks
@@ -64,7 +64,7 @@ def _usual_size(tasks: int, budget: float | None, top_up: float | None) -> int:
 
 def _skipped(entries: tuple[str, ...], lists: list[Path], ratings: "cg.Ratings") -> list[str]:
     """An entry is a task's id, or else one of the files in `lists`, or else ids between commas."""
-    from ..planning.sheets.id_lists import id_list
+    from ..planning.assign.id_lists import id_list
 
     ids: list[str] = []
     for entry in entries:

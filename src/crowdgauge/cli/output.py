@@ -24,7 +24,7 @@ _WIDEST = 110
 def show(result: "Result", json: bool = False) -> None:
     """Print a result as its summary, or as one JSON object."""
     if json:
-        from ..io.writing import json_text  # Loads pandas, which `--help` must not.
+        from ..io.write import json_text  # Loads pandas, which `--help` must not.
 
         sys.stdout.write(json_text(result))
     else:

@@ -66,7 +66,7 @@ def plan(
         Folder for plan.json, the tables, report.html and the figures.
     """
     from ..io.folders import OutputFolder
-    from ..planning.studies.from_settings import answer
+    from ..planning.study_file.questions import answer
 
     found = gather(study, given, given)
     inputs = [study, *found.inputs, *(pilot or ())]

@@ -35,7 +35,7 @@ def reproduce(
         Simulated data sets for each design. For ratings the default is the paper's 100: 768,000 in all.
     """
     from ..io.folders import OutputFolder
-    from ..planning.runner.running import Execution
+    from ..runner.run import Execution
 
     folder = out and OutputFolder(out, f"reproduce-{paper}", always=("report.html", "summary.json"))
     checkpoint, seed = None, given.pop("seed", SeedOptions.seed)
@@ -63,10 +63,10 @@ def reproduce(
 
 def _rerun(paper: str, replicates: int | None, **options: Any) -> "Result":
     if paper == "ratings":
-        from ..papers.ratings import reproduce_ratings
+        from ..papers.fernandez.reproduce import reproduce_ratings
 
         return reproduce_ratings(replicates, **options)
-    from ..papers.crowded import reproduce_crowded
+    from ..papers.crowded.reproduce import reproduce_crowded
 
     return reproduce_crowded(replicates, **options)
 

@@ -15,7 +15,7 @@ from .output import show, tell
 from .study_flags import gather, read_pilot, with_planned_design
 
 if TYPE_CHECKING:
-    from ..planning.studies.settings import Settings
+    from ..planning.study_file.settings import Settings
     from ..ratings import Ratings
 
 _TASKS, _WORKERS, _WORKERS_PER_TASK = 500, 40, 5
@@ -49,7 +49,7 @@ def simulate(
         Folder for ratings.csv, gold.csv and the other tables, or a .csv file for the ratings alone.
     """
     from ..io.folders import OutputFolder, write_file
-    from ..planning.studies.from_settings import make_crowd, make_pricing
+    from ..planning.study_file.questions import make_crowd, make_pricing
 
     price = given.pop("price", None)
     found = gather(study, ({"kind": scale} if scale else {}) | given, {})
@@ -80,8 +80,8 @@ def simulate(
 
 
 def _design(settings: "Settings") -> "cg.Design":
+    from ..beliefs.choices import PRESETS
     from ..checks import one_of
-    from ..choice_beliefs import PRESETS
 
     past = PRESETS[one_of(settings.preset, "preset", PRESETS)] if settings.preset else None
     per_task = past.workers_per_task if past else _WORKERS_PER_TASK

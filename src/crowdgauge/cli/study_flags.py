@@ -13,14 +13,14 @@ from ..options.reading import ReadingOptions
 from .flags import Flags
 
 if TYPE_CHECKING:
-    from ..planning.studies.study_file import StudyFile
+    from ..planning.study_file.study_file import StudyFile
 
 READING = Flags(ReadingOptions, title="Reading the ratings")
 
 
 def gather(study: Path | None, settings: Mapping[str, Any], given: Mapping[str, Any]) -> "StudyFile":
     """The study file, if there is one, with `settings` and the reading flags in `given` laid over it."""
-    from ..planning.studies.study_file import StudyFile, read_study
+    from ..planning.study_file.study_file import StudyFile, read_study
 
     found = read_study(study) if study else StudyFile()
     if CrowdOptions.among(settings):
@@ -32,7 +32,7 @@ def gather(study: Path | None, settings: Mapping[str, Any], given: Mapping[str, 
 
 def with_planned_design(found: "StudyFile") -> "StudyFile":
     """A study that states its tasks and a goal, but no design, gets the one that `plan` recommends."""
-    from ..planning.studies.from_settings import make_plan
+    from ..planning.study_file.questions import make_plan
     from ..results import plain
 
     settings = found.settings

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ..numerics.arrays import Flags, Ints, Texts
 from ..scales.multi import TICK_SEPARATOR
-from .writing import from_cell
+from .write import from_cell
 
 NO_TICK = "[]"
 """An empty list of ticks, which unlike a blank shows that the question was put."""

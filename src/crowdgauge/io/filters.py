@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from ..errors import InputError
 from ..results import listing
-from .responses.answers import declared_positions
+from .infer.answers import declared_positions
 from .table import Table
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from .staging import Move, move_all, staging_folder
-from .writing import Content, PathLike, to_bytes
+from .write import Content, PathLike, to_bytes
 
 RECORD_FORMAT = 1
 

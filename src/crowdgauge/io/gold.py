@@ -17,10 +17,10 @@ from ..scales.ordinal import label_numbers
 from . import names
 from .cells import NO_TICK, Cells, as_text, from_values, merged
 from .ids import loosely
+from .infer.answers import declared_positions, plain_integer
+from .infer.roles import named_cells
 from .numbers import NOT_AVAILABLE, parse_numbers
-from .options import Options
-from .responses.answers import declared_positions, plain_integer
-from .roles import named_cells
+from .options import ReadOptions
 from .sources import load_single
 from .table import Table
 
@@ -46,7 +46,7 @@ def _is_answer_key(table: Table) -> bool:
     return len(table.columns) == 2 and sum(map(names.is_gold, table.columns)) == 1
 
 
-def with_gold_table(ratings: Ratings, source: Any, options: Options) -> Ratings:
+def with_gold_table(ratings: Ratings, source: Any, options: ReadOptions) -> Ratings:
     """`ratings` with the gold in a file, frame, series or mapping."""
     if isinstance(source, dict | pd.Series):
         source = pd.DataFrame(list(source.items()), columns=["task", "truth"], dtype=object)

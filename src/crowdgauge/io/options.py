@@ -12,7 +12,7 @@ ROLES = ("task", "worker", "response")
 
 
 @dataclass(frozen=True)
-class Options(TableOptions):
+class ReadOptions(TableOptions):
     """How to read a source."""
 
 
@@ -24,10 +24,10 @@ class SeveralQuestionsError(InputError):
         self.choices = tuple(choices)
 
 
-def parse_options(**given: Any) -> Options:
-    """Options as typed in Python, a terminal or a form, where an empty value is one left out."""
-    declared = Options.declared
-    return Options(
+def parse_options(**given: Any) -> ReadOptions:
+    """ReadOptions as typed in Python, a terminal or a form, where an empty value is one left out."""
+    declared = ReadOptions.declared
+    return ReadOptions(
         **{name: _parse(declared[name], value) for name, value in given.items() if _is_given(value)}
     )
 

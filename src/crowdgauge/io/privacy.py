@@ -10,9 +10,9 @@ from ..ratings import Ratings
 from ..results import count
 from . import names
 from .cells import Cells, same_grouping, varies_within
+from .infer.roles import is_remarks
 from .numbers import loose_numbers
-from .options import ROLES, Options, flag
-from .roles import is_remarks
+from .options import ROLES, ReadOptions, flag
 from .table import Table
 
 _ADDRESS = re.compile(
@@ -29,7 +29,7 @@ def addresses(texts: list[str]) -> list[str]:
     return list(filter(_ADDRESS.search, texts)) if possible else []
 
 
-def with_pseudonyms(table: Table, options: Options) -> Table:
+def with_pseudonyms(table: Table, options: ReadOptions) -> Table:
     """Pseudonyms for all workers if `options` ask for them, and otherwise for those known by an address."""
     workers = table.columns["worker"]
     keep = set(map(names.key, options.keep))

@@ -16,7 +16,7 @@ import pandas as pd
 from ..errors import InputError
 from . import limits
 from .cells import TypedCells, as_text
-from .options import Options
+from .options import ReadOptions
 from .table import Table, check_size, column_names, numbered
 from .text import decode, read_bytes, read_stream
 
@@ -45,7 +45,7 @@ class Upload:
     data: bytes = field(repr=False)
 
 
-def load(source: Any, options: Options, one_column: bool = False) -> list[Table]:
+def load(source: Any, options: ReadOptions, one_column: bool = False) -> list[Table]:
     """A table for each file or frame in `source`."""
     if isinstance(source, pd.DataFrame):
         return [from_frame(source)]
@@ -68,7 +68,7 @@ def read_table(source: Any, field: str = "source") -> pd.DataFrame:
 def load_single(source: Any, option: str, encoding: str | None = None) -> Table:
     """The one table that the option `option` names."""
     try:
-        tables = load(source, Options(encoding=encoding), one_column=True)
+        tables = load(source, ReadOptions(encoding=encoding), one_column=True)
     except InputError as error:
         raise type(error)(str(error), option) from error
     if len(tables) > 1:
@@ -130,7 +130,7 @@ def _paths(path: str) -> list[Any]:
     return files
 
 
-def _load_one(part: Any, options: Options, one_column: bool) -> list[Table]:
+def _load_one(part: Any, options: ReadOptions, one_column: bool) -> list[Table]:
     if isinstance(part, pd.DataFrame | pd.Series):
         return [from_frame(pd.DataFrame(part))]
     if isinstance(part, Path):
@@ -153,7 +153,7 @@ def _load_one(part: Any, options: Options, one_column: bool) -> list[Table]:
     return [from_arrow_table(frame.to_arrow(), "The data frame", "data frame")]
 
 
-def _parse(data: bytes, name: str, options: Options, one_column: bool) -> list[Table]:
+def _parse(data: bytes, name: str, options: ReadOptions, one_column: bool) -> list[Table]:
     """A file's tables. Its first bytes say what it is, since names often mislead."""
     if data.startswith(_GZIP):
         data = _unpack(data, name)

@@ -25,7 +25,7 @@ _UNSEEN_AGREEMENTS = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Grouping:
     """Who rated what. `cell` numbers each rating's (unit, rater) pair, and is None if none repeats."""
 
     unit: Ints
@@ -66,8 +66,8 @@ class Layout:
     def cells(self) -> Ints:
         return np.arange(len(self.unit)) if self.cell is None else self.cell
 
-    def reversed(self) -> "Layout":
-        return Layout(self.rater, self.unit, self.cell)
+    def reversed(self) -> "Grouping":
+        return Grouping(self.rater, self.unit, self.cell)
 
     def by_cell(self, amount: Floats) -> Floats:
         return amount if self.cell is None else sum_by(self.cell, amount)
@@ -93,7 +93,7 @@ class Disagreement:
 class Coefficient:
     """1 - observed / chance."""
 
-    layout: Layout
+    layout: Grouping
     observed: Disagreement
     chance: Disagreement
 
@@ -129,7 +129,7 @@ class Coefficient:
         return np.asarray((1 - self.estimate) * chance - observed) / self.chance.value
 
 
-def peer_distance(layout: Layout, distance: Distance) -> Floats:
+def peer_distance(layout: Grouping, distance: Distance) -> Floats:
     """Each rating's mean distance from the other raters of its unit; 0 if there are none."""
     sums = distance.sums(layout.unit, layout.vote)
     if layout.cell is not None:
@@ -150,7 +150,7 @@ def chance(distance: Distance, weight: Floats, apart: Ints | None = None) -> Dis
     return _between(distance, weight, [] if apart is None else [(-1, apart)])
 
 
-def strangers(distance: Distance, weight: Floats, layout: Layout) -> Disagreement:
+def strangers(distance: Distance, weight: Floats, layout: Grouping) -> Disagreement:
     """The mean distance between two ratings that share neither unit nor rater."""
     return _between(distance, weight, [(-1, layout.unit), (-1, layout.rater), (1, layout.cells)])
 

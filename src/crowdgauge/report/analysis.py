@@ -5,22 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ..aggregation.consensus import Consensus
-from ..agreement.names import MEANINGS
-from ..agreement.result import Reliability
-from ..agreement.wording import coefficient, percent
-from ..analysis.result import Analysis
-from ..models.result import Fit
-from ..plots.checks import MOST_POINTS, validity_figure
-from ..plots.curves import panel_figure
-from ..plots.estimates import estimates_figure
-from ..plots.labels import MOST_LABELS, certainty_figure, confusion_figure
+from ..analysis.agreement.reliability_table import Reliability
+from ..analysis.agreement.wording import MEANINGS, coefficient, percent
+from ..analysis.analysis import Analysis
+from ..analysis.labels.consensus import Consensus
+from ..analysis.model.fitted import Fit
 from ..ratings import Ratings
 from ..results import count
 from . import parts
 from .analysis_methods import analysis_sentences
-from .citing import methods_section
-from .page import Block, Bullets, Chart, Fact, Facts, Page, Section, Table
+from .citations import methods_section
+from .figures.checks import MOST_POINTS, validity_figure
+from .figures.curves import panel_figure
+from .figures.estimates import estimates_figure
+from .figures.labels import MOST_LABELS, certainty_figure, confusion_figure
+from .page import Block, Bullets, Chart, Fact, Facts, Page, Section, TableBlock
 
 _AT_EACH_END = 8
 _MOST_LISTED = 15
@@ -123,7 +122,7 @@ def _coefficients(reliability: Reliability, main: bool) -> list[Block]:
     table = parts.with_interval(table, coefficient).assign(meaning=meanings, name=table.index)
     headings = {"meaning": "Measure", "estimate": "Estimate", "interval": "95% interval"}
     table = parts.shown(table.reset_index(drop=True), headings if main else {**headings, "name": "Name"})
-    return [Table(table, formats={"Estimate": coefficient})] if len(table) else []
+    return [TableBlock(table, formats={"Estimate": coefficient})] if len(table) else []
 
 
 def _scores(fit: Fit) -> Iterator[Block]:
@@ -139,11 +138,11 @@ def _scores(fit: Fit) -> Iterator[Block]:
         rows = pd.concat([rows.head(_AT_EACH_END), rows.tail(_AT_EACH_END)])
     headings = {"score": "Score", "interval": "95% interval", "n": "Ratings"}
     if chance:
-        yield Table(
+        yield TableBlock(
             parts.shown(parts.with_interval(rows, percent), headings), caption, formats={"Score": percent}
         )
     else:
-        yield Table(parts.shown(parts.with_interval(rows), headings), caption)
+        yield TableBlock(parts.shown(parts.with_interval(rows), headings), caption)
 
 
 def _labels(consensus: Consensus) -> Iterator[Block]:
@@ -157,7 +156,7 @@ def _labels(consensus: Consensus) -> Iterator[Block]:
         headings = {"label": "Label", "probability": "Probability", "runner_up": "Runner-up"}
         table = parts.shown(doubtful, {**headings, "tie": "Tied", "n": "Workers"})
         caption = "The least certain labels. All labels are in tasks.csv."
-        yield Table(table, caption, _MOST_LISTED, {"Probability": percent})
+        yield TableBlock(table, caption, _MOST_LISTED, {"Probability": percent})
     if not consensus.scale.has_ticks and 1 < len(consensus.labels) <= MOST_LABELS:
         confusion = consensus.confusion()
         if confusion.notna().any(axis=None):
@@ -195,7 +194,7 @@ def _workers(analysis: Analysis) -> Iterator[Block]:
         yield verdict_table(blocked, "The likeliest to be poor first. All workers are in workers.csv.")
 
 
-def verdict_table(blocked: pd.DataFrame, caption: str) -> Table:
+def verdict_table(blocked: pd.DataFrame, caption: str) -> TableBlock:
     """The workers who should get no more work, as every report shows them."""
     rows = blocked.iloc[
         np.lexsort((-blocked["n"], -blocked["poor_probability"].round(3), ~blocked["excluded"]))
@@ -207,7 +206,7 @@ def verdict_table(blocked: pd.DataFrame, caption: str) -> Table:
         "verdict": "Verdict",
         "reason": "Reason",
     }
-    return Table(parts.shown(rows, headings), caption, _MOST_LISTED, {"Chance of being poor": percent})
+    return TableBlock(parts.shown(rows, headings), caption, _MOST_LISTED, {"Chance of being poor": percent})
 
 
 def _curve(reliability: Reliability, ratings: Ratings) -> Iterator[Block]:
@@ -228,7 +227,7 @@ def _curve(reliability: Reliability, ratings: Ratings) -> Iterator[Block]:
     )
     headings = {"workers": "Workers per task", "interval": "95% interval", "cost": "Cost against this study"}
     table = parts.shown(table.rename(index="{:g}".format).rename_axis("target reliability"), headings)
-    yield Table(table, formats={"Workers per task": _size, "Cost against this study": _multiple})
+    yield TableBlock(table, formats={"Workers per task": _size, "Cost against this study": _multiple})
 
 
 def _panels(analysis: Analysis) -> Block:

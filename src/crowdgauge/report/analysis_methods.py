@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..aggregation.screening_result import RULE_NAMES, Screening
-from ..agreement.result import Reliability
-from ..agreement.wording import bounded, percent
-from ..analysis.result import Analysis
+from ..analysis.agreement.reliability_table import Reliability
+from ..analysis.agreement.wording import bounded, percent
+from ..analysis.analysis import Analysis
+from ..analysis.labels.screening import RULE_NAMES, Screening
 from ..results import count
 from . import parts
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..aggregation.workers import why_more_are_blocked
-from ..agreement.wording import percent
-from ..planning.batches.result import Batch, shown
+from ..analysis.agreement.wording import percent
+from ..analysis.labels.workers import why_more_are_blocked
+from ..planning.next_batch.next_batch import Batch, shown
 from . import parts
 from .analysis import verdict_table
-from .page import Block, Bullets, Fact, Facts, Page, Section, Table
+from .page import Block, Bullets, Fact, Facts, Page, Section, TableBlock
 
 _MOST_LISTED = 15
 
@@ -26,7 +26,9 @@ def batch_report(batch: Batch) -> Page:
     caption = "The most useful first. Each gets one more rating."
     sections = []
     if len(tasks):
-        sections.append(Section("Tasks", [Table(tasks, caption, _MOST_LISTED, {"Probability": percent})]))
+        sections.append(
+            Section("Tasks", [TableBlock(tasks, caption, _MOST_LISTED, {"Probability": percent})])
+        )
     if len(blocked := batch.workers[batch.workers["blocked"]]):
         table = verdict_table(blocked, "The likeliest to be poor first. All are in batch_workers.csv.")
         sections.append(Section("Workers to block", [*why_more_are_blocked(batch.workers), table]))

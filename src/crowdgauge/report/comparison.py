@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ..agreement.wording import percent
-from ..models.comparison import Comparison, p_text
-from ..plots.estimates import estimates_figure
-from ..plots.style import label
+from ..analysis.agreement.wording import percent
+from ..analysis.compare.comparison import Comparison, p_text
 from ..results import Interval, count, number
 from . import parts
-from .citing import methods_section
-from .page import Block, Bullets, Chart, Fact, Facts, Page, Section, Table
+from .citations import methods_section
+from .figures.estimates import estimates_figure
+from .figures.style import label
+from .page import Block, Bullets, Chart, Fact, Facts, Page, Section, TableBlock
 
 _MOST_CONTRASTS = 30
 _MOST_GROUP_FIGURES = 3
@@ -62,7 +62,7 @@ def _means(comparison: Comparison) -> Iterator[Block]:
         table = table.assign(ranks=ranks["interval"], chance=ranks["chance_highest"])
     headings = {"mean": "Estimate", "interval": "95% interval", "observed": "As observed", "n": "Ratings"}
     headings |= {"ranks": "Plausible ranks", "chance": "Chance of being highest"}
-    yield Table(parts.shown(table, headings), formats={"Chance of being highest": percent})
+    yield TableBlock(parts.shown(table, headings), formats={"Chance of being highest": percent})
 
 
 def _contrasts(comparison: Comparison) -> Iterator[Block]:
@@ -86,7 +86,7 @@ def _contrasts(comparison: Comparison) -> Iterator[Block]:
     }
     headings |= {"p_value": "p", "p_equivalence": "p, equivalence"}
     table = parts.shown(parts.with_interval(contrasts), headings)
-    yield Table(table, caption, formats={"p": parts.p_value, "p, equivalence": parts.p_value})
+    yield TableBlock(table, caption, formats={"p": parts.p_value, "p, equivalence": parts.p_value})
 
 
 def _groups(comparison: Comparison) -> Iterator[Block]:

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from ..papers.crowded_result import OURS, CrowdEDReproduction
-from ..plots import crowded_paper as plots
-from .page import Block, Bullets, Chart, Page, Section, Table
+from ..papers.crowded.reproduction import OURS, CrowdEDReproduction
+from .figures import crowded_paper as plots
+from .page import Block, Bullets, Chart, Page, Section, TableBlock
 
 _PERCENT, _DOLLARS = "{:.1%}".format, "${:,.2f}".format
 
@@ -56,7 +56,7 @@ def _example(found: CrowdEDReproduction) -> list[Block]:
         "tasks. "
         "± gives the Monte Carlo error, in points."
     )
-    return [Table(shown, caption, formats={"printed": _PERCENT})]
+    return [TableBlock(shown, caption, formats={"printed": _PERCENT})]
 
 
 def _grids(found: CrowdEDReproduction) -> list[Block]:
@@ -100,7 +100,7 @@ def _recommended(found: CrowdEDReproduction) -> list[Block]:
     blocks: list[Block] = []
     for name in found.experiments:
         caption = f"Table 8 for {name}, the means of our grids, and the best designs."
-        blocks.append(Table(table.loc[name], caption, formats=formats))
+        blocks.append(TableBlock(table.loc[name], caption, formats=formats))
         blocks += ["Under our assumptions:", Bullets(found.searches[name, OURS].summary().splitlines())]
     return [
         "The paper's recommended values are the mean of the cells in which its package found enough "
@@ -137,7 +137,7 @@ def _real_runs(found: CrowdEDReproduction) -> list[Block]:
         "The designs as they were run on Mechanical Turk, where workers passed at the median score. The "
         "paper "
         "does not say whether the real accuracies are per answer or per task, so both are shown.",
-        Table(
+        TableBlock(
             shown,
             "Table 9, with the simulated means and 90% ranges.",
             formats={"real accuracy": "{:.0%}".format},

@@ -18,8 +18,8 @@ from matplotlib.figure import Figure
 from .. import __version__
 from ..checks import one_of
 from ..io.folders import write_file
-from ..plots.style import FigureFormat, label, render
 from ..results import number
+from .figures.style import FigureFormat, label, render
 
 MOST_CELL_CHARACTERS = 200
 
@@ -65,7 +65,7 @@ class Verbatim:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TableBlock:
     """The first `most` rows of a frame. A named index is shown as the leading columns."""
 
     frame: pd.DataFrame
@@ -120,7 +120,7 @@ class Chart:
         return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
 
 
-Block = str | Bullets | Facts | Verbatim | Table | Chart
+Block = str | Bullets | Facts | Verbatim | TableBlock | Chart
 """A plain string is a paragraph."""
 
 

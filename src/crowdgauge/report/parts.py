@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Mapping
 
 import pandas as pd
 
-from ..models.result import METHOD_NAMES, Fit
-from ..plots.checks import calibration_figure, residuals_figure
-from ..plots.estimates import MOST_DRAWN_SINGLY, MOST_NAMED
+from ..analysis.model.fitted import METHOD_NAMES, Fit
 from ..ratings import Ratings
 from ..results import Interval, count, listing, number
-from .page import Block, Chart, Section, Table, Verbatim
+from .figures.checks import calibration_figure, residuals_figure
+from .figures.estimates import MOST_DRAWN_SINGLY, MOST_NAMED
+from .page import Block, Chart, Section, TableBlock, Verbatim
 
 
 def extent(ratings: Ratings) -> str:
@@ -65,12 +65,12 @@ def model_section(fit: Fit) -> Section:
         f"A crossed random-effects model, fitted by {METHOD_NAMES[fit.method]}, "
         f"{'converged' if fit.converged else 'did not converge'}. It explains {fit.r2_conditional:.0%} of "
         f"the variance{'' if fit.linear else ' on the logit scale'} (conditional R²).",
-        Table(shown(with_interval(components), headings), "Where the ratings vary"),
+        TableBlock(shown(with_interval(components), headings), "Where the ratings vary"),
     ]
     if fit.fixed:
         headings = {"estimate": "Estimate", "interval": "95% interval", "p_value": "p"}
         table = shown(with_interval(fit.coefficients.head(200)), headings)
-        blocks.append(Table(table, "Coefficients", most=20, formats={"p": p_value}))
+        blocks.append(TableBlock(table, "Coefficients", most=20, formats={"p": p_value}))
     blocks += [_check(fit), "The same model in R:", Verbatim(fit.formula, code=True), fit.in_r.note]
     return Section("Model checks", blocks)
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ..planning.forecasts.metrics import METRICS
-from ..planning.plans.result import Plan
-from ..plots.curves import frontier_figure
+from ..planning.forecast.metrics import METRICS
+from ..planning.plan.plan import Plan
 from ..results import count
 from . import parts
-from .citing import methods_section
-from .page import Block, Bullets, Chart, Fact, Facts, Page, Section, Table
+from .citations import methods_section
+from .figures.curves import frontier_figure
+from .page import Block, Bullets, Chart, Fact, Facts, Page, Section, TableBlock
 
 _SHORT_NAMES = {"accuracy": "Labels right", "reliability": "Reliability"}
 
@@ -58,7 +58,7 @@ def _facts(plan: Plan) -> Iterator[Fact]:
     yield Fact("Workers to invite", f"{plan.cost.recruits:,}")
 
 
-def _alternatives(plan: Plan) -> Table:
+def _alternatives(plan: Plan) -> TableBlock:
     headings = {
         "why": "Option",
         "cost": "Cost",
@@ -69,10 +69,10 @@ def _alternatives(plan: Plan) -> Table:
     table = parts.with_interval(plan.alternatives, plan.show)
     table[["why", "design"]] = table[["why", "design"]].map(parts.capital)
     formats = {"Cost": plan.pricing.money, "Forecast": plan.show}
-    return Table(parts.shown(table.reset_index(drop=True), headings), "Alternatives", formats=formats)
+    return TableBlock(parts.shown(table.reset_index(drop=True), headings), "Alternatives", formats=formats)
 
 
 def _costs(plan: Plan) -> Iterator[Block]:
     amounts = {**plan.cost.parts, "total": float(plan.cost)}
     table = pd.DataFrame({"Item": [parts.capital(item) for item in amounts], "Cost": list(amounts.values())})
-    yield Table(table, formats={"Cost": plan.pricing.money})
+    yield TableBlock(table, formats={"Cost": plan.pricing.money})

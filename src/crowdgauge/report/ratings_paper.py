@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from ..papers.ratings import RatingsReproduction
-from ..planning.recovery.utility import Utility
-from ..plots import ratings_paper as plots
-from .page import Block, Bullets, Chart, Page, Section, Table
+from ..papers.fernandez.reproduce import RatingsReproduction
+from ..planning.sample_size.utility import Utility
+from .figures import ratings_paper as plots
+from .page import Block, Bullets, Chart, Page, Section, TableBlock
 
 _APPENDIX_TITLES = {
     "a1": "continuous ratings, workers varied",
@@ -67,7 +67,7 @@ def _scenarios(found: RatingsReproduction) -> list[Block]:
         "binary), whose reliability is set (a single task's or worker's) and its level. For binary ratings "
         "the reliability is the population's kappa, by quadrature; the ICC on the logit scale stands "
         "beside it.",
-        Table(table, "Table 1. Parameters and reliabilities.", formats=dict.fromkeys(table, _decimals)),
+        TableBlock(table, "Table 1. Parameters and reliabilities.", formats=dict.fromkeys(table, _decimals)),
     ]
 
 
@@ -98,7 +98,7 @@ def _sizes(found: RatingsReproduction) -> list[Block]:
     ]
     for varied, fixed in (("workers", "tasks"), ("tasks", "workers")):
         half = wide[wide.index.str.startswith(varied[0])].add_suffix(f" {fixed}")
-        blocks.append(Table(half, f"Table 2. {varied.capitalize()} required: ours (printed)."))
+        blocks.append(TableBlock(half, f"Table 2. {varied.capitalize()} required: ours (printed)."))
     caption = (
         "Figure 3. The utility of equation 6. Dots mark our minima, and crosses the sizes printed in Table 2."
     )
@@ -111,7 +111,7 @@ def _application(found: RatingsReproduction) -> list[Block]:
         "We found no public copy of the paper's ratings of 40 tokens by 291 workers. These ratings and their "
         "F3−F2 distances are simulated from its estimates, so agreement shows that the methods recover "
         "what was put in. It is no evidence about speech.",
-        Table(table, "Section 4, on simulated ratings.", formats=dict.fromkeys(table, "{:.4g}".format)),
+        TableBlock(table, "Section 4, on simulated ratings.", formats=dict.fromkeys(table, "{:.4g}".format)),
         Chart(
             "4-validity",
             plots.validity_figure(found),
@@ -154,7 +154,7 @@ def _appendix(found: RatingsReproduction) -> list[Block]:
             index={"parameter": "of", "fixed": "tasks" if "workers" in title else "workers"}
         )
         formats = dict.fromkeys(("true", "printed", "printed MSE"), _decimals)
-        blocks.append(Table(shown, f"Table {name.upper()}. Estimates for {title}.", len(shown), formats))
+        blocks.append(TableBlock(shown, f"Table {name.upper()}. Estimates for {title}.", len(shown), formats))
     return blocks
 
 

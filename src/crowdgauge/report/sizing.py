@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from ..planning.grid.result import Search
-from ..planning.power.result import Power
-from ..planning.recovery.sample_size import SampleSize
-from ..plots.curves import STRATEGIES, choices_figure
+from ..planning.grid.finalists import Search
+from ..planning.power.sizing import Power
+from ..planning.sample_size.sample_size import SampleSize
 from ..results import Result
 from . import parts
-from .citing import methods_section
-from .page import Block, Chart, Fact, Facts, Page, Section, Table
+from .citations import methods_section
+from .figures.curves import STRATEGIES, choices_figure
+from .page import Block, Chart, Fact, Facts, Page, Section, TableBlock
 
 _COUNTS = {
     "speakers": "Speakers",
@@ -39,7 +39,7 @@ def power_report(power: Power) -> Page:
         blocks.append(Chart("power", figure, "What the same power costs with other mixes."))
         table = parts.shown(mixes, {**_COUNTS, "ratings": "Ratings", "cost": "Cost", "power": "Power"})
         sections.append(
-            Section("Alternatives", [Table(table, formats={"Cost": money, "Power": "{:.1%}".format})])
+            Section("Alternatives", [TableBlock(table, formats={"Cost": money, "Power": "{:.1%}".format})])
         )
     method = "Power was computed for a mixed model with crossed random effects (Baayen et al., 2008)."
     return _page("A study to detect the effect", power, blocks, sections, method)
@@ -70,7 +70,9 @@ def search_report(search: Search) -> Page:
     table = parts.shown(frontier, {**headings, "error": "Monte Carlo error"})
     formats = dict.fromkeys(("Accuracy", "Monte Carlo error"), "{:.2%}".format)
     formats |= {"Screening share": "{:.0%}".format}
-    sections = [Section("The frontier", [Table(table, formats={**formats, "Cost": search.pricing.money})])]
+    sections = [
+        Section("The frontier", [TableBlock(table, formats={**formats, "Cost": search.pricing.money})])
+    ]
     chart = Chart("frontier", figure, "The designs that beat all cheaper ones of their kind.")
     method = "One-stage and two-stage designs were compared by simulation, following CrowdED (Zaveri et al.)."
     return _page("The best design of the grid", search, [chart], sections, method)

@@ -20,7 +20,7 @@ from ..errors import CrowdgaugeError, InputError, LimitError
 from ..io.sources import Upload
 from ..report.page import stylesheet
 from ..results import plain
-from . import analysing, planning
+from . import analyse_page, plan_page
 from .exchange import Submission, render
 from .guards import Guard
 from .jobs import Job, Jobs
@@ -34,8 +34,8 @@ MOST_HELD_JOBS = 100
 MOST_FORM_BYTES = 100_000
 
 _WAIT_SECONDS = 0.25
-_WORK = {**planning.WORK, **analysing.WORK}
-_FORMS: dict[str, Any] = {"plan": planning.FORMS, "analyse": analysing.FORMS}
+_WORK = {**plan_page.WORK, **analyse_page.WORK}
+_FORMS: dict[str, Any] = {"plan": plan_page.FORMS, "analyse": analyse_page.FORMS}
 _STATIC = {path.name: path for path in Path(__file__).with_name("static").iterdir()}
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 

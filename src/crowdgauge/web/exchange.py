@@ -9,10 +9,10 @@ from typing import Any
 import jinja2
 
 from ..io.sources import Upload
-from ..io.writing import Content, to_bytes
-from ..plots.style import narrow
-from ..report.building import make_report
+from ..io.write import Content, to_bytes
+from ..report.figures.style import narrow
 from ..report.page import TEMPLATES, Section
+from ..report.reports import make_report
 from ..results import Result
 from .reading_form import in_form_words
 
@@ -31,7 +31,7 @@ class Submission:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Reply:
     """A finished job: HTML to show, files to download, and values for the page's script."""
 
     html: str = ""
@@ -60,7 +60,7 @@ def reported(
     files: Mapping[str, Content],
     offers: Sequence[Offer],
     extra: Sequence[Section] = (),
-) -> Outcome:
+) -> Reply:
     """A result's report to show, with the files that the command line would write.
 
     `kind` names the job, which runs again for those who want PDF figures: they take as long as all the rest.
@@ -68,7 +68,7 @@ def reported(
     """
     page = shown = make_report(result)
     if submission.fields.get("download") == _PDF_FIGURES:
-        return Outcome(files={_PDF_FIGURES: _archive(page.figure_files("pdf"))})
+        return Reply(files={_PDF_FIGURES: _archive(page.figure_files("pdf"))})
     made = {name: to_bytes(content) for name, content in files.items()} | {"report.html": page.html.encode()}
     offers = [Offer("report.html", "Report"), *offers]
     if page.charts:
@@ -78,7 +78,7 @@ def reported(
         with narrow():
             shown = make_report(result)
     sections = map(_reworded, [*shown.sections[:-1], *extra, *shown.sections[-1:]])
-    return Outcome(
+    return Reply(
         render("result.html", answer=shown.answer, sections=sections, offers=offers, kind=kind), made
     )
 

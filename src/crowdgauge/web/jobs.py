@@ -14,7 +14,7 @@ import loky
 
 from ..errors import LimitError
 from ..numerics.threads import ONE_THREAD
-from ..planning.runner.pools import holding_ctrl_c
+from ..runner.pools import holding_ctrl_c
 from .worker import Failure, Finished, Step, Work, attempt, prepare
 
 WORKERS = 2

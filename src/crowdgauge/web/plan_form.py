@@ -8,7 +8,7 @@ from ..options.design import TASKS_PER_WORKER, USUAL_TASKS
 from ..options.power import PowerOptions
 from ..options.price import USUAL_PRICE
 from ..planning.power.formula import LAYOUTS
-from ..planning.studies.settings import KEYS
+from ..planning.study_file.settings import KEYS
 from ..scales import scales
 from ..scales.scale import Scale
 from .fields import Field, Group, round_numbers, steps

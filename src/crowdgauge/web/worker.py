@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from ..errors import CrowdgaugeError
-from ..planning.runner.pools import follow_parent
+from ..runner.pools import follow_parent
 
 _SECONDS_BETWEEN_REPORTS = 0.05
 

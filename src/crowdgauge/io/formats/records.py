@@ -10,9 +10,9 @@ from typing import Any
 from ...errors import InputError
 from .. import limits
 from ..cells import as_text, from_values
-from ..exports.documents import unnest
 from ..table import Table, check_size, column_names, from_grid, numbered, roles_named
 from ..text import parse_json
+from .documents import unnest
 
 Record = dict[str, Any]
 

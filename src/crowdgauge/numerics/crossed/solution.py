@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from ..arrays import Floats
-from ..complete_gaussian import fit_complete
+from ..complete.gaussian import fit_complete
 from .model import Model, total
 
 if TYPE_CHECKING:

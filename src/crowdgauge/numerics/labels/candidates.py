@@ -14,7 +14,7 @@ from ..arrays import Flags, Floats, Ints
 from .votes import Votes, sums
 
 if TYPE_CHECKING:
-    from .cells import Cells
+    from .cells import ConfusionCells
 
 MOST_LABELS_IN_FULL = 16
 SHORTLIST = 8
@@ -80,11 +80,11 @@ class Candidates:
         return self.pinned(self.voted)
 
     @cached_property
-    def cells(self) -> "Cells":
+    def cells(self) -> "ConfusionCells":
         """Built on demand, as a majority vote needs neither them nor the compiler that they load."""
-        from .cells import Cells
+        from .cells import ConfusionCells
 
-        return Cells(self)
+        return ConfusionCells(self)
 
     def sparse(self, chances: Floats) -> csr_array:
         """A row per task and a column per label."""

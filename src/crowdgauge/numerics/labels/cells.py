@@ -1,22 +1,25 @@
 """The entries of the workers' confusion matrices that the votes can touch, and no others."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
-from .candidates import Candidates
 from .sweeps import count_cells, weigh_candidates
 from .votes import distinct, sums
 
+if TYPE_CHECKING:
+    from .candidates import Candidates
 
-class Cells:
+
+class ConfusionCells:
     """Cells in order of worker, answer and truth, linked to each vote through its task's candidates.
 
     Values per cell have a column per level of task difficulty, and chances have the level as first axis.
     """
 
-    def __init__(self, candidates: Candidates) -> None:
+    def __init__(self, candidates: "Candidates") -> None:
         votes, width = candidates.votes, len(candidates.label)
         worker, answer, habit = votes.habits
         keys: Ints
@@ -62,7 +65,7 @@ class Cells:
         return moved / 2 / chances.shape[-1]
 
 
-def _shortlist_links(candidates: Candidates) -> tuple[Ints, Ints]:
+def _shortlist_links(candidates: "Candidates") -> tuple[Ints, Ints]:
     """The cells as habit × labels + truth, and the cell of each vote at each place of its task's list."""
     votes = candidates.votes
     base = votes.habits[2] * np.int64(votes.n_labels)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats
 from .candidates import Candidates
-from .settings import Settings
+from .constants import Constants
 from .votes import sums
 from .voting import odds, shrunk_accuracy, typical_accuracy
 
@@ -32,7 +32,7 @@ def classic(candidates: Candidates) -> tuple[Floats, bool]:
     return chances[0], False
 
 
-def easy_and_hard(candidates: Candidates, settings: Settings) -> tuple[Floats, bool]:
+def easy_and_hard(candidates: Candidates, settings: Constants) -> tuple[Floats, bool]:
     """Dawid–Skene in which each task is also hard or easy, with a confusion matrix per worker for each.
 
     Workers who err on the same hard tasks then stop counting as independent witnesses. Left to itself, the

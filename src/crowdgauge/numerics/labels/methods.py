@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Floats
 from .candidates import Candidates
+from .constants import DEFAULTS, Constants
 from .dawid_skene import classic, easy_and_hard
 from .posterior import Posterior
-from .settings import DEFAULTS, Settings
 from .trust import trust
 from .votes import Votes
 from .voting import WeightedVote, cautious, equal_workers
@@ -16,7 +16,7 @@ from .voting import WeightedVote, cautious, equal_workers
 Method = Literal["auto", "majority", "dawid_skene"]
 
 
-def infer(votes: Votes, method: Method = "auto", settings: Settings = DEFAULTS) -> Posterior:
+def infer(votes: Votes, method: Method = "auto", settings: Constants = DEFAULTS) -> Posterior:
     """The probability of each label of each task."""
     candidates = Candidates(votes)
     if method == "majority":
@@ -30,23 +30,23 @@ def infer(votes: Votes, method: Method = "auto", settings: Settings = DEFAULTS) 
     return Posterior(candidates, belief, model, converged)
 
 
-def default_belief(candidates: Candidates, model: Floats, settings: Settings) -> Floats:
+def default_belief(candidates: Candidates, model: Floats, settings: Constants) -> Floats:
     """The models' own probabilities as far as errors prove independent, and cautious ones for the rest."""
     votes, vote = candidates.votes, WeightedVote(candidates, model)
     usual = (candidates.by_label(candidates.shares) + 1) / (votes.n_tasks + votes.n_labels)
-    wary = cautious(candidates, model, vote.shares, usual, settings)
+    careful = cautious(candidates, model, vote.shares, usual, settings)
     vote = vote.refitted()
-    return _between(wary, (model + vote.chances) / 2, vote, settings)
+    return _between(careful, (model + vote.chances) / 2, vote, settings)
 
 
-def _majority_belief(candidates: Candidates, model: Floats, settings: Settings) -> Floats:
+def _majority_belief(candidates: Candidates, model: Floats, settings: Constants) -> Floats:
     """Both parts rank the labels by their votes alone, so the likeliest label is the plurality."""
     even = np.full(candidates.votes.n_labels, 1 / candidates.votes.n_labels)
-    wary = cautious(candidates, model, candidates.shares, even, settings)
-    return _between(wary, model, WeightedVote(candidates, model).refitted(), settings)
+    careful = cautious(candidates, model, candidates.shares, even, settings)
+    return _between(careful, model, WeightedVote(candidates, model).refitted(), settings)
 
 
-def _between(wary: Floats, bold: Floats, vote: WeightedVote, settings: Settings) -> Floats:
-    belief = wary + trust(vote, settings) * (bold - wary)
+def _between(cautious: Floats, bold: Floats, vote: WeightedVote, settings: Constants) -> Floats:
+    belief = cautious + trust(vote, settings) * (bold - cautious)
     # Rounding must not take a probability past 1, or a gold label's off it.
     return vote.candidates.pinned(np.minimum(belief, 1))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats
-from .settings import Settings
+from .constants import Constants
 from .votes import sums
 from .voting import WeightedVote
 
@@ -14,7 +14,7 @@ MOST_WEIGHT = 10
 """Answers past the blind depth that count, so that a few much-answered tasks do not speak for all."""
 
 
-def trust(vote: WeightedVote, settings: Settings) -> float:
+def trust(vote: WeightedVote, settings: Constants) -> float:
     """From 0, where errors are shared or the answers cannot tell, to 1, where they are clearly independent.
 
     Workers count by their weight, or guessers would hide what the good ones share. The truths come from the

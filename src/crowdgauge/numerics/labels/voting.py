@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from .candidates import Candidates
-from .settings import Settings
+from .constants import Constants
 from .votes import sums
 
 ASSUMED_ACCURACY, ASSUMED_ANSWERS = 0.75, 4.0
@@ -87,7 +87,7 @@ class WeightedVote:
 
 
 def cautious(
-    candidates: Candidates, model: Floats, shares: Floats, spare: Floats, settings: Settings
+    candidates: Candidates, model: Floats, shares: Floats, spare: Floats, settings: Constants
 ) -> Floats:
     """The mean of a model's probabilities, softened, and vote shares with spare votes dealt as in `spare`.
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ...beliefs import RatingBelief
+from ...beliefs.ratings import RatingBelief
 from ...checks import one_of
 from ...errors import InputError
 from ...ratings import Ratings
 from ...results import listing
 from ...structure import Structure
-from ..crowds.crowd import Crowd
+from ..crowd.crowd import Crowd
 from .formula import USUAL_SHARES, Variances
 
 _DRAWS = 400
@@ -115,7 +115,7 @@ def _from_crowd(crowd: Crowd) -> Assumptions:
 
 
 def _from_pilot(pilot: Ratings, by: str | None, speaker: str | None) -> Assumptions:
-    from ...models.fitting import fit
+    from ...analysis.model.fit import fit
 
     terms = {"task": "task", "worker": "worker", **({"speaker": speaker} if speaker else {})}
     structure = Structure.of(pilot, [speaker] if speaker else [])

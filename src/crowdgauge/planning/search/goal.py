@@ -9,9 +9,9 @@ import numpy as np
 from ...design import Design
 from ...errors import DesignError
 from ...numerics.arrays import Flags, Floats, Ints
+from ...pricing import Cost
 from ...results import Range
-from ..costs import Cost
-from ..forecasts.metrics import Metric
+from ..forecast.metrics import Metric
 from . import thresholds
 
 

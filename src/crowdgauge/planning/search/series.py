@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import product
 
 from ...design import Design
+from ...pricing import Pricing
 from ...results import Interval, Z
-from ..costs import Pricing
-from ..forecasts.forecasting import Forecaster
-from ..forecasts.labels import FINE, ROUGH, Effort
-from ..forecasts.metrics import Metric
-from ..runner.running import Progress
+from ...runner.run import Progress
+from ..forecast.accuracy import FINE, ROUGH, Effort
+from ..forecast.forecast import Forecaster
+from ..forecast.metrics import Metric
 from . import thresholds
 from .constraints import Constraints
 from .goal import Candidate, Goal, fewest

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...choice_beliefs import ChoiceBelief
+from ...beliefs.choices import ChoiceBelief
 from ...design import Design, require_design
 from ...numerics.arrays import Floats, Ints
 from ...numerics.selection import scores
 from ...options.common import CommonOptions
 from ...options.option import takes
 from ...options.price import USUAL_PRICE
+from ...pricing import Pricing
 from ...ratings import Ratings
 from ...results import Result, count, plain
-from ..costs import Pricing
-from ..crowds.crowd import Crowd, require_crowd
-from .simulating import answer_texts, generator, numbered, trial_ratings
+from ..crowd.crowd import Crowd, require_crowd
+from .simulate import answer_texts, generator, numbered, trial_ratings
 from .stage import Stage
-from .two_stage import Trial, run_trial
+from .trial import Trial, run_trial
 
 
 @dataclass(frozen=True, eq=False, repr=False)

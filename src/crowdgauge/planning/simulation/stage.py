@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...choice_beliefs import TaskDraw, WorkerDraw
+from ...beliefs.choices import TaskDraw, WorkerDraw
 from ...numerics import choice_answers
 from ...numerics.arrays import Flags, Floats, Ints
 

@@ -1,0 +1,163 @@
+"""Everything that a set of ratings can tell, in one call. The command line and the web app both use it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import InputError, LimitError, NotEstimableError
+from ..options.analysis import AlphaMetric, AnalysisOptions, ModelOptions, ScreeningRule
+from ..options.common import CommonOptions
+from ..options.option import takes
+from ..ratings import Ratings
+from .agreement.coefficients import choose_metric
+from .agreement.reliability import check_inputs, is_plain, measure
+from .agreement.reliability_table import Reliability
+from .agreement.validity import Reference, TaskMeasure, correlate, reference_of
+from .analysis import Analysis
+from .labels import aggregate as aggregating
+from .labels import screen as screening
+from .labels.consensus import METHOD_NAMES, Consensus
+from .model import fit as fitting
+from .model.fitted import Fit
+from .model.terms import Names
+
+if TYPE_CHECKING:
+    from .bootstrap.panel_sizes import RaterBootstrap
+
+
+@takes(ModelOptions, AnalysisOptions, CommonOptions)
+def analyze(
+    ratings: Ratings,
+    *,
+    reference: Reference = None,
+    method: str | None = None,
+    fixed: Names = None,
+    groups: Names = None,
+    worker_noise: bool = False,
+    aggregate: str = AnalysisOptions.aggregate,
+    screen: ScreeningRule = AnalysisOptions.screen,
+    exclude: bool = False,
+    metric: AlphaMetric | None = None,
+    bootstrap: bool = False,
+    seed: int = CommonOptions.seed,
+    progress: Callable[[int, int], None] | None = None,
+) -> Analysis:
+    """Score or label the tasks, measure reliability and validity, and judge the workers.
+
+    Ordered ratings get model scores, unordered labels a consensus, and two-valued ones both. A part that the
+    ratings cannot support is None, and `findings` says why.
+
+    Returns
+    -------
+    Analysis
+        Its parts are `fit`, `consensus`, `reliability`, `validity` and `screening`.
+
+    Examples
+    --------
+    >>> ratings = cg.simulate(cg.Design(30, 10, 5), cg.Crowd.continuous())
+    >>> len(cg.analyze(ratings).fit.tasks)
+    30
+    """
+    check_inputs(ratings)
+    if method and method != "auto" and method in METHOD_NAMES:
+        aggregate = method
+        method = None
+    model = {"method": method, "fixed": fixed, "groups": groups, "worker_noise": worker_noise}
+    scored = ratings.as_scores()
+    metric, measured = choose_metric(scored, metric), _reference(scored, reference)
+    _check(scored, model, bootstrap)
+
+    steps = _Steps()
+    consensus = _consensus(ratings, aggregate)
+    screened = screening.screen(ratings, screen, consensus)
+    if exclude and screened.kept is not ratings:
+        if screened.kept is None:
+            raise InputError("No worker passes the screen, so nothing is left. Use another rule.", "screen")
+        measured = measured and replace(measured, values=measured.values[screened.tasks["kept"].notna()])
+        ratings = screened.kept
+        consensus = screened.consensus or (consensus and aggregating.among(ratings, consensus))
+        scored = ratings.as_scores()
+
+    fit = steps.fit(scored, model)
+    reliability = steps.reliability(scored, fit, metric)
+    validity = panels = None
+    if measured:
+        with steps.attempt("Validity was not measured."):
+            validity = correlate(scored, measured, fit)
+    elif ratings.gold is not None and consensus is None:
+        steps.gaps.append(
+            "The gold was not used, because its values are neither numbers nor points of the scale."
+        )
+    if bootstrap:
+        with steps.attempt("The rater bootstrap was not run."):
+            panels = _bootstrap(scored, measured, seed, progress)
+    return Analysis(ratings, fit, consensus, reliability, validity, screened, panels, seed, tuple(steps.gaps))
+
+
+class _Steps:
+    """Runs the parts, and keeps the reason for each that the ratings cannot support."""
+
+    def __init__(self) -> None:
+        self.gaps: list[str] = []
+
+    @contextmanager
+    def attempt(self, loss: str) -> Iterator[None]:
+        try:
+            yield
+        except (NotEstimableError, LimitError) as error:
+            self.gaps.append(f"{loss} {error}")
+
+    def fit(self, ratings: Ratings, model: dict[str, Any]) -> Fit | None:
+        if ratings.scale.has_scores:
+            with self.attempt("There are no model scores."):
+                return fitting.fit(ratings, **model)
+        return None
+
+    def reliability(self, ratings: Ratings, fit: Fit | None, metric: AlphaMetric) -> Reliability:
+        """A mean rating is as reliable whatever the user's model, so this takes the plain one."""
+        if fit and not is_plain(fit):
+            fit = None if ratings.scale.has_votes else self.fit(ratings, {})
+        return measure(ratings, fit, metric)
+
+
+def _consensus(ratings: Ratings, method: Any) -> Consensus | None:
+    """Labels always get one, and ordinal ratings if a method is named."""
+    wanted = ratings.scale.seeks_labels or method != "auto"
+    return aggregating.aggregate(ratings, method, use_gold=True) if wanted else None
+
+
+def _reference(ratings: Ratings, reference: Reference) -> TaskMeasure | None:
+    """The reference asked for, or else gold that is a measure and not the true one of two labels."""
+    if reference is None:
+        labelled = (
+            ratings.scale.scores_a_share
+            and ((ratings.gold_codes >= 0) == np.isfinite(ratings.gold_values)).all()
+        )
+        if not ratings.scale.has_scores or labelled or not np.isfinite(ratings.gold_values).any():
+            return None
+    return reference_of(ratings, reference)
+
+
+def _check(ratings: Ratings, model: dict[str, Any], bootstrap: bool) -> None:
+    """Refuse an option that does not apply before any slow step, rather than ignore it."""
+    if ratings.scale.has_scores:
+        fitting.choose_method(ratings, model["method"])
+        return
+    for name, value in {**model, "bootstrap": bootstrap}.items():
+        if value and value != "auto":
+            raise InputError(
+                f"The option {name!r} is for ratings that get a score, but these are unordered labels. "
+                "Leave it out, or read them with the scale 'ordinal' if they run from low to high.",
+                name,
+            )
+
+
+def _bootstrap(
+    ratings: Ratings, measured: TaskMeasure | None, seed: int, progress: Callable[[int, int], None] | None
+) -> "RaterBootstrap":
+    from .bootstrap.rater_bootstrap import rater_bootstrap
+
+    return rater_bootstrap(ratings, measured, seed=seed, progress=progress)

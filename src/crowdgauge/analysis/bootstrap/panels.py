@@ -1,0 +1,120 @@
+"""Task effects from a panel of workers drawn out of real ratings. A worker drawn twice counts as two."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from typing import cast
+
+import numpy as np
+
+from ...errors import NotEstimableError
+from ...numerics.arrays import Floats, Ints
+from ...numerics.crossed.model import Model, Term, constant_within
+from ...numerics.crossed.solution import estimate
+from ...ratings import Ratings
+from ...scales.scale import RatingScale
+from ..agreement.coefficients import pair_means
+from ..model.complete_fits import NO_CONVERGENCE, SEPARATION, fit_tables
+
+NO_RANKING = "The fit finds no difference between the tasks."
+
+
+class WorkerPool(ABC):
+    """The workers that panels are drawn from."""
+
+    logits: bool
+    n_tasks: int
+    n_workers: int
+    n_ratings: int
+
+    @abstractmethod
+    def refit(self, panels: Ints, reasons: Counter[str]) -> tuple[Floats, Floats]:
+        """For each row of workers: the task effects, NaN if the fit fails, and the share of tasks rated."""
+
+
+def pool_of(ratings: Ratings) -> WorkerPool:
+    """Ordinal ratings become scores, and a worker's repeated scores of a task become their mean."""
+    logits = cast(RatingScale, ratings.scale).refits_logits
+    task, worker, values = ratings.task, ratings.worker, ratings.values
+    if not logits:
+        task, worker, _ = ratings.pairs
+        values = pair_means(ratings, values)
+        values = (values - values.min()) / (np.ptp(values) or 1)
+    worker = _by_their_ratings(task, worker, values)[worker]
+    if len(values) == len(ratings.pairs[0]) == ratings.n_tasks * ratings.n_workers:
+        return CompletePool(logits, task, worker, values)
+    return SparsePool(logits, task, worker, values)
+
+
+def _by_their_ratings(task: Ints, worker: Ints, values: Floats) -> Ints:
+    """Each worker's place in an order that follows from the ratings, so that ids cannot change a draw."""
+    per_task = np.bincount(task)
+    task_mean = (np.bincount(task, values) / per_task)[task]
+    leniency = (np.bincount(worker, values - task_mean) / np.bincount(worker))[worker]
+    company = (np.bincount(task, leniency * (1 + values)) / per_task)[task]
+    traits = [
+        np.cos(1 + 7 * values + 11 * task_mean + 13 * company + per_task[task]),
+        np.cos(values * task_mean),
+    ]
+    return np.argsort(np.lexsort([np.bincount(worker, trait).round(7) for trait in traits]))
+
+
+class CompletePool(WorkerPool):
+    """Everyone rated everything once, so every panel is a complete table."""
+
+    def __init__(self, logits: bool, task: Ints, worker: Ints, values: Floats) -> None:
+        self.logits, self.n_ratings = logits, len(values)
+        self.n_tasks, self.n_workers = int(task.max()) + 1, int(worker.max()) + 1
+        self.table = np.empty((self.n_workers, self.n_tasks))
+        self.table[worker, task] = values
+
+    def refit(self, panels: Ints, reasons: Counter[str]) -> tuple[Floats, Floats]:
+        # The model is symmetric, and workers as rows are the quicker to gather.
+        return fit_tables(self.logits, self.table[panels], reasons).worker_effects, np.ones(len(panels))
+
+
+class SparsePool(WorkerPool):
+    """Any other design. A task that nobody in the panel rated has the effect that the model predicts: 0."""
+
+    def __init__(self, logits: bool, task: Ints, worker: Ints, values: Floats) -> None:
+        order = np.argsort(worker, kind="stable")
+        self.task, self.values, self.loads = task[order], values[order], np.bincount(worker)
+        self.starts = np.cumsum(self.loads) - self.loads
+        self.logits, self.n_ratings = logits, len(values)
+        self.n_tasks, self.n_workers = int(task.max()) + 1, len(self.loads)
+
+    def refit(self, panels: Ints, reasons: Counter[str]) -> tuple[Floats, Floats]:
+        effects, coverage = np.zeros((len(panels), self.n_tasks)), np.empty(len(panels))
+        for row, panel in enumerate(panels):
+            loads = self.loads[panel]
+            worker = np.repeat(np.arange(len(panel), dtype=np.int32), loads)
+            rows = np.arange(len(worker)) + (self.starts[panel] - np.cumsum(loads) + loads)[worker]
+            rated, task = np.unique(self.task[rows], return_inverse=True)
+            coverage[row] = len(rated) / self.n_tasks
+            try:
+                effects[row, rated] = self._task_effects(task.astype(np.int32), worker, self.values[rows])
+            except NotEstimableError as error:
+                effects[row] = np.nan
+                reasons[str(error)] += 1
+        return effects, coverage
+
+    def _task_effects(self, task: Ints, worker: Ints, values: Floats) -> Floats:
+        terms = Term(task, int(task.max()) + 1), Term(worker, int(worker[-1]) + 1)
+        if terms[0].size == len(task):
+            raise NotEstimableError("No two workers in the panel rated the same task.")
+        if terms[0].size == 1 or not np.ptp(values):
+            raise NotEstimableError(NO_RANKING)
+        if self.logits and any(constant_within(values, term) for term in terms):
+            raise NotEstimableError(SEPARATION)
+        # With one rating from each worker, the worker effects count as noise.
+        random = terms if terms[1].size < len(worker) else terms[:1]
+        try:
+            solution = (
+                estimate(Model(values.astype(int), random), "laplace")
+                if self.logits
+                else estimate(Model(values, random), "reml")
+            )
+        except np.linalg.LinAlgError:
+            raise NotEstimableError(NO_CONVERGENCE) from None
+        if not solution.converged:
+            raise NotEstimableError(NO_CONVERGENCE)
+        return solution.effects[0]

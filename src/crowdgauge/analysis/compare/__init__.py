@@ -1,0 +1,1 @@
+"""Whether a condition changed the ratings."""

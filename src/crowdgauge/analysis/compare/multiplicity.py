@@ -1,0 +1,86 @@
+"""Corrections for making many comparisons."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from ...numerics.arrays import Flags, Floats
+from ...results import LEVEL
+
+CORRECTION_NAMES = {"tukey": "Tukey", "sidak": "Šidák", "holm": "Holm", "bonferroni": "Bonferroni"}
+
+_RANGES = np.linspace(0, 24, 1201)
+_HIGHEST = np.linspace(-8, 20, 141)
+_ERROR_NODES = 201
+
+
+@dataclass(frozen=True)
+class Family:
+    """Differences among `conditions` means, each with its degrees of freedom, that are judged together."""
+
+    correction: str
+    """One of `CORRECTION_NAMES`, or "none"."""
+    conditions: int
+    freedom: Floats
+
+    def p_values(self, t: Floats) -> Floats:
+        """Two-sided, for each difference over its standard error."""
+        if self.correction == "tukey" and self.conditions > 2:
+            return self._tukey(np.abs(t))
+        return self.adjusted(2 * special.stdtr(self.freedom, -np.abs(t)))
+
+    def adjusted(self, p_values: Floats) -> Floats:
+        """Any tests' p values. Tukey's correction is for two-sided ones only, so Holm's stands in for it."""
+        n = len(p_values)
+        if self.correction == "sidak":
+            return -np.expm1(special.xlog1py(n, -p_values))
+        if self.correction in ("none", "bonferroni"):
+            return np.minimum(p_values * (1 if self.correction == "none" else n), 1)
+        order = np.argsort(p_values)
+        adjusted = np.empty(n)
+        adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(n, 0, -1))
+        return np.minimum(adjusted, 1)
+
+    def critical(self) -> Floats:
+        """How many standard errors each interval reaches. Holm's has no intervals, and takes Bonferroni's."""
+        n = 1 if self.correction == "none" else len(self.freedom)
+        miss = 1 - LEVEL ** (1 / n) if self.correction == "sidak" else (1 - LEVEL) / n
+        reach = -special.stdtrit(self.freedom, miss / 2)
+        if self.correction == "tukey" and self.conditions > 2:
+            return last_true(lambda t: self._tukey(t) > 1 - LEVEL, reach)
+        return reach
+
+    def _tukey(self, t: Floats) -> Floats:
+        """The upper tail of the studentized range at t√2."""
+        errors, weights = self._error_nodes
+        tails = np.exp(np.interp(np.sqrt(2) * t[:, None] * errors, _RANGES, self._log_range_tail))
+        # These bounds always hold, and take over in the far tail, which the nodes do not reach.
+        single = 2 * special.stdtr(self.freedom, -t)
+        return np.clip((tails * weights).sum(1), single, np.minimum(single * len(t), 1))
+
+    @cached_property
+    def _log_range_tail(self) -> Floats:
+        """The log chance that the range of normal draws passes each of `_RANGES`, summed over the highest."""
+        others, below = self.conditions - 1, special.ndtr(_HIGHEST)
+        density = special.softmax(special.xlogy(others, below) - _HIGHEST**2 / 2)
+        far_below = special.ndtr(_HIGHEST - _RANGES[:, None]) / below
+        return np.log(-np.expm1(special.xlog1py(others, -far_below)) @ density)
+
+    @cached_property
+    def _error_nodes(self) -> tuple[Floats, Floats]:
+        """For each difference, values of the estimated standard error over the true one, and their weights."""
+        freedom = self.freedom[:, None]
+        ends = -20 / freedom - 6 / np.sqrt(freedom), np.log1p(6 / np.sqrt(freedom))
+        logs = ends[0] + (ends[1] - ends[0]) * np.linspace(0, 1, _ERROR_NODES)
+        return np.exp(logs), special.softmax(freedom * (logs - np.expm1(2 * logs) / 2), axis=1)
+
+
+def last_true(holds: Callable[[Floats], Flags], highest: Floats) -> Floats:
+    """By bisection, the largest values from 0 to `highest` for which a condition still holds."""
+    found = np.zeros(len(highest))
+    for share in 0.5 ** np.arange(1, 31):
+        found += share * highest * holds(found + share * highest)
+    return found

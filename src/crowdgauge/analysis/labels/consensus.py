@@ -1,0 +1,151 @@
+"""The result of `aggregate`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from ...errors import InputError
+from ...numerics.labels.quality import Confusions
+from ...results import Result, count, listing, plain
+from ...scales.scale import Scale
+
+AMBIGUOUS_BELOW = 2 / 3
+"""A label is ambiguous unless it is at least twice as likely to be right as wrong."""
+
+TICKS = ("not ticked", "ticked")
+
+METHOD_NAMES = {"auto": "the default model", "majority": "majority vote", "dawid_skene": "Dawid–Skene"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Consensus(Result):
+    """A label and its probability for each task, and the quality of each worker.
+
+    `tasks` has the columns label, probability, tie, n (workers), share (of the votes, for the label),
+    runner_up, runner_up_probability, gold (the label was given, not inferred) and ambiguous.
+
+    `workers` has accuracy with its 95% interval low and high, n (tasks), checked (those with gold or another
+    worker, on which the figures rest), chance (the accuracy of the same answers dealt at random), bias and
+    noise (the steady and the erratic share of wrong answers; with accuracy they sum to 1), and the verdict:
+    poor_probability, spammer (fails the default screen), blocked (should get no more work) and reason. The
+    figures are NaN for a worker with no checked task, and for everyone if too few tasks can be checked.
+
+    For multi-answer ratings a label is the ticked options joined by `|`, its probability is that of the whole
+    set, and workers are judged option by option.
+    """
+
+    method: str
+    scale: Scale
+    labels: tuple[str, ...]
+    tasks: pd.DataFrame
+    quality: pd.DataFrame
+    class_shares: pd.Series
+    """The expected share of tasks to which each label applies."""
+    converged: bool
+    notes: tuple[str, ...]
+    chances: csr_array = field(kw_only=True)
+    """`probabilities()` as a sparse array."""
+    confusions: Confusions = field(kw_only=True)
+    judge: Callable[[], pd.DataFrame] | None = field(kw_only=True)
+    """Gives the verdicts when they are first wanted; None if they are those of `without_gold`."""
+    redo: Callable[..., "Consensus"] = field(kw_only=True)
+
+    @cached_property
+    def without_gold(self) -> "Consensus":
+        """The labels that the crowd reaches by itself."""
+        return self.redo(use_gold=False)
+
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        """The `workers` of the default `screen`."""
+        return self.judge() if self.judge else self.without_gold.verdicts
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        verdicts = self.verdicts.loc[:, "poor_probability":]
+        return self.quality.join(verdicts.rename(columns={"excluded": "spammer"}))
+
+    @property
+    def expected_wrong(self) -> float:
+        """How many labels to expect to be wrong."""
+        return float((1 - self.tasks["probability"]).sum())
+
+    @property
+    def expected_accuracy(self) -> float:
+        """The share of labels to expect to be right, gold aside; NaN if too few answers can be checked."""
+        known = self.quality["accuracy"].notna().any()
+        return float(self.tasks["probability"][~self.tasks["gold"]].mean()) if known else np.nan
+
+    @property
+    def ambiguous(self) -> pd.DataFrame:
+        """The tasks whose label is in doubt, the least certain first."""
+        doubtful = self.tasks[self.tasks["ambiguous"]]
+        return doubtful.sort_values("probability", kind="stable", key=lambda values: values.round(9))
+
+    @property
+    def spammers(self) -> pd.DataFrame:
+        """The workers who fail the default screen, the busiest first."""
+        return self.workers[self.workers["spammer"]].sort_values("n", ascending=False, kind="stable")
+
+    def probabilities(self) -> pd.DataFrame:
+        """The probability of every label, a row per task."""
+        return pd.DataFrame(self.chances.toarray(), self.tasks.index, pd.Index(self.labels, name="label"))
+
+    def confusion(self, worker: str | None = None, counts: bool = False) -> pd.DataFrame:
+        """How a worker, or the whole crowd, answers (columns) for each true label (rows).
+
+        Rows sum to 1, and are NaN for a truth that was never met; with `counts` they hold expected counts.
+        """
+        found, own = self.confusions, np.ones(len(self.confusions.worker), dtype=bool)
+        if worker is not None:
+            if str(worker) not in self.workers.index:
+                known = listing(self.workers.index)
+                raise InputError(f"No worker {worker!r}. The workers are: {known}.", "worker")
+            own = found.worker == self.workers.index.get_loc(str(worker))
+        names = TICKS if self.scale.has_ticks else self.labels
+        cells = np.zeros((len(names), len(names)))
+        np.add.at(cells, (found.truth[own], found.answer[own]), found.count[own])
+        table = pd.DataFrame(cells, pd.Index(names, name="truth"), pd.Index(names, name="answer"))
+        return table if counts else table.div(table.sum(axis=1), axis=0)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"tasks": self.tasks, "workers": self.workers}
+
+    def summary(self) -> str:
+        facts = self._counts()
+        lines = [f"Labelled {count(len(self.tasks), 'task')} by {METHOD_NAMES[self.method]}."]
+        if not np.isnan(right := self.expected_accuracy):
+            lines[0] += f" Expected wrong labels: about {self.expected_wrong:,.0f} ({1 - right:.1%})."
+        if facts["n_ambiguous"]:
+            tied = f", {facts['n_ties']:,} of them tied" if facts["n_ties"] else ""
+            lines.append(f"Ambiguous: {count(facts['n_ambiguous'], 'task')}{tied}.")
+        if facts["n_spammers"]:
+            share = self.spammers["n"].sum() / self.workers["n"].sum()
+            lines.append(
+                f"Likely spammers: {count(facts['n_spammers'], 'worker')} with {share:.1%} of the answers "
+                f"({listing(self.spammers.index, 5)})."
+            )
+        return "\n".join([*lines, *self.notes])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The headline figures. The full tables are in `tables()`."""
+        names = ("method", "labels", "expected_wrong", "expected_accuracy", "converged", "notes")
+        return {
+            **{name: plain(getattr(self, name)) for name in names},
+            **self._counts(),
+            "class_shares": plain(self.class_shares.to_dict()),
+            "spammers": plain(self.spammers.drop(columns="spammer")),
+        }
+
+    def _counts(self) -> dict[str, int]:
+        return {
+            "n_ambiguous": int(self.tasks["ambiguous"].sum()),
+            "n_ties": int(self.tasks["tie"].sum()),
+            "n_gold": int(self.tasks["gold"].sum()),
+            "n_spammers": int(self.workers["spammer"].sum()),
+        }

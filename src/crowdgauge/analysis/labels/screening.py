@@ -1,0 +1,119 @@
+"""The result of `screen`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...ratings import Ratings
+from ...results import Result, count, plain
+from ..agreement.wording import coefficient, percent
+from .consensus import Consensus
+from .workers import why_more_are_blocked, worker_lines
+
+RULE_NAMES = {
+    "auto": "the default screen",
+    "gold": "the screen on gold against chance",
+    "few_errors": "the screen for an above-average score with at most one error",
+    "agreement": "the screen for high agreement with the consensus",
+    "median": "the screen for an above-median score on more than one task",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Screening(Result):
+    """Which workers a rule excludes, why, at what risk, and what difference that makes.
+
+    `workers` has n (tasks the score rests on), score (a share of right answers, or a correlation with the
+    other workers), chance (the score of guessing), poor_probability, excluded, blocked (should get no more
+    work) and reason. A poor worker scores less than half as far above chance as the typical one.
+
+    `comparison` has each measure for all the ratings and for those kept, and `tasks` has each task's label or
+    mean rating in the same two columns.
+    """
+
+    rule: str
+    workers: pd.DataFrame
+    wrongly_excluded: float
+    """The expected share of good workers whom the rule excludes."""
+    comparison: pd.DataFrame
+    tasks: pd.DataFrame
+    kept: Ratings | None
+    """The ratings of the workers who pass; None if nobody does."""
+    consensus: Consensus | None
+    """For labels, the consensus of `kept`."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def excluded(self) -> pd.Index:
+        """The ids of the workers who fail, the busiest first."""
+        failed = self.workers[self.workers["excluded"]]
+        return failed.sort_values("n", ascending=False, kind="stable").index
+
+    def verdict(self) -> str:
+        """The finding as one sentence."""
+        rule, failed = RULE_NAMES[self.rule], len(self.excluded)
+        if not failed:
+            return f"No worker fails {rule}."
+        everything, kept = self.comparison.loc["ratings"]
+        return (
+            f"{failed:,} of {count(len(self.workers), 'worker')}, with {percent(1 - kept / everything)} "
+            f"of the ratings, {'fails' if failed == 1 else 'fail'} {rule}."
+        )
+
+    def details(self, most: int = 3) -> list[str]:
+        """The busiest of those who fail, the risk to good workers, and the results without them."""
+        failed, blocking = self.excluded, why_more_are_blocked(self.workers)
+        if failed.empty:
+            return blocking
+        lines = worker_lines(self.workers.loc[failed], most)
+        if not np.isnan(self.wrongly_excluded):
+            lines.append(f"Expected share of good workers who fail it: {percent(self.wrongly_excluded)}.")
+        if changes := self._changes():
+            lines.append(f"Without them, {'; '.join(changes)}.")
+        return lines + blocking
+
+    def summary(self) -> str:
+        return "\n".join([self.verdict(), *self.details(most=10), *self.notes])
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"workers": self.workers, "comparison": self.comparison, "tasks": self.tasks}
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {
+            "rule": self.rule,
+            "n_excluded": len(self.excluded),
+            "n_blocked": self.workers["blocked"].sum(),
+            "excluded": self.workers.loc[self.excluded].drop(columns="excluded"),
+            "wrongly_excluded": self.wrongly_excluded,
+            "comparison": self.comparison.to_dict("index"),
+            "notes": self.notes,
+        }
+        return plain(found)
+
+    def _changes(self) -> list[str]:
+        if self.kept is None:
+            return []
+        known = self.comparison.dropna()
+        moves = (
+            ("krippendorff_alpha", "alpha", coefficient),
+            ("gold_accuracy", "accuracy on gold", "{:.1%}".format),
+            ("gold_spearman", "the means' correlation with gold", coefficient),
+        )
+        changes = []
+        for row, name, show in (move for move in moves if move[0] in known.index):
+            before, after = map(show, known.loc[row])
+            changes.append(
+                f"{name} stays at {before}" if before == after else f"{name} goes from {before} to {after}"
+            )
+        if "labels_changed" in known.index:
+            changed = int(known.at["labels_changed", "kept"])
+            changes.append(f"{count(changed, 'label')} {'changes' if changed == 1 else 'change'}")
+        if "means_spearman" in known.index:
+            changes.append(
+                f"old and new means correlate at {coefficient(known.at['means_spearman', 'kept'])}"
+            )
+        if lost := int(known.at["tasks", "all"] - known.at["tasks", "kept"]):
+            changes.append(f"no rating is left for {count(lost, 'task')}")
+        return changes

@@ -1,0 +1,96 @@
+"""A solution's effects, scores and contrasts, each with its interval."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...numerics.arrays import Floats, Ints
+from ...numerics.crossed.model import Term, belongs_to
+from ...numerics.crossed.solution import Solution
+from ...ratings import Ratings
+from ...results import LEVEL, Z
+
+
+def effects(solution: Solution, term: int | None, counts: Ints) -> dict[str, Any]:
+    """The columns effect, low, high and n. A term that was left out has no interval."""
+    effect: Floats = np.zeros(len(counts))
+    error: Floats = np.full(len(counts), np.nan)
+    if term is not None:
+        effect, error = solution.effects[term], np.sqrt(solution.uncertainty.effect_variance(term))
+    return {"effect": effect, "low": effect - Z * error, "high": effect + Z * error, "n": counts}
+
+
+def average_design(solution: Solution) -> Floats:
+    """Weights on the coefficients for a rating with average covariates.
+
+    Thresholds share the intercept's weight by how much they move the mean rating, so that one which few ratings
+    pass, and which is poorly known, counts for little.
+    """
+    shares = np.ones(1)
+    if solution.cuts > 1:
+        below = np.cumsum(np.bincount(solution.model.response))[:-1] / len(solution.model.response)
+        shares = below * (1 - below)
+    ones = np.ones(len(solution.model.response))
+    means = [term.sums(ones) / len(ones) for term in solution.model.fixed]
+    return np.concatenate([shares / shares.sum(), *means])
+
+
+def predictor_at(solution: Solution, design: Floats) -> Floats:
+    """The linear predictor for rows of weights like `average_design`'s."""
+    first = 0 if solution.cuts == 1 else solution.cuts
+    return design[..., first:] @ solution.coefficients[first:]
+
+
+def task_scores(solution: Solution, ratings: Ratings, task_term: int | None) -> dict[str, Floats]:
+    """Each task's linear predictor and the ends of its interval.
+
+    It holds everything that belongs to the task, such as its speaker's effect and its condition's. What
+    varies within tasks is set to its average.
+    """
+    model, tasks = solution.model, Term(ratings.task, ratings.n_tasks)
+    rows = np.empty(ratings.n_tasks, dtype=np.int64)
+    rows[ratings.task] = np.arange(ratings.n_ratings)
+
+    design, first = np.tile(average_design(solution), (len(rows), 1)), solution.cuts
+    for term in model.fixed:
+        if belongs_to(term, tasks):
+            design[:, first : first + term.size] = 0
+            design[np.arange(len(rows)), first + term.codes[rows]] = term.take(rows).expand(
+                np.ones(term.size)
+            )
+        first += term.size
+    score = predictor_at(solution, design)
+    own = np.array([belongs_to(term, tasks) for term in model.random])
+    own &= [term.codes is not ratings.worker for term in model.random]
+    for index in np.flatnonzero(own):
+        score += model.random[index].take(rows).expand(solution.effects[index])
+    variance = solution.uncertainty.total_variance(rows, own, design)
+    middle = score
+    if task_term is not None:
+        variance += solution.uncertainty.estimation_variance(task_term)
+        # Cornish and Fisher's term, by which skewness moves both ends of an interval.
+        middle = score + (Z**2 - 1) / 6 * solution.uncertainty.third_moment(task_term) / variance
+    margin = Z * np.sqrt(variance)
+    return {"score": score, "score_low": middle - margin, "score_high": middle + margin}
+
+
+def t_tests(solution: Solution, weights: Floats, covariance: Floats | None = None) -> pd.DataFrame:
+    """For each row of weights on the coefficients, a t test with Satterthwaite's degrees of freedom."""
+    from scipy import special
+
+    estimate = weights @ solution.coefficients
+    covariance = solution.uncertainty.coefficient_covariance if covariance is None else covariance
+    error = np.sqrt(((weights @ covariance) * weights).sum(1))
+    freedom = solution.uncertainty.freedom(weights)
+    margin = special.stdtrit(freedom, (1 + LEVEL) / 2) * error
+    return pd.DataFrame(
+        {
+            "estimate": estimate,
+            "se": error,
+            "df": freedom,
+            "low": estimate - margin,
+            "high": estimate + margin,
+            "p_value": 2 * special.stdtr(freedom, -np.abs(estimate) / error),
+        }
+    )

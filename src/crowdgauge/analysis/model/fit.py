@@ -1,0 +1,182 @@
+"""Fit the crossed model to ratings."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ...errors import InputError, NotEstimableError
+from ...numerics.arrays import Floats
+from ...numerics.crossed.model import Model
+from ...numerics.crossed.solution import Method, Solution, estimate
+from ...options.analysis import ModelOptions
+from ...options.common import CommonOptions
+from ...options.option import takes
+from ...ratings import Ratings, require_ratings
+from ...results import listing
+from . import estimability
+from .fitted import Fit
+from .terms import NamedTerm, Names, fixed_terms, random_terms, without_aliases
+
+# On the logit scale: the prior SD of a separated covariate's effect, and sizes that only separation gives.
+_PRIOR_SD = 3.0
+_ABSURD_SD = 25.0
+_ABSURD_STANDARD_ERROR = 30.0
+
+
+@takes(ModelOptions, CommonOptions)
+def fit(
+    ratings: Ratings,
+    method: str | None = None,
+    fixed: Names = None,
+    groups: Names = None,
+    slopes: Mapping[str, Names] | None = None,
+    worker_noise: bool = False,
+) -> Fit:
+    """Split ratings into a mean, task effects, worker effects and noise.
+
+    Continuous ratings follow y = μ + α[task] + β[worker] + ε (Fernández et al., equation 1). Binary ones put
+    μ + α + β on the logit scale (equation 4), and ordinal ones on the cumulative logit scale.
+
+    Parameters
+    ----------
+    slopes
+        For a group, the covariates whose effect varies over it, as in {"worker": ["vot"]}.
+
+    Returns
+    -------
+    Fit
+        `intercept`, `task_sd`, `worker_sd` and `residual_sd`; `tasks` and `workers` have the effects.
+
+    Raises
+    ------
+    NotEstimableError
+        The ratings cannot identify the model; the message says why and what to collect.
+
+    Examples
+    --------
+    >>> round(cg.fit(cg.example()).task_sd, 2)
+    0.27
+    """
+    chosen = choose_method(ratings, method)
+    estimability.check_crossing(ratings)
+    terms = random_terms(ratings, groups, slopes), fixed_terms(ratings, fixed)
+    return fit_terms(ratings, chosen, *terms, worker_noise=worker_noise)
+
+
+def choose_method(ratings: Ratings, method: str | None) -> Method:
+    require_ratings(ratings)
+    if (scale := ratings.scale.scored(ratings.labels)) is None:
+        raise InputError(
+            "The labels have no order, so there is no score to model. Use aggregate to find each task's label, "
+            'or read the ratings with the scale "ordinal" if they run from low to high.',
+            "scale",
+        )
+    known = scale.methods
+    chosen = known[0] if method in (None, "auto") else str(method).lower()
+    if chosen not in known:
+        raise InputError(
+            f"No method {method!r} for {ratings.scale} ratings. Use one of: {listing(known)}.", "method"
+        )
+    return cast(Method, chosen)
+
+
+def fit_terms(
+    ratings: Ratings,
+    method: Method,
+    random: list[NamedTerm],
+    fixed: list[NamedTerm],
+    worker_noise: bool = False,
+) -> Fit:
+    """Fit given terms, leaving out those that the ratings cannot identify."""
+    linear = method in ("reml", "ml")
+    if worker_noise and not linear:
+        raise InputError(
+            'A noise level per worker needs the ratings as numbers: use the method "reml".', "method"
+        )
+    estimability.check_variation(ratings)
+    fixed, aliases = without_aliases(fixed, ratings.n_ratings) if fixed else ([], [])
+    random, notes = estimability.identified(random, fixed)
+    if aliases:
+        notes.append(f"Left out, because other covariates determine them: {listing(aliases)}.")
+    estimability.check_size(ratings, random, fixed)
+
+    response = (
+        ratings.values if linear else np.cumsum(np.bincount(ratings.response) > 0)[ratings.response] - 1
+    )
+    model = Model(response, tuple(named.term for named in random), tuple(named.term for named in fixed))
+    noise: Floats | None = None
+    try:
+        if not linear:
+            solution = _fit_categories(ratings, model, method, random, fixed, notes)
+        elif worker_noise:
+            from ...numerics.crossed.noise import estimate_with_noise
+
+            solution, noise = estimate_with_noise(model, method, ratings.worker)
+        else:
+            solution = estimate(model, method)
+    except np.linalg.LinAlgError as error:
+        raise NotEstimableError(
+            "The ratings do not determine this model. Use fewer covariates or groups, or collect more ratings."
+        ) from error
+    if linear and not solution.variances.any():
+        raise NotEstimableError(
+            f"Complete separation: every rating follows exactly from {listing([named.name for named in fixed])}, "
+            "so no variation is left by which to judge an effect."
+        )
+    return Fit(ratings, method, tuple(random), tuple(fixed), solution, noise, tuple(notes))
+
+
+def _fit_categories(
+    ratings: Ratings,
+    model: Model,
+    method: Method,
+    random: list[NamedTerm],
+    fixed: list[NamedTerm],
+    notes: list[str],
+) -> Solution:
+    """Fit on the logit scale, where perfect prediction sends an estimate to infinity."""
+    categories = np.asarray(model.response, dtype=int)
+    estimability.check_disagreement(categories, random)
+    causes = estimability.separated_levels(ratings, categories, fixed)
+    solution = None if causes else _attempt(model, method)
+    if fixed and (solution is None or _separated(solution)):
+        solution = _attempt(replace(model, fixed_precision=_prior(model)), method)
+        cause = listing(causes, 3) or "the model predicts some ratings perfectly"
+        notes.append(
+            f"Separation: {cause}. The ratings give only a lower bound for such an effect, so a normal prior with "
+            f"SD {_PRIOR_SD:g} logits keeps it finite. Trust its direction and the near end of its interval, not "
+            "its size."
+        )
+    if solution is None or _absurd(solution):
+        raise estimability.UnanimousError(
+            "The ratings are unanimous, or follow from the task and the worker, so often that the SDs have no "
+            'usable estimate on the logit scale. Collect more ratings, or fit them as numbers by the method "reml".'
+        )
+    return solution
+
+
+def _attempt(model: Model, method: Method) -> Solution | None:
+    """None if the effects run away."""
+    try:
+        return estimate(model, method)
+    except np.linalg.LinAlgError:
+        return None
+
+
+def _separated(solution: Solution) -> bool:
+    variances = solution.uncertainty.conditional_covariance.diagonal()[solution.cuts :]
+    return not solution.converged or variances.max() > _ABSURD_STANDARD_ERROR**2 or _absurd(solution)
+
+
+def _absurd(solution: Solution) -> bool:
+    added = solution.variances * [term.mean_square() for term in solution.model.random]
+    return bool(added.max() > _ABSURD_SD**2)
+
+
+def _prior(model: Model) -> Floats:
+    """A precision that gives every difference between two levels the same SD, whichever level comes first."""
+    from scipy.linalg import block_diag
+
+    return block_diag(*(np.eye(term.size) - 1 / (term.size + 1) for term in model.fixed)) * 2 / _PRIOR_SD**2

@@ -1,0 +1,281 @@
+"""A fitted crossed model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from ...numerics.arrays import Floats
+from ...numerics.crossed.model import LOGISTIC_VARIANCE
+from ...numerics.crossed.solution import Method, Solution
+from ...ratings import Ratings
+from ...results import Interval, Result, Z, listing, number, plain
+from ...scales.scale import Scale
+from . import estimates, findings
+from .r_call import RCall
+from .terms import NamedTerm, to_given_units
+
+METHOD_NAMES = {
+    "reml": "restricted maximum likelihood (REML)",
+    "ml": "maximum likelihood",
+    "quadrature": "adaptive quadrature",
+    "laplace": "the Laplace approximation",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Result):
+    """Variance components, and task and worker effects. Tables and intervals are worked out on first use.
+
+    Unless the fit is `linear`, effects, SDs and coefficients are on the logit scale.
+    """
+
+    ratings: Ratings
+    method: Method
+    random: tuple[NamedTerm, ...]
+    fixed: tuple[NamedTerm, ...]
+    solution: Solution
+    worker_noise: Floats | None
+    """Each worker's noise variance relative to the residual's, if those were estimated."""
+    changes: tuple[str, ...]
+    """Notes on how the model departs from the one that was asked for."""
+
+    @property
+    def scale(self) -> Scale:
+        return self.ratings.scale
+
+    @property
+    def linear(self) -> bool:
+        return self.method in ("reml", "ml")
+
+    @property
+    def converged(self) -> bool:
+        return self.solution.converged
+
+    @property
+    def deviance(self) -> float:
+        """−2 log-likelihood, or the REML criterion."""
+        rescaling = np.log(self._to_given.diagonal()).sum() if self.method == "reml" else 0.0
+        return self.solution.deviance - 2 * float(rescaling)
+
+    @cached_property
+    def _to_given(self) -> Floats:
+        """The solution's covariates are centred and scaled. These rows of weights undo that."""
+        return to_given_units(self.fixed, self.solution.cuts)
+
+    @cached_property
+    def _cuts(self) -> Floats:
+        """The intercept, or minus each threshold, where every covariate is zero."""
+        return self._to_given[: self.solution.cuts] @ self.solution.coefficients
+
+    @property
+    def intercept(self) -> float:
+        """0 for an ordinal model, whose thresholds take its place."""
+        return float(self._cuts[0]) if self.solution.cuts == 1 else 0.0
+
+    @property
+    def intercept_se(self) -> float:
+        """The standard error of the ratings' overall level, allowing for both tasks and workers."""
+        design = estimates.average_design(self.solution)
+        return float(np.sqrt(design @ self.solution.uncertainty.coefficient_covariance @ design))
+
+    @cached_property
+    def categories(self) -> tuple[str, ...]:
+        """The labels that were used, from low to high."""
+        return () if self.linear else tuple(self.ratings.labels[code] for code in self._used)
+
+    @cached_property
+    def _used(self) -> list[int]:
+        return np.flatnonzero(np.bincount(self.ratings.response)).tolist()
+
+    @property
+    def thresholds(self) -> tuple[float, ...]:
+        """For ordinal ratings, P(y ≤ categories[k]) = logistic(thresholds[k] − intercept − effects)."""
+        if self.linear or not self.scale.has_grades:
+            return ()
+        return tuple((self.intercept - self._cuts).tolist())
+
+    def expected(self, predictor: Floats) -> Floats:
+        """The mean rating, or the chance of the higher of two labels, at each linear `predictor`."""
+        if self.linear:
+            return predictor
+        values = self.ratings.as_scores().label_values[self._used]
+        mean = np.full(np.shape(predictor), values[0])
+        for gap, threshold in zip(np.diff(values), self.thresholds or (0.0,), strict=True):
+            mean += gap * (1 + np.tanh((predictor - threshold) / 2)) / 2
+        return mean
+
+    def expected_in_solution(self, predictor: Floats) -> Floats:
+        """`expected` for a predictor from `solution`, whose thresholds are those at the covariates' means."""
+        shift = self.solution.coefficients[0] - self._cuts[0] if self.solution.cuts > 1 else 0.0
+        return self.expected(predictor + shift)
+
+    def position(self, term: str) -> int | None:
+        """Where a random term is in the solution; None if the model does not have it."""
+        return next((index for index, named in enumerate(self.random) if named.name == term), None)
+
+    def sd(self, term: str) -> float:
+        """A random term's SD; 0 if it was left out as not estimable."""
+        index = self.position(term)
+        return 0.0 if index is None else float(self.solution.variances[index] ** 0.5)
+
+    @property
+    def task_sd(self) -> float:
+        return self.sd("task")
+
+    @property
+    def worker_sd(self) -> float:
+        return self.sd("worker")
+
+    @property
+    def residual_sd(self) -> float:
+        """On the logit scale this is the standard logistic's, π/√3."""
+        return float((self.solution.variances[-1] if self.linear else LOGISTIC_VARIANCE) ** 0.5)
+
+    @property
+    def probability_sds(self) -> dict[str, float]:
+        """For a logit fit, each SD divided by 4: its size in probability where the curve is steepest."""
+        return {} if self.linear else {named.name: self.sd(named.name) / 4 for named in self.random}
+
+    def _by_term(self, variances: Floats) -> pd.DataFrame:
+        """Rows of the solution's variances, with a column for each term and the residual."""
+        names = [named.name for named in self.random]
+        table = pd.DataFrame(variances[:, : len(names)], columns=names)
+        table = table.reindex(columns=list(dict.fromkeys(["task", "worker", *names])), fill_value=0.0)
+        table.insert(table.shape[1], "residual", variances[:, -1] if self.linear else LOGISTIC_VARIANCE, True)
+        return table.rename_axis(columns="term")
+
+    @cached_property
+    def variances(self) -> pd.Series:
+        return self._by_term(self.solution.variances[None]).iloc[0].rename("variance")
+
+    def variance_draws(self, n: int = 2000, seed: int = 0) -> pd.DataFrame:
+        """Plausible variances given the ratings, a row per draw, for the interval of any function of them."""
+        return self._by_term(self.solution.uncertainty.variance_draws(n, seed))
+
+    @cached_property
+    def components(self) -> pd.DataFrame:
+        """Each term's SD with its 95% interval. A term that was left out has no interval."""
+        ends = self.solution.uncertainty.variances_at(np.array([[-Z], [Z]]))
+        sds = self._by_term(np.vstack([self.solution.variances, ends])) ** 0.5
+        sds.loc[1:, [term for term in ("task", "worker") if self.position(term) is None]] = np.nan
+        return sds.set_axis(["sd", "low", "high"]).T
+
+    @cached_property
+    def r2_conditional(self) -> float:
+        """The share of variance that covariates and random effects explain (Nakagawa and Schielzeth)."""
+        sizes = [named.term.mean_square() for named in self.random]
+        explained = self.solution.variances[: len(sizes)] @ sizes + self.solution.fixed_part().var()
+        return float(explained / (explained + self.residual_sd**2))
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """The intercept or thresholds, and the covariates: estimate, se, df, low, high and p_value."""
+        cuts, signs = self.solution.cuts, np.ones(len(self.solution.coefficients))
+        names = ["intercept"]
+        if cuts > 1:
+            names = [f"{low}|{high}" for low, high in zip(self.categories, self.categories[1:], strict=False)]
+            signs[:cuts] = -1
+        names += [label for named in self.fixed for label in named.labels]
+        return estimates.t_tests(self.solution, signs[:, None] * self._to_given).set_axis(
+            pd.Index(names, name="term")
+        )
+
+    @property
+    def task_effects(self) -> Floats:
+        """The `effect` column of `tasks`, without the cost of its intervals."""
+        index = self.position("task")
+        return np.zeros(self.ratings.n_tasks) if index is None else self.solution.effects[index]
+
+    @cached_property
+    def tasks(self) -> pd.DataFrame:
+        """Each task's `score` from an average worker, on the response scale, and its random `effect`."""
+        ends = estimates.task_scores(self.solution, self.ratings, self.position("task"))
+        scores = {name: self.expected_in_solution(values) for name, values in ends.items()}
+        effects = estimates.effects(self.solution, self.position("task"), self.ratings.task_counts)
+        return pd.DataFrame({**scores, **effects}, index=self.ratings.task_index)
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        """Each worker's bias: how much higher than an average worker they rate the same task."""
+        columns = estimates.effects(self.solution, self.position("worker"), self.ratings.worker_counts)
+        if self.worker_noise is not None:
+            columns["noise_sd"] = self.residual_sd * np.sqrt(self.worker_noise)
+        return pd.DataFrame(columns, index=self.ratings.worker_index)
+
+    def effects(self, term: str) -> pd.DataFrame:
+        """The effects of any random term, such as a speaker's."""
+        index = self.position(term)
+        if index is None:
+            raise InputError(
+                f"No random term {term!r}. The model has: {listing([n.name for n in self.random])}."
+            )
+        named = self.random[index]
+        columns = estimates.effects(self.solution, index, np.bincount(named.term.codes))
+        return pd.DataFrame(columns, index=pd.Index(named.labels, name=term))
+
+    @cached_property
+    def fitted(self) -> Floats:
+        """What the model expects of each rating, on the response scale."""
+        return self.expected_in_solution(self.solution.predictor())
+
+    @property
+    def observed(self) -> Floats:
+        """Each rating as a number on the response scale."""
+        return self.ratings.as_scores().values
+
+    @property
+    def residuals(self) -> Floats:
+        return self.observed - self.fitted
+
+    @cached_property
+    def in_r(self) -> RCall:
+        """The same model in R: the call's `text`, a `note` on it, and a `script()` that holds the ratings."""
+        return RCall(self)
+
+    @property
+    def formula(self) -> str:
+        """The same model in R."""
+        return self.in_r.text
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The notes that bear on any conclusion from the fit."""
+        failure = "The fit did not converge, so do not rely on it. Try fewer covariates or groups."
+        return self.changes if self.converged else (*self.changes, failure)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """Findings such as a zero variance or a disconnected design."""
+        found = findings.zero_variances(self), findings.disconnection(self), findings.alike_repeats(self)
+        return tuple(chain(self.warnings, *found))
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        own = {name: getattr(self, name) for name in ("components", "coefficients", "tasks", "workers")}
+        return own | {
+            n.name: self.effects(n.name) for n in self.random if n.name not in ("task", "worker", *own)
+        }
+
+    def summary(self) -> str:
+        scale = "" if self.linear else ", on the logit scale"
+        lines = [f"Crossed random-effects model, fitted by {METHOD_NAMES[self.method]}{scale}."]
+        for term, row in self.components.iterrows():
+            if term in ("task", "worker") and self.position(term) is None:
+                lines.append(f"  SD, {term}: not estimable")
+            elif self.linear or term != "residual":
+                lines.append(f"  SD, {term}: {Interval(*row)}")
+        for term, row in self.coefficients.head(30).iterrows():
+            lines.append(f"  {term}: {Interval(row['estimate'], row['low'], row['high'])}")
+        lines.append(f"  Share of variance explained (conditional R²): {number(self.r2_conditional)}")
+        return "\n".join([*lines, *self.notes])
+
+    def to_dict(self) -> dict[str, Any]:
+        names = (
+            "scale method converged formula deviance intercept thresholds task_sd worker_sd residual_sd "
+            "probability_sds r2_conditional components coefficients notes"
+        )
+        return {name: plain(getattr(self, name)) for name in names.split()}

@@ -1,0 +1,230 @@
+"""A fit as an R call on the user's own table, and as a script that holds the ratings too.
+
+R's defaults would change the model: it sorts levels by the locale's alphabet and reads codes as numbers. So the
+call converts each column itself, whether the table holds it as text, as numbers or as a factor.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from ...numerics.arrays import Ints, Texts
+from ...ratings import Ratings
+from .terms import NamedTerm
+
+if TYPE_CHECKING:
+    from .fitted import Fit
+
+SCRIPT_NAME = "model.R"
+
+_ROLES = ("task", "worker", "response")
+_RESERVED = re.compile(
+    r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_[a-z]+_)?"
+)
+_LOGICAL = dict.fromkeys(("T", "TRUE", "True", "true"), "TRUE") | dict.fromkeys(
+    ("F", "FALSE", "False", "false"), "FALSE"
+)
+
+
+class RCall:
+    """`orders` gives the levels of a column in another order than the fit's, the baseline first."""
+
+    def __init__(self, fit: "Fit", orders: Mapping[str, Sequence[str]] | None = None) -> None:
+        self._fit, self._ratings, self._orders = fit, fit.ratings, orders or {}
+        columns = dict.fromkeys(column for named in (*fit.fixed, *fit.random) for column in named.columns)
+        self._sources = _source_names(fit.ratings, ["response", *columns])
+        # read.csv alters names unless it is told not to. Altering them in the call serves both kinds of table.
+        known = {*self._sources.values(), *fit.ratings.covariates}
+        self._alters = (
+            any(_syntactic(name) != name for name in self._sources.values())
+            and all(map(str.isascii, self._sources.values()))
+            and len(set(map(_syntactic, known))) == len(known)
+        )
+        self._variables: dict[str, str] = {}
+        self._checks: dict[str, None] = {}
+        self.text = self._call()
+
+    @property
+    def note(self) -> str:
+        """What the call needs, and where R's estimates must differ."""
+        rows = f"data has a row for each rating{' that was kept' * bool(self._ratings.account.dropped)}"
+        return " ".join(
+            [
+                f"There, {rows}. Saved results include {SCRIPT_NAME}, with the call and its data.",
+                *self._gaps(),
+            ]
+        )
+
+    def _gaps(self) -> Iterator[str]:
+        fit = self._fit
+        if fit.method == "quadrature":
+            yield "R's estimates are those of the method laplace, so they differ from crowdgauge's."
+        if fit.worker_noise is not None:
+            yield "R gives all workers one noise level, so its estimates differ from crowdgauge's."
+        if fit.solution.model.fixed_precision is not None:
+            yield "R has no prior against separation, so its estimates differ from crowdgauge's."
+
+    def script(self) -> str:
+        """The ratings stand in the script as codes, so that no file is left for R to find or misread."""
+        lines = [
+            " ".join(["# The ratings and the model that crowdgauge fitted.", *self._gaps()]),
+            f"library({'ordinal' if self.text.startswith('clmm') else 'lme4'})",
+            "data <- list()",
+        ]
+        for column, source in self._sources.items():
+            codes, levels = self._coded(column)
+            rows = np.array_split(codes + 1, len(codes) // 50 + 1)
+            positions = "\n".join(" ".join(map(str, row.tolist())) for row in rows)
+            values = ",\n  ".join(map(_string, levels))
+            lines.append(
+                f'data[[{_string(source)}]] <- c(\n  {values}\n)[scan(quiet = TRUE, text = "\n{positions}")]'
+            )
+        if not self._ratings.scale.has_votes:
+            response = f"data[[{_string(self._sources['response'])}]]"
+            lines.append(f"{response} <- as.numeric({response})")
+        return "\n".join(
+            [*lines, "data <- list2DF(data)", f"model <- {self.text}", "print(summary(model))", ""]
+        )
+
+    def _coded(self, column: str) -> tuple[Ints, Iterable[str]]:
+        ratings = self._ratings
+        if column != "response":
+            return ratings.factor(column)
+        if ratings.labels:
+            return ratings.response, ratings.labels
+        values, codes = np.unique(ratings.response, return_inverse=True)
+        return codes, map(repr, values.tolist())
+
+    def _call(self) -> str:
+        fit = self._fit
+        response = self._variable("response", self._response())
+        fixed = [
+            ":".join(self._variable(name, self._covariate(name, named)) for name in named.columns)
+            for named in fit.fixed
+        ]
+        terms = " + ".join([*(fixed or ["1"]), *map(self._random, fit.random)])
+        changes = [f"{name} = {value}" for value, name in self._variables.items() if name != value]
+        data = "data.frame(data)" if self._alters else "data"
+        data = f"transform({data}, {', '.join(changes)})" if changes else data
+        function, options = "lmer", ["REML = FALSE"] * (fit.method == "ml")
+        if fit.solution.cuts > 1:
+            function = "clmm"
+        elif not fit.linear:
+            # With its default tolerance, glmer stops short of its own optimum.
+            function, options = "glmer", ["family = binomial", "control = glmerControl(tolPwrss = 1e-12)"]
+        if self._checks or self._ratings.account.dropped:
+            data = self._guarded(data)
+        elif changes:
+            options.append("na.action = na.fail")
+        return f"{function}({', '.join([f'{response} ~ {terms}', f'data = {data}', *options])})"
+
+    def _guarded(self, data: str) -> str:
+        """R must stop, and not fit other rows, if the table is not what was analysed."""
+        rows = f"na.omit({data}[c({', '.join(map(_string, self._variables.values()))})])"
+        check = " && ".join([f"nrow(rows) == {self._ratings.n_ratings}", *self._checks])
+        message = _string(f"These are not the ratings that crowdgauge analysed. Run {SCRIPT_NAME}.")
+        return f"local({{ rows <- {rows}; stopifnot({message} = {check}); rows }})"
+
+    def _response(self) -> str:
+        fit, ratings = self._fit, self._ratings
+        if not ratings.scale.has_votes:
+            return self._number("response") if ratings.account.dropped else self._column("response")
+        if not fit.linear:
+            return self._factor("response", fit.categories, "ordered" if fit.solution.cuts > 1 else "factor")
+        return (
+            f"c({', '.join(map(_literal, ratings.label_values))})[{self._factor('response', ratings.labels)}]"
+        )
+
+    def _covariate(self, column: str, named: NamedTerm) -> str:
+        if column in named.numeric:
+            return self._number(column)
+        return self._factor(column, self._orders.get(column, self._ratings.factor(column)[1].tolist()))
+
+    def _random(self, named: NamedTerm) -> str:
+        if not named.numeric:
+            return f"(1 | {':'.join(map(self._group, named.columns))})"
+        *groups, column = named.columns
+        centre = _literal(np.mean(np.asarray(self._ratings.numeric(column))))
+        slope = self._variable(column, f"{self._number(column)} - {centre}".replace("- -", "+ "), "_centred")
+        return f"(0 + {slope} | {':'.join(map(self._group, groups))})"
+
+    def _group(self, column: str) -> str:
+        fixed = (
+            named for named in self._fit.fixed if column in named.columns and column not in named.numeric
+        )
+        levels = self._ratings.factor(column)[1]
+        if named := next(fixed, None):
+            return self._variable(column, self._covariate(column, named))
+        # lme4 makes factors of its groups, and ordinal does not.
+        value = self._column(column)
+        name = self._variable(column, f"factor({value})" if self._fit.solution.cuts > 1 else value)
+        if "NA" in levels or 0 < len(np.unique(_numbers(levels))) < len(levels):
+            # Unless they are read as text, NA is lost, and ids such as 007 and 7 have become one.
+            self._checks[f"length(unique(rows${name})) == {len(levels)}"] = None
+        return name
+
+    def _factor(
+        self, column: str, levels: Sequence[str], kind: Literal["factor", "ordered"] = "factor"
+    ) -> str:
+        """R reads a column of `01` or `true` as numbers or flags, which no longer equal that text."""
+        flags, numbers = [_LOGICAL.get(level, "") for level in levels], _numbers(levels)
+        if all(flags) and len(set(flags)) == len(levels):
+            value, names = f"as.logical({self._column(column)})", flags
+        elif len(np.unique(numbers)) == len(levels):
+            value, names = self._number(column), list(map(_literal, numbers))
+        else:
+            value, names = f"paste({self._column(column)})", list(map(_string, levels))
+        return f"{kind}({value}, levels = c({', '.join(names)}))"
+
+    def _number(self, column: str) -> str:
+        return f"as.numeric(paste({self._column(column)}))"
+
+    def _column(self, column: str) -> str:
+        source = self._sources[column]
+        return (
+            _syntactic(source) if self._alters or _syntactic(source) == source else f"get({_string(source)})"
+        )
+
+    def _variable(self, column: str, value: str, suffix: str = "") -> str:
+        """The name under which the formula finds `value`. It is syntactic, as R's model code needs."""
+        if value not in self._variables:
+            name = _syntactic(self._sources[column]) + suffix
+            while name in self._variables.values():
+                name += "_"
+            self._variables[value] = name
+        return self._variables[value]
+
+
+def _source_names(ratings: Ratings, columns: Sequence[str]) -> dict[str, str]:
+    """Each column's name in the user's table, if that has a row per rating and a column for each role."""
+    roles = {role: ratings.account.columns.get(role, role) for role in _ROLES}
+    long = roles["response"] != "cells" and len(set(roles.values()) - set(ratings.covariates)) == len(roles)
+    return {column: roles.get(column, column) if long else column for column in columns}
+
+
+def _syntactic(name: str) -> str:
+    """R's `make.names`, for ASCII."""
+    lead = "" if re.match(r"[A-Za-z]|\.(?![0-9.])", name) else "X"
+    return lead + re.sub(r"[^A-Za-z0-9._]", ".", name) + "." * bool(_RESERVED.fullmatch(name))
+
+
+def _string(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    if not escaped.isprintable():
+        escaped = "".join(c if c.isprintable() else f"\\U{{{ord(c):x}}}" for c in escaped)
+    return f'"{escaped}"'
+
+
+def _literal(value: float) -> str:
+    return f"{value:.15g}"
+
+
+def _numbers(levels: Sequence[str] | Texts) -> np.ndarray:
+    """The levels as R would read them if all are numbers, to the digits that it keeps; else nothing."""
+    try:
+        values = np.array([float(_literal(float(level))) for level in levels])
+    except ValueError:
+        return np.array([])
+    return values if np.isfinite(values).all() and "_" not in "".join(levels) else np.array([])

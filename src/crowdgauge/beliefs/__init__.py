@@ -1,0 +1,1 @@
+"""What we believe about tasks and workers, as plain parameters. A `Crowd` holds one such belief."""

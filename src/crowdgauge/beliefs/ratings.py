@@ -1,0 +1,73 @@
+"""What we believe about rated tasks and the workers who rate them."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..checks import one_of, real, settle
+from ..errors import DesignError
+from ..numerics.arrays import Floats
+from ..scales import continuous, scale_named, scales
+from ..scales.scale import RatingScale
+
+
+@dataclass(frozen=True)
+class RatingBelief:
+    """Equations 1 and 4 of Fernández et al.: a rating reflects `mean` + task effect + worker effect.
+
+    Binary and ordinal parameters are on the logit scale, where the noise is standard logistic and an ordinal
+    rating is at most category k with probability logistic(thresholds[k] - mean - effects).
+    """
+
+    scale: RatingScale
+    mean: float
+    task_sd: float
+    worker_sd: float
+    residual_sd: float = 0.0
+    thresholds: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        settle(self, scale=scale_named(one_of(self.scale, "scale", scales(lambda scale: scale.has_scores))))
+        most, parameters = self.scale.largest_effect, self.scale.usual_crowd
+        settle(
+            self,
+            mean=real(self.mean, "mean", least=-most, most=most),
+            task_sd=real(self.task_sd, "task_sd", least=0, most=most),
+            worker_sd=real(self.worker_sd, "worker_sd", least=0, most=most),
+            residual_sd=real(self.residual_sd, "residual_sd", least=0, most=most),
+            thresholds=tuple(real(cut, "thresholds", least=-most, most=most) for cut in self.thresholds),
+        )
+        for name in ("residual_sd", "thresholds"):
+            if getattr(self, name) and name not in parameters:
+                raise DesignError(f"{self.scale.noun.capitalize()} have no {name}. Leave it out.", name)
+        if "residual_sd" in parameters and not (self.task_sd or self.worker_sd or self.residual_sd):
+            raise DesignError("With every SD at 0 all ratings are the same. Give task_sd.", "task_sd")
+        rising = all(lower < upper for lower, upper in pairwise(self.thresholds))
+        if "thresholds" in parameters and not (self.thresholds and rising):
+            raise DesignError("thresholds must rise, one between each pair of categories.", "thresholds")
+
+    @property
+    def variances(self) -> tuple[float, float, float]:
+        """Of tasks, workers and noise, with the ratings as numbers one point apart."""
+        return self.scale.moments(self)[1:]
+
+    def as_scores(self) -> "RatingBelief":
+        """The continuous belief with the same mean and variances."""
+        if not self.scale.has_votes:
+            return self
+        mean, *variances = self.scale.moments(self)
+        task_sd, worker_sd, residual_sd = map(math.sqrt, variances)
+        return RatingBelief(continuous.SCALE, mean, task_sd, worker_sd, residual_sd)
+
+    def draw_effects(self, tasks: int, workers: int, generator: np.random.Generator) -> tuple[Floats, Floats]:
+        """The true effects of `tasks` tasks and of `workers` workers."""
+        normal = generator.standard_normal(tasks + workers)
+        return self.task_sd * normal[:tasks], self.worker_sd * normal[tasks:]
+
+    def draw_responses(self, effects: Floats, generator: np.random.Generator) -> NDArray[Any]:
+        """A response for each sum of effects, in any shape."""
+        return self.scale.draw(self.mean + effects, self, generator)

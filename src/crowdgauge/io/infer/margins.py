@@ -1,0 +1,128 @@
+"""What surrounds the ratings in a wide table: row numbers, means and totals, whatever they are called."""
+
+import re
+from itertools import compress
+
+import numpy as np
+
+from ...errors import InputError
+from ...numerics.arrays import Floats, Ints
+from ...results import listing
+from .. import names
+from ..cells import Cells
+from ..numbers import loose_numbers
+from ..options import SeveralQuestionsError, flag
+from ..table import Table
+from . import margins
+
+
+def require_header(table: Table) -> None:
+    """Refuse a header of numbers that do not count up."""
+    numbers = loose_numbers([names.as_typed(name) for name in table.columns], table.decimal or ".")
+    if table.format != "data frame" and np.isfinite(numbers).all() and (np.diff(numbers) <= 0).any():
+        raise InputError(
+            f"{table.name} starts with a row of ratings. Add a header row that names the columns.", "source"
+        )
+
+
+def require_workers(table: Table, columns: list[str]) -> None:
+    """Refuse columns that plainly are not one worker each."""
+    halves = [re.split(r"[\s_.:-]+(?=[^\W_]+$)", name, maxsplit=1) for name in columns]
+    firsts, lasts = ({half[at] for half in halves} for at in (0, -1))
+    crossed = min(len(firsts), len(lasts)) > 1 and len(firsts) * len(lasts) == len(columns)
+    if crossed and all(map(str.isalpha, lasts)):
+        raise SeveralQuestionsError(
+            f"{table.name} seems to hold several measures for each worker: {listing(columns, 6)}. Choose one, "
+            f"as in {flag('response', '*' + min(lasts))}, or give '*' if each column is a worker.",
+            [f"*{last}" for last in sorted(lasts)],
+        )
+    values = margins.as_matrix(table.take(np.arange(min(len(table), 200))), columns)
+    # Rankings also add up to one number, but are the same numbers in every row.
+    varied = len(np.unique(np.sort(values, axis=1), axis=0)) > 1
+    if len(values) > 3 and varied and values.min() == 0 and np.ptp(values.sum(axis=1)) == 0:
+        raise InputError(
+            f"{table.name}: every row adds up to {values[0].sum():g}, so {listing(columns, 6)} seem to count "
+            f"votes. Give each worker's own ratings, or {flag('response', '*')} if each column is a worker.",
+            "response",
+        )
+
+
+_TOTALS = re.compile(
+    r"((grand|overall) )?(totals?|sum|mean|average|avg|median|sd|std|stdev)( (rating|score)s?)?:?"
+)
+_LAST_LINES = 8
+"""Means and totals are looked for among this many of the last rows and columns."""
+_CHANCE = 1e-4
+
+
+def is_nameless(name: str) -> bool:
+    """Whether a column had no name, as the row numbers that R and pandas write have none."""
+    return bool(re.fullmatch(r"column \d+|Unnamed: \d+(\.\d+)?|\.\.\.\d+", name))
+
+
+def without_margins(table: Table, columns: list[str]) -> list[str]:
+    """`columns` without one that counts the rows, and without means or totals and what follows them."""
+    values = as_matrix(table.take(np.arange(min(len(table), 200))), columns)
+    counts = (np.diff(values, axis=0) == 1).all(axis=0)
+    # Rankings that are sorted by one worker count up too, but then the others have the same numbers.
+    ranked = (np.diff(np.sort(values, axis=0), axis=0) == 1).all(axis=0)
+    if len(values) > 5 and (~counts).sum() > 1 and not (ranked & ~counts).any():
+        columns, values = list(compress(columns, ~counts)), values[:, ~counts]
+    return columns[: _first_summary(values.T)]
+
+
+def drop_totals(table: Table, ids: Cells, columns: list[str]) -> Table:
+    """The table without the rows at its foot that sum up or explain those above."""
+    values = as_matrix(table, columns[:20])
+    empty = np.logical_and.reduce([table.columns[name].blank() for name in columns])
+    named = ids.flags(lambda text: _TOTALS.fullmatch(text.casefold())) | empty
+    if (ends := ids.flags(lambda text: text.casefold() in ("min", "max"))).sum() == 2:  # Max alone is a name.
+        named |= ends
+    if np.isfinite(values).any():
+        named[_legend(table, columns)] = True
+    foot = np.logical_and.accumulate(named[::-1])[::-1]
+    foot[_first_summary(values[~foot]) :] = True
+    if not (totals := foot & ~empty).any():
+        return table
+    titles = listing(ids.take(totals).filled) or "no name"
+    note = f"Not read as ratings: {table.place(totals)}"
+    return table.drop(totals, "below the table").quoting(f"{note} ({titles}).", f"{note}.")
+
+
+def as_matrix(table: Table, columns: list[str]) -> Floats:
+    """The numbers in `columns`, with NaN for anything else."""
+    cells = (table.columns[name] for name in columns)
+    return np.column_stack([loose_numbers(part.texts, table.decimal or ".")[part.codes] for part in cells])
+
+
+def _legend(table: Table, columns: list[str]) -> Ints:
+    """The rows below the last empty one, if they are a few and hold words only."""
+    gaps = np.flatnonzero(np.diff(table.rows) > 1)
+    below = np.arange(gaps[-1] + 1 if len(gaps) else len(table), len(table))
+    worded = 1 < len(below) <= 2 * _LAST_LINES and np.isnan(as_matrix(table.take(below), columns)).all()
+    return below if worded else below[:0]
+
+
+def _first_summary(lines: Floats) -> int:
+    """The position of the first line that is the mean or sum of those before it, or else their number."""
+    last = range(max(2, len(lines) - _LAST_LINES), len(lines))
+    return next((at for at in last if _summarises(lines[at], lines[:at])), len(lines))
+
+
+def _summarises(line: Floats, before: Floats) -> bool:
+    """Whether `line` is the mean or the sum of `before`, more exactly than a worker could be by chance."""
+    highest = np.fmax.reduce(before)
+    spread = highest - np.fmin.reduce(before)
+    telling = np.isfinite(line) & (spread > 0)  # Where all agree, any good worker gives the mean.
+    line, before, highest, spread = line[telling], before[:, telling], highest[telling], spread[telling]
+    step = 10.0 ** -next((digits for digits in range(6) if (line.round(digits) == line).all()), 6)
+    total = np.nansum(before, axis=0)
+    mean = total / np.isfinite(before).sum(axis=0)
+    # Whole numbers are not taken for means, since a good worker often gives just those.
+    means = [(mean, spread)] if step < 1 else []
+    for expected, span in ((total, total - highest), *means):
+        fits = np.abs(line - expected) <= 0.501 * step
+        # Where the means of rows and columns meet, one cell need not fit.
+        if (~fits).sum() <= (len(line) > 4) and np.prod(step / np.maximum(span[fits], step)) < _CHANCE:
+            return True
+    return False

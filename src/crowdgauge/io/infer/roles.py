@@ -1,0 +1,184 @@
+"""Which columns are the task, the worker and the response."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...errors import InputError
+from ...results import listing
+from .. import names
+from ..cells import Cells, constant, joined, same_grouping, varies_within
+from ..numbers import NOT_AVAILABLE, loose_numbers
+from ..options import ROLES, ReadOptions, flag
+from ..table import Table
+
+FILE = "file name"
+"""The column that stands for the worker where each has a file of their own."""
+
+_MEANING = {"task": "says what was rated", "worker": "says who rated", "response": "holds the ratings"}
+
+
+def candidates(table: Table, options: ReadOptions) -> dict[str, list[str]]:
+    """For each role, the column that the user or the format names, or else those whose names fit best."""
+    named = {role: name for role in ROLES if (name := getattr(options, role) or table.roles.get(role))}
+    found = {role: [table.find(name) or name] for role, name in named.items()}
+    taken = {name for (name,) in found.values()}
+    for role in ("worker", "response", "task"):
+        if role in found:
+            continue
+        if role in table.columns and role not in taken and len(table.columns) == 3:
+            found[role] = [role]
+        else:
+            found[role] = best_named(table, [name for name in table.shown() if name not in taken], role)
+        taken.update(found[role])
+    return found
+
+
+def as_long(table: Table, options: ReadOptions, found: dict[str, list[str]], file: str | None) -> Table:
+    """The columns task, worker, response and perhaps gold, then the covariates.
+
+    `file` names the table if it is one of several, each of which may be one worker's.
+    """
+    if not found["response"] and found["task"] and found["worker"]:
+        found = {**found, "response": _only_other(table, found)}
+    if file and not found["worker"] and len(found["task"]) == 1 and _few_repeats(table, found["task"][0]):
+        found = {**found, "worker": [FILE]}
+        table = table.adding({FILE: constant(file, len(table))})
+    roles, columns, used = {}, {}, []
+    for role in ROLES:
+        if len(found[role]) != 1:
+            raise ask(
+                table, role, found[role], [name for other in ROLES if other != role for name in found[other]]
+            )
+        columns[role], parts = named_cells(table, found[role][0], role)
+        roles[role] = ",".join(parts)
+        used += parts if len(parts) == 1 else []
+    if len(set(used)) < len(used):
+        raise InputError(f"Task, worker and response need a column each, not {listing(used)}.", "response")
+    if len(used) < len(table.columns):
+        table = _second_look(table, options, roles, columns)
+    return _with_other_columns(table, roles, columns, used, options.keep)
+
+
+def named_cells(table: Table, wanted: str, option: str) -> tuple[Cells, list[str]]:
+    """The column called `wanted`, or an id joined from the columns that it lists, and their names."""
+    if wanted in table.columns:
+        return table.columns[wanted], [wanted]
+    several = "," in wanted and option != "response" and not table.find(wanted)
+    parts = [table.require(name.strip(), option) for name in (wanted.split(",") if several else [wanted])]
+    return joined(*(table.columns[name] for name in parts)), parts
+
+
+def ask(table: Table, role: str, rivals: list[str], taken: list[str]) -> InputError:
+    """The message for a role that no column, or more than one, could play."""
+    if rivals:
+        problem = f"it is not clear which of these columns {_MEANING[role]}: {listing(rivals, 30)}"
+        return InputError(f"{table.name}: {problem}. Choose with {flag(role)}.", role)
+    others = listing([name for name in table.columns if name not in table.hidden and name not in taken], 30)
+    message = f"{table.name}: it is not clear which column {_MEANING[role]}."
+    if not others:
+        return InputError(f"{message} Add a column called {role}; there are only: {table.listing()}.", role)
+    message += f" Name it with {flag(role)}. Candidates: {others}."
+    if not taken and np.isfinite(loose_numbers(list(table.columns))).any():
+        message += " If these are data, add a header row such as task,worker,response."
+    if role != "response" and not table.roles:
+        message += (
+            f" If the table has a column per worker, use {flag('layout', 'task-rows')}; "
+            "if it has a column per task, worker-rows."
+        )
+    return InputError(message, role)
+
+
+def is_free_text(cells: Cells) -> bool:
+    """Whether a column holds comments, ids or times: words that seldom recur."""
+    words = [text for text in cells.filled if text.casefold() not in NOT_AVAILABLE]
+    if len(words) < 8 or np.isfinite(loose_numbers(words[:200], ".")).mean() > 0.5:
+        return False
+    once = sum(
+        count == 1 and bool(text) for text, count in zip(cells.texts, cells.counts.tolist(), strict=True)
+    )
+    return once > 0.25 * (~cells.blank()).sum() and "|" not in "".join(words)
+
+
+def is_remarks(name: str, cells: Cells, tasks: Cells) -> bool:
+    """Whether a column holds what workers wrote. Free text that is the same for a whole task is the task's."""
+    return names.is_comment(name) or (is_free_text(cells) and varies_within(cells, tasks))
+
+
+def best_named(table: Table, columns: list[str], role: str) -> list[str]:
+    ranks = {name: rank for name in columns if (rank := names.rank(name, role)) is not None}
+    if len(ranks) > 1 and role == "response":
+        ranks = {
+            name: rank for name, rank in ranks.items() if not rank or table.columns[name].filled
+        } or ranks
+    elif len(ranks) > 1:  # A column called task may only name the experiment.
+        varied = {name: rank for name, rank in ranks.items() if len(table.columns[name].texts) > 1}
+        ranks = varied if min(varied.values(), default=3) < 2 or 0 not in ranks.values() else ranks
+    best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
+    if len(best) > 1 and all(same_grouping(table.columns[best[0]], table.columns[name]) for name in best[1:]):
+        return best if role == "response" else best[:1]
+    return best
+
+
+def _only_other(table: Table, found: dict[str, list[str]]) -> list[str]:
+    """The one column that is left beside the task and the worker, if there is just one."""
+    ids = {part.strip() for name in (*found["task"], *found["worker"]) for part in (name, *name.split(","))}
+    others = [name for name in table.shown() if name not in ids and not names.is_context(name)]
+    return others if len(others) == 1 and not is_free_text(table.columns[others[0]]) else []
+
+
+def _few_repeats(table: Table, task: str) -> bool:
+    """Whether a file could be one worker's: its tasks do not recur, or no column is left to name several."""
+    tasks = named_cells(table, task, "task")[0]
+    return len(table.columns) == 2 or len(tasks.texts) > len(table) / 1.5
+
+
+def _second_look(
+    table: Table, options: ReadOptions, roles: dict[str, str], columns: dict[str, Cells]
+) -> Table:
+    """Question a column that was chosen by its name, where its values speak against it."""
+    others = [name for name in table.shown() if name not in roles.values()]
+    task, response, settled = columns["task"], columns["response"], "response" in table.roles
+    if not options.response and not settled and names.rank(roles["response"], "response"):
+        # A label that is the same for every worker may be the stimulus's own.
+        rivals = [
+            name for name in others if names.rank(name, "response") and varies_within(table[name], task)
+        ]
+        if rivals and not varies_within(response, task):
+            raise ask(table, "response", [roles["response"], *rivals], [])
+    if options.task or settled:
+        return table
+    if (
+        others and names.key(roles["task"]) == "id" and len(task.texts) == len(table) > 1
+    ):  # It numbers the rows.
+        raise ask(table, "task", [roles["task"], *others], [])
+    for name in others:
+        if names.splits_tasks(name) and varies_within(table.columns[name], task):
+            finer = flag("task", f"{roles['task']},{name}")
+            return table.noting(
+                f"One task spans several values of {name}. To score each of them, use {finer}."
+            )
+    return table
+
+
+def _with_other_columns(
+    table: Table, roles: dict[str, str], columns: dict[str, Cells], used: list[str], keep: tuple[str, ...]
+) -> Table:
+    """The `columns` of the three roles, followed by the gold and the covariates."""
+    others = [name for name in table.shown() if name not in used]
+    golds = [name for name in others if names.is_gold(name)]
+    if gold := table.roles.get("gold") or (golds[0] if len(golds) == 1 else None):
+        roles, columns = {**roles, "gold": gold}, {**columns, "gold": table.columns[gold]}
+    kept = [table.require(name, "keep") for name in keep]
+    covariates = {
+        f"{name}_column" if name.casefold() in (*ROLES, "gold") else name: table.columns[name]
+        for name in (*others, *kept)
+        if name != gold and name not in used
+    }
+    personal = [name for name in table.columns if name not in table.hidden and names.is_personal(name)]
+    if left := [name for name in personal if name not in used and name not in kept]:
+        table = table.quoting(
+            f"Personal columns were not kept: {listing(left)}. To keep one, use {flag('keep')}.",
+            "Personal columns were not kept.",
+        )
+    return replace(table, columns=columns | covariates, roles=roles)

@@ -1,0 +1,148 @@
+"""From the text of the answers to a scale, its labels and a response per rating."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...numerics.arrays import Floats, Ints
+from ...scales import ScaleName
+from .. import limits, names
+from ..cells import Cells, as_text, merged
+from ..numbers import NOT_AVAILABLE, parse_numbers
+from ..options import ReadOptions, flag
+from ..table import Table
+from . import strays, wordings
+from .answers import drop_remarks, drop_unrated, with_ticks
+from .codes import MOST_CODES, scale_of_few, scale_of_numbers
+from .labels import Scored, check_label_count, from_declared, from_ticks, from_words, has_ticks
+
+_KINDS = {"choice": "unordered classes", "ordinal": "an ordered scale", "continuous": "a continuous scale"}
+
+
+def score(table: Table, options: ReadOptions) -> Scored:
+    """Put the column `response` on the scale that `options` give, or else on the one that it shows."""
+    if (values := _typed_amounts(table, options)) is not None:
+        blank = np.isnan(values)
+        return _continuous(table.drop(blank, "blank"), values[~blank], None, options.scale)
+    options = _with_category_order(table.columns["response"], options)
+    whole, table = table, drop_unrated(table, options.missing)
+    if options.scale in (None, "multi"):
+        table = with_ticks(table, options.labels, sure=options.scale == "multi")
+    cells = table.columns["response"]
+    if options.scale == "multi" or (options.scale is None and has_ticks(cells)):
+        if len(table) < len(whole):
+            answered = drop_unrated(whole, options.missing, ticks=True)
+            table = with_ticks(answered, options.labels, sure=options.scale == "multi")
+        return from_ticks(table, options.labels)
+    if options.labels and options.scale != "continuous":
+        return from_declared(table, options.labels, options.scale)
+    if options.scale != "choice":
+        values = parse_numbers(cells.texts, options.decimal, table.decimal)
+        if _is_numeric(cells, values, options.scale):
+            return _from_numbers(table, values, options.scale)
+    return from_words(table, options.scale)
+
+
+def _typed_amounts(table: Table, options: ReadOptions) -> Floats | None:
+    """A frame's numbers, if they are plainly continuous and so need not pass through text."""
+    native = table.columns["response"].native
+    if not isinstance(native, np.ndarray) or native.dtype.kind not in "fiu" or native.dtype == np.float32:
+        return None
+    if options.scale not in (None, "continuous") or options.missing or options.labels or not len(native):
+        return None
+    ends = float(np.fmin.reduce(native)), float(np.fmax.reduce(native))
+    if strays.SUSPECTS.intersection(ends):
+        return None
+    if options.scale is None:
+        varied = len({value for value in native[:200].tolist() if value == value}) > MOST_CODES
+        if not varied or names.suggests_classes(table.roles["response"]):
+            return None
+    return None if np.inf in map(abs, ends) else native.astype(float, copy=False)
+
+
+def _with_category_order(cells: Cells, options: ReadOptions) -> ReadOptions:
+    """An ordered categorical in a frame declares its scale."""
+    declares = isinstance(cells.native, pd.Categorical) and cells.native.ordered
+    if declares and not options.labels and options.scale in (None, "ordinal"):
+        labels = (as_text(category).strip() for category in cells.native.categories)
+        return replace(options, labels=tuple(label for label in labels if label not in options.missing))
+    return options
+
+
+def _continuous(table: Table, values: Floats, points: Floats | None, stated: ScaleName | None) -> Scored:
+    if len(values) and max(values.max(), -values.min()) > limits.MAGNITUDE:
+        place = table.place(np.abs(values) > limits.MAGNITUDE)
+        raise limits.LimitError(
+            f"{table.name}: a rating in {place} is beyond ±{limits.MAGNITUDE:g}. Correct it.", "response"
+        )
+    return Scored(strays.without_doubt(table, values, points, bool(stated)), "continuous", values)
+
+
+def _is_numeric(cells: Cells, values: Floats, scale: ScaleName | None) -> bool:
+    """Whether the answers are numbers, perhaps with a remark here and there in place of one."""
+    numeric = np.isfinite(values)
+    if numeric.all() or scale == "continuous":
+        return True
+    if not numeric.any():
+        return False
+    words = [text for text, number in zip(cells.texts, numeric, strict=True) if not number]
+    if all(word.casefold() in NOT_AVAILABLE or wordings.declines(word) for word in words):
+        return True
+    if len(cells.texts) == 2 or (len(cells.texts) <= MOST_CODES and wordings.ordinal_order(cells.texts)):
+        return False
+    if scale is None and numeric.sum() < 3 and np.isin(values[numeric], range(11)).all():
+        return False
+    return bool(numeric.sum() > len(words) or cells.counts[numeric].sum() > cells.counts[~numeric].sum())
+
+
+def _from_numbers(table: Table, values: Floats, scale: ScaleName | None) -> Scored:
+    whole, numeric = table, np.isfinite(values)
+    no_answer = strays.no_answer_codes(values)
+    if scale != "continuous":
+        numeric &= ~no_answer
+    elif no_answer.any():
+        found = ",".join(map(as_text, np.unique(values[no_answer]).tolist()))
+        table = table.noting(
+            f"{found} counts as a rating. If it means no answer, use {flag('missing', found)}."
+        )
+    codes = table.columns["response"].codes
+    if not numeric.all():
+        table = drop_remarks(table, ~numeric[codes])
+        codes = codes[numeric[codes]]
+    if scale == "continuous":
+        return _continuous(table, values[codes], None, scale)
+    points = np.unique(values[numeric])
+    position = np.searchsorted(points, values).astype(np.int32).take(codes)
+    notes: list[str] = []
+    stated = scale
+    if scale is None:
+        scale, notes = _guess(table, points, position)
+    if scale == "choice":  # Among class codes, a word is one more class.
+        return from_words(whole.noting(*notes), scale)
+    strays.require_no_worded_points(whole, values, points)
+    table = table.noting(*notes)
+    if scale == "continuous":
+        return _continuous(table, values[codes], points, stated)
+    table = strays.without_doubt(table, values[codes], points, bool(stated))
+    check_label_count(table, len(points))
+    labels = [as_text(point) for point in points.tolist()]
+    if scale == "binary" and len(labels) != 2:
+        return from_words(table.adding({"response": merged(position, labels)}), scale)
+    return Scored(table, scale, position, tuple(labels))
+
+
+def _guess(table: Table, points: Floats, position: Ints) -> tuple[ScaleName, list[str]]:
+    """The scale of these numbers, and a note if it could have been another."""
+    if len(points) <= 2:
+        return scale_of_few(points.tolist()), []
+    scale, reason = scale_of_numbers(
+        points, position, table.columns["task"].codes, table.roles["response"], table.ordered
+    )
+    if not reason:
+        return scale, []
+    other = "ordinal" if scale == "choice" else "choice"
+    return scale, [
+        f"The numbers {as_text(points[0])} to {as_text(points[-1])} were read as {_KINDS[scale]}, since "
+        f"{reason}. If they are {_KINDS[other]}, use {flag('scale', other)}."
+    ]

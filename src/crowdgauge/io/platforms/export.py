@@ -1,0 +1,208 @@
+"""What describes a platform's export, and the reading that all of them share."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...errors import InputError
+from ...results import listing
+from .. import names
+from ..cells import NO_TICK, constant, merged, varies_within
+from ..filters import where
+from ..infer.roles import FILE, as_long, ask, candidates, is_free_text, is_remarks, named_cells
+from ..options import ReadOptions, SeveralQuestionsError, flag
+from ..table import Table, require_rows
+
+TRUE = ("true", "1", "yes")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a format's own steps may need besides the table."""
+
+    options: ReadOptions
+    file: str
+    several: bool
+
+
+@dataclass(frozen=True)
+class Export:
+    """A platform's format. Columns are given by name, in any letter case, or by a pattern with `*`."""
+
+    name: str
+    signature: tuple[str, ...]
+    """Columns that the export always has."""
+    task: tuple[str, ...] = ()
+    worker: tuple[str, ...] = ()
+    """Candidates for each role, of which the first that is filled in plays it."""
+    answers: tuple[str, ...] = ("*",)
+    """Where the answers are. `*` means that nothing marks them."""
+    inputs: tuple[str, ...] = ("*",)
+    """The requester's columns, which become covariates."""
+    system: tuple[str, ...] = ()
+    """The platform's own columns, which are neither answers nor covariates."""
+    drops: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)
+    """For each reason to leave a row out, the columns and lower-case values that give it."""
+    gold: str = ""
+    """The name of the gold column, with `{}` for the question."""
+    gold_flag: str = ""
+    """A column that is true where the answer itself is gold."""
+    record: tuple[str, ...] = ()
+    """Columns that identify a row, should it be in two downloads."""
+    changed: tuple[str, ...] = ()
+    """Columns with the times at which a row was changed."""
+    status: str = ""
+    """A column that says whether the row's work is finished, or was judged."""
+    blank_is_unasked: bool = False
+    """Whether a blank means that the question was not put, and so never that no box was ticked."""
+    file_per_worker: bool = False
+    """Whether a file that names no worker is one worker's."""
+    prepare: Callable[[Table], Table] | None = None
+    """Turns what is packed into cells into columns."""
+    arrange: Callable[[Table, Context], Table] | None = None
+    """Settles the roles that take more than a name."""
+
+    def fits(self, table: Table) -> bool:
+        keys = set(map(names.key, table.columns))
+        return all(
+            matching(table, [wanted]) if "*" in wanted else names.key(wanted) in keys
+            for wanted in self.signature
+        )
+
+
+def from_export(export: Export, table: Table, options: ReadOptions, file: str, several: bool) -> Table:
+    """The ratings in an export, as `as_long` gives them."""
+    table = opened(export, table, options)
+    if export.arrange:
+        table = export.arrange(table, Context(options, file, several))
+    if "response" not in table.roles:
+        table = table.adding({}, response=_question(export, table, options.response))
+    table = _with_gold(export, table)
+    answers = set() if export.answers == ("*",) else set(matching(table, export.answers))
+    # An unmarked column that differs between workers is another answer, and may be a comment.
+    tasks = named_cells(table, table.roles["task"], "task")[0] if "task" in table.roles else None
+    others = {
+        name for name in table.shown() if name in answers or (tasks and is_remarks(name, table[name], tasks))
+    }
+    table = replace(table, hidden=table.hidden | others)
+    if "worker" not in table.roles and export.file_per_worker:
+        table = table.adding({FILE: constant(file, len(table))}, worker=FILE)
+    settled = replace(options, task=None, worker=None, response=None)
+    long = as_long(table, settled, candidates(table, settled), None)
+    if "" not in (cells := long.columns["response"]).texts:
+        return long
+    if export.blank_is_unasked:
+        return long.drop(cells.blank(), "blank")
+    return long.adding({"response": cells.map(lambda text: text or NO_TICK)})
+
+
+def opened(export: Export, table: Table, options: ReadOptions) -> Table:
+    """The export with its cells unpacked, unwanted rows left out, and the roles that a name settles."""
+    table = replace(table, format=export.name)
+    table = export.prepare(table) if export.prepare else table
+    require_rows(table)
+    own = set(matching(table, (*export.inputs, *export.answers))) - set(matching(table, export.system))
+    table = replace(table, hidden=table.hidden | (table.columns.keys() - own))
+    for reason, tests in export.drops.items():
+        for column, values in tests.items():
+            table = table.drop(has_value(table, column, values), reason)
+    require_rows(table)
+    table = where(table, options.where)
+    for role in ("task", "worker"):
+        usable = (name for name in getattr(export, role) if _is_filled(table, name))
+        if name := getattr(options, role) or next(usable, None):
+            table = table.adding({}, **{role: _resolve(export, table, name)})
+    return table
+
+
+def matching(table: Table, wanted: Iterable[str]) -> list[str]:
+    """The table's columns that are among `wanted`, in the table's order."""
+    keys = {names.key(name) for name in wanted if "*" not in name}
+    patterns = [name for name in wanted if "*" in name]
+    return [
+        name
+        for name in table.columns
+        if names.key(name) in keys or any(names.matches(name, p) for p in patterns)
+    ]
+
+
+def has_value(table: Table, column: str, values: Iterable[str]) -> np.ndarray:
+    """The rows in which `column`, if there is one, holds one of the lower-case `values`."""
+    if not table.find(column):
+        return np.zeros(len(table), dtype=bool)
+    return table[column].flags(lambda text: text.casefold() in values)
+
+
+def finality(status: str) -> int:
+    """How late a status comes: open, finished, turned down, or approved, which can overturn a rejection."""
+    stages = (
+        (*TRUE, "complete"),
+        ("rejected", "returned", "timedout", "screenedout", "expired"),
+        ("approved", "accepted"),
+    )
+    return next((at for at, stage in enumerate(stages, 1) if names.key(status) in stage), 0)
+
+
+def ask_question(table: Table, questions: list[str]) -> InputError:
+    return SeveralQuestionsError(
+        f"{table.name} is an export from {table.format} with more than one question: "
+        f"{listing(questions, 30)}. Choose one with {flag('response')}.",
+        questions,
+    )
+
+
+def closed_questions(table: Table, columns: Iterable[str], or_open: bool = True) -> list[str]:
+    """Those of `columns` that hold something other than free text; with `or_open`, any if there is none."""
+    filled = [name for name in columns if set(table.columns[name].filled) - {NO_TICK}]
+    closed = [name for name in filled if not names.is_comment(name) and not is_free_text(table.columns[name])]
+    varied = [name for name in closed if len(table.columns[name].filled) > 1]  # Not a submit button.
+    return varied or closed or (filled if or_open else [])
+
+
+def _question(export: Export, table: Table, wanted: str | None) -> str:
+    if wanted:
+        return table.require(_resolve(export, table, wanted), "response")
+    ids = {part for name in table.roles.values() for part in name.split(",")}
+    golds = set(matching(table, [export.gold.format("*")])) if "{}" in export.gold else set()
+    shown = set(table.shown()) - ids - golds
+    answers = [name for name in matching(table, export.answers) if name in shown]
+    questions = closed_questions(table, answers, or_open=export.answers != ("*",))
+    if export.answers == ("*",) and "task" in table.roles:
+        tasks = named_cells(table, table.roles["task"], "task")[0]
+        questions = [name for name in questions if varies_within(table.columns[name], tasks)] or questions
+        questions = [
+            name for name in questions if golds and table.find(export.gold.format(name))
+        ] or questions
+    if len(questions) > 1:
+        raise ask_question(table, questions)
+    if not questions:
+        raise ask(table, "response", [], list(ids))
+    return questions[0]
+
+
+def _prefixes(export: Export) -> list[str]:
+    return [pattern[:-1] for pattern in (*export.answers, *export.inputs) if pattern.endswith("*")]
+
+
+def _resolve(export: Export, table: Table, wanted: str) -> str:
+    """A column's full name, which the user may give without the platform's prefix."""
+    full = [prefix + wanted for prefix in _prefixes(export)]
+    return ("*" not in wanted and table.find(wanted, *full)) or wanted
+
+
+def _is_filled(table: Table, wanted: str) -> bool:
+    return all(table.find(name) and table[name].filled for name in wanted.split(","))
+
+
+def _with_gold(export: Export, table: Table) -> Table:
+    response = table.roles["response"]
+    if "gold" in table.roles:
+        return table
+    if (flagged := has_value(table, export.gold_flag, TRUE)).any():
+        cells = table.columns[response]
+        truth = merged(np.where(flagged, cells.codes, len(cells.texts)), [*cells.texts, ""])
+        return table.adding({export.gold_flag: truth.take(np.arange(len(table)))}, gold=export.gold_flag)
+    question = response.split(":", 1)[-1] if ":" in export.gold else response
+    column = table.find(export.gold.format(question))
+    return table.adding({}, gold=column) if column else table

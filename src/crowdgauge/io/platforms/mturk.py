@@ -1,0 +1,150 @@
+"""Mechanical Turk's batch results: a row per assignment, which may hold several items."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ...results import count
+from .. import names
+from ..cells import Cells, from_values, joined
+from ..formats.documents import objects
+from ..formats.records import Record
+from ..infer import wide
+from ..infer.roles import named_cells
+from ..options import flag
+from ..table import Table
+from .export import Context, ask_question, closed_questions, has_value, matching
+from .unpacking import unpack
+
+_ANSWER = "Answer."
+
+
+def prepare(table: Table) -> Table:
+    """A column per question, whichever way the form wrote it."""
+    if table.find("Answer.taskAnswers"):
+        table = unpack(table, "Answer.taskAnswers", _task_answers)
+    options = defaultdict(list)
+    for name in matching(table, ["Answer.*.*"]):
+        if {text.casefold() for text in table.columns[name].filled} <= {"true", "false"}:
+            options[".".join(name.split(".")[:2])].append(name)
+    groups = {question: columns for question, columns in options.items() if len(columns) > 1}
+    table = table.adding(
+        {question: _ticked(table, question, columns) for question, columns in groups.items()}
+    )
+    return replace(table, hidden=table.hidden.union(*groups.values()))
+
+
+def arrange(table: Table, context: Context) -> Table:
+    """Choose the question, and give each item a row where a HIT holds several."""
+    if table.find("Reject") and (marked := int((~table["Reject"].blank()).sum())):
+        table = table.noting(
+            f"Kept, though marked in Reject without the status Rejected: {count(marked, 'assignment')}. "
+            f"To leave them out, use {flag('where', 'Reject=')}."
+        )
+    columns = _question(table, context.options.response)
+    if len(columns) == 1:
+        return table.adding({}, response=columns[0])
+    return _by_item(table, columns, context)
+
+
+def _task_answers(value: Any) -> Record:
+    form = (objects(value) or [value if isinstance(value, dict) else {}])[0]
+    return {"Answer": form}
+
+
+def _ticked(table: Table, question: str, columns: list[str]) -> Cells:
+    labels = np.array([name[len(question) + 1 :] for name in columns], dtype=object)
+    ticks = np.column_stack([has_value(table, name, ["true"]) for name in columns])
+    return from_values(sorted(labels[row]) for row in ticks)
+
+
+def _question(table: Table, wanted: str | None) -> list[str]:
+    """The columns of one question: a single one, or one for each item in the HIT."""
+    answers = [name for name in matching(table, ["Answer.*"]) if name in set(table.shown())]
+    if wanted:
+        for spelling in (wanted, _ANSWER + wanted, f"{_ANSWER}{wanted}.label"):
+            if chosen := wide.select(table, spelling, answers):
+                return chosen
+        table.require(wanted, "response")
+    plain = [
+        name for name in answers if not _echoes_input(name) and not _holds_structures(table.columns[name])
+    ]
+    questions = wide.series(closed_questions(table, plain), _unnumbered)
+    # Q1 and Q2 may as well be two questions about one item.
+    unclear = [question for question in questions if len(question) > 1 and not _one_per_item(table, question)]
+    if len(questions) > 1 or unclear:
+        choices = [wide.describe(question, answers) for question in questions]
+        raise ask_question(table, list(dict.fromkeys([*choices, *(name for run in unclear for name in run)])))
+    if not questions:
+        raise InputError(f"{table.name} is a Mechanical Turk batch with no answers in it.", "source")
+    return questions[0]
+
+
+def _one_per_item(table: Table, columns: list[str]) -> bool:
+    """Whether the HIT shows as many numbered inputs as it has numbered answers.
+
+    Two inputs prove nothing, since a pair is often shown with two questions about it.
+    """
+    inputs = wide.series(matching(table, ["Input.*"]), _unnumbered)
+    return (len(columns) > 2 and len(columns) in map(len, inputs)) or all(
+        table.find(f"{name}_url") for name in columns
+    )
+
+
+def _unnumbered(name: str) -> str:
+    return re.sub(r"\d+", "*", name)
+
+
+def _echoes_input(name: str) -> bool:
+    return names.words(name)[-1] == "url"
+
+
+def _holds_structures(cells: Cells) -> bool:
+    return any(text.startswith("[{") for text in cells.texts)
+
+
+def _by_item(table: Table, columns: list[str], context: Context) -> Table:
+    """A row per item. An item is its slot in the HIT, unless the form sent back what it showed there."""
+    slots = [_slot(name, columns) for name in columns]
+    shown = [table.find(f"{name}_url") for name in columns]
+    inputs = {} if all(shown) else _slot_inputs(table, slots)
+    per_slot = {"item": [str(name) for name in shown]} if all(shown) else inputs
+    table = replace(table, hidden=table.hidden.union(*per_slot.values()))
+    task, worker = table.roles.get("task", "HITId"), table.roles.get("worker", "WorkerId")
+    own = task.replace("*", "") if "*" in task else None
+    own = next((name for name in per_slot if own and names.key(name).endswith(names.key(own))), None)
+    ids = [*([] if own else named_cells(table, task, "task")[1]), *named_cells(table, worker, "worker")[1]]
+    long = wide.melt(table, columns, context.options, ids, per_slot)
+    slot = long.columns[wide.HEADERS].map(dict(zip(columns, slots, strict=True)).__getitem__)
+    question = wide.describe(columns, list(table.columns))
+    long = long.adding({question: long.columns[wide.CELLS]}, response=question)
+    long = replace(long, hidden=long.hidden | {wide.CELLS, wide.HEADERS})
+    long = long.noting(f"Each HIT holds {len(columns)} items, in {columns[0]} to {columns[-1]}.")
+    if own or (all(shown) and not context.options.task):
+        return long.adding({}, task=own or "item")
+    return long.adding(
+        {f"{task} and slot": joined(named_cells(long, task, "task")[0], slot)}, task=f"{task} and slot"
+    )
+
+
+def _slot(name: str, columns: list[str]) -> str:
+    """The numbers in which this column's name differs from the others'."""
+    numbers, *others = (re.findall(r"\d+", column) for column in [name, *columns])
+    varying = [
+        number for at, number in enumerate(numbers) if any(other[at : at + 1] != [number] for other in others)
+    ]
+    return "_".join(varying) or name
+
+
+def _slot_inputs(table: Table, slots: list[str]) -> dict[str, list[str]]:
+    """The inputs that are numbered just as the answers are, each with its column for every slot."""
+    found = {}
+    for group in wide.series(matching(table, ["Input.*"]), _unnumbered):
+        by_slot = {_slot(name, group): name for name in group}
+        if set(by_slot) == set(slots):
+            found[re.sub(r"_?\d+", "", group[0])] = [by_slot[slot] for slot in slots]
+    return found

@@ -1,0 +1,161 @@
+"""`read_ratings`: from files and frames to checked ratings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..errors import InputError
+from ..options.option import takes
+from ..options.reading import Layout, ReadingOptions
+from ..ratings import Account, Ratings
+from ..scales import ScaleName, scale_named
+from . import ids, names, privacy
+from .cells import NO_TICK
+from .covariates import as_covariate
+from .gold import separate, with_gold, with_gold_table
+from .infer.scale import score
+from .options import ROLES, ReadOptions, flag, parse_options
+from .shape import to_long
+from .sources import load
+from .table import Table, require_rows
+
+
+@takes(ReadingOptions, check=False)
+def read_ratings(
+    source: Any,
+    task: str | Sequence[str] | None = None,
+    worker: str | Sequence[str] | None = None,
+    response: str | Sequence[str] | None = None,
+    scale: ScaleName | None = None,
+    gold: Any = None,
+    *,
+    labels: str | Sequence[Any] | None = None,
+    layout: Layout | None = None,
+    missing: str | Sequence[Any] | None = None,
+    where: str | Sequence[str] | Mapping[str, Any] | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    keep: str | Sequence[str] | None = None,
+    pseudonyms: bool = False,
+) -> Ratings:
+    """Read ratings from a table or a platform's export. The result says what was read and what was left out.
+
+    A list may be given as text with commas, and `where` also as a mapping such as `{"phase": "test"}`.
+
+    Parameters
+    ----------
+    source
+        A path, a folder, `-` for standard input, an open file, a pandas or polars frame, or a list of these.
+        Prolific's participant file in the list removes returned and rejected work.
+    gold
+        Known answers: a file or frame with columns task and truth, a mapping, or a column of `source`.
+
+    Returns
+    -------
+    Ratings
+        The ratings. Their summary accounts for every row that was left out.
+
+    Raises
+    ------
+    InputError
+        With the cause, and in `field` the option that settles it.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"clip": list("aabb"), "judge": list("xyxy"), "score": [0.1, 0.3, 0.9, 0.7]})
+    >>> cg.read_ratings(table, task="clip", worker="judge", response="score").n_tasks
+    2
+    """
+    options = parse_options(**ReadOptions.among(locals()))
+    return from_tables(load(source, options), options, gold)
+
+
+def from_tables(tables: list[Table], options: ReadOptions, gold: Any = None) -> Ratings:
+    """The ratings in tables that are already loaded."""
+    tables, gold = separate(tables, gold)
+    columns = replace(options, keep=tuple(name for name in options.keep if names.key(name) != "worker"))
+    ratings, table = _build(to_long(tables, columns), options)
+    if gold is not None:
+        ratings = with_gold_table(ratings, gold, options)
+    elif "gold" in table.columns:
+        ratings = _with_gold_column(ratings, table, options)
+    return privacy.without_own_words(ratings, options.labels) if options.pseudonyms else ratings
+
+
+def _build(table: Table, options: ReadOptions) -> tuple[Ratings, Table]:
+    for role in ("task", "worker"):
+        if "" in table.columns[role].texts:
+            table = _drop_nameless(table, role)
+    scored = score(table, options)
+    table = scored.table
+    require_rows(table)
+    tasks, workers = (
+        ids.without_decimals(table.columns["task"]),
+        ids.without_decimals(table.columns["worker"]),
+    )
+    table = table.adding({"worker": workers}).noting(*ids.look_alikes(tasks, "task"))
+    for note in ids.look_alikes(workers, "worker"):
+        table = table.quoting(note, "Some worker ids look alike and were kept distinct.")
+    table = privacy.with_pseudonyms(table, options)
+    covariates = {name: cells for name, cells in table.columns.items() if name not in (*ROLES, "gold")}
+    task, task_ids = ids.in_order(tasks)
+    worker, worker_ids = ids.in_order(table.columns["worker"])
+    ratings = Ratings(
+        task,
+        worker,
+        scored.response,
+        task_ids,
+        worker_ids,
+        scale_named(scored.scale),
+        scored.labels,
+        {name: as_covariate(cells, options.decimal or table.decimal) for name, cells in covariates.items()},
+        account=Account(
+            table.format, {role: table.roles[role] for role in ROLES}, table.dropped, table.notes
+        ),
+    )
+    if (rounded := ids.rounded(tasks) or ids.rounded(workers)) and ratings.n_repeats:
+        raise InputError(
+            f"{table.name}: a spreadsheet has rounded long ids, as in {rounded}, so different ones have become "
+            "equal. Use the original file, or import that column as text.",
+            "source",
+        )
+    return ratings, table
+
+
+def _drop_nameless(table: Table, role: str) -> Table:
+    """Leave out the rows with no task or no worker, and name those that hold a rating."""
+    table = table.drop(
+        table.columns["response"].flags(("", NO_TICK).__contains__) & table.columns[role].blank(), "blank"
+    )
+    nameless = table.columns[role].blank()
+    if nameless.sum() >= max(4, (~table.columns["response"].blank()).sum() / 2):
+        raise InputError(
+            f"{table.name}: most ratings have no {role} in {table.roles[role]} ({table.place(nameless)}). If a "
+            f"blank means the same as above, fill it in; or leave them out with "
+            f"{flag('where', table.roles[role] + '!=')}.",
+            role,
+        )
+    if nameless.any():
+        table = table.noting(f"No {role} is named in {table.place(nameless)}.")
+    return table.drop(nameless, f"without a {role}")
+
+
+def _with_gold_column(ratings: Ratings, table: Table, options: ReadOptions) -> Ratings:
+    """Take a column as gold. One that cannot be, such as a flag for test questions, stays a covariate."""
+    name, truth = table.roles["gold"], table.columns["gold"]
+    if not truth.filled:
+        return ratings
+    try:
+        ratings = with_gold(ratings, ratings.task, truth, [], options.decimal, table.decimal)
+    except InputError as error:
+        account = replace(
+            ratings.account, notes=(*ratings.account.notes, f"{name} was not used as gold. {error}")
+        )
+        return replace(
+            ratings, covariates={**ratings.covariates, name: as_covariate(truth, None)}, account=account
+        )
+    return replace(
+        ratings, account=replace(ratings.account, columns={**ratings.account.columns, "gold": name})
+    )

@@ -1,0 +1,1 @@
+"""Fits of complete designs, for simulations: a closed form, and lme4's estimator for binary ratings."""

@@ -1,0 +1,1 @@
+"""CrowdED, by Zaveri, Hernández Serrano and Dumontier."""

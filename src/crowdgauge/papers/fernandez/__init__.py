@@ -1,0 +1,1 @@
+"""The ratings paper, by Fernández, Harel, Ipeirotis and McAllister."""

@@ -1,0 +1,282 @@
+"""Makes the assignment sheet: equal loads, linked workers, shuffled order, and gold spread through it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+
+from ...checks import whole
+from ...design import Design, require_design
+from ...errors import DesignError, InputError, LimitError
+from ...numerics.arrays import Floats, Ints
+from ...options.common import CommonOptions
+from ...options.design import SheetOptions
+from ...options.option import takes
+from ...results import Result, count
+from ..simulation.assignment import assign_workers, link_islands, workers_needed
+from ..simulation.simulate import generator
+from ..study_file.settings import Settings
+from .id_lists import IdList, id_list
+
+LONGEST_URL = 8_000
+"""Common web servers refuse more."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sheet(Result):
+    """Who does which task, in which order."""
+
+    table: pd.DataFrame
+    """A row per trial, worker by worker: worker, position, task, catch (a gold or catch trial), and any
+    further columns of the task list."""
+    tasks: int
+    workers: int
+    workers_per_task: int
+    gold_per_worker: int
+    connected: bool
+    """Whether all workers are linked through the tasks that they share, gold aside."""
+    seed: int
+    notes: tuple[str, ...] = ()
+
+    @property
+    def loads(self) -> tuple[int, int]:
+        """The fewest and the most tasks that a worker has, gold aside."""
+        answers = self.tasks * self.workers_per_task
+        return answers // self.workers, -(-answers // self.workers)
+
+    @property
+    def blocks(self) -> dict[str, list[str]]:
+        """Each worker's tasks, in order."""
+        starts = np.flatnonzero(self.table["position"] == 1)
+        tasks = np.split(self.table["task"].to_numpy(dtype=object), starts[1:])
+        return {
+            worker: part.tolist()
+            for worker, part in zip(self.table["worker"].iloc[starts], tasks, strict=True)
+        }
+
+    def taskflow(self, url: str) -> str:
+        """The CSV for Prolific's Taskflow: each block's address, and one participant for it.
+
+        `{block}` in `url` becomes the block's id, and `{tasks}` its tasks in order, with commas between them.
+        With neither, `block=` is added to the query.
+        """
+        template = _template(url)
+        addresses = [
+            template.replace("{block}", quote(block, safe="")).replace(
+                "{tasks}", ",".join(quote(task, safe="") for task in tasks) if "{tasks}" in template else ""
+            )
+            for block, tasks in self.blocks.items()
+        ]
+        if max(map(len, addresses)) > LONGEST_URL:
+            raise LimitError(
+                f"An address would be over {LONGEST_URL:,} characters long. Use {{block}} in place of "
+                f"{{tasks}}, "
+                "and let the study look its tasks up in blocks.json.",
+                "url",
+            )
+        return pd.DataFrame({"url": addresses, "places": 1}).to_csv(
+            index=False, header=False, lineterminator="\r\n"
+        )
+
+    def files(self, url: str | None = None) -> dict[str, Any]:
+        """The content of sheet.csv and blocks.json; with the study's `url`, also of taskflow.csv."""
+        files = {"sheet.csv": self.table, "blocks.json": self.blocks}
+        return files if url is None else {**files, "taskflow.csv": self.taskflow(url)}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"sheet": self.table}
+
+    def summary(self) -> str:
+        fewest, most = self.loads
+        load = count(most, "task") if fewest == most else f"{fewest:,} or {most:,} tasks"
+        gold = f" and {count(self.gold_per_worker, 'gold trial')}" if self.gold_per_worker else ""
+        linked = (
+            " All workers are linked through shared tasks." if self.connected and self.workers > 1 else ""
+        )
+        lines = [
+            f"{count(self.workers, 'worker')} with {load}{gold} each, in shuffled order: "
+            f"{count(len(self.table), 'trial')} in all.",
+            f"Each of the {count(self.tasks, 'task')} has {count(self.workers_per_task, 'worker')}.{linked}",
+        ]
+        return "\n".join([*lines, *self.notes])
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("tasks", "workers", "workers_per_task", "gold_per_worker", "connected", "seed")
+        counts = {name: getattr(self, name) for name in names}
+        return {**counts, "trials": len(self.table), "notes": list(self.notes), "blocks": self.blocks}
+
+
+def _template(url: str) -> str:
+    url = url.strip()
+    if not re.fullmatch(r"https?://[^\s/?#]\S*", url, re.IGNORECASE):
+        raise InputError("The study's address must start with https:// or http:// and hold no space.", "url")
+    if "{block}" in url or "{tasks}" in url:
+        return url
+    address, mark, fragment = url.partition("#")
+    return f"{address}{'&' if '?' in address else '?'}block={{block}}{mark}{fragment}"
+
+
+MOST_TRIALS = 10_000_000
+_OWN_COLUMNS = ("worker", "position", "task", "catch")
+
+
+@takes(SheetOptions, CommonOptions)
+def assign(
+    design: Design | Settings | None = None,
+    *,
+    tasks: Any = None,
+    workers: Any = None,
+    workers_per_task: int | None = None,
+    max_tasks_per_worker: int | None = None,
+    gold: Any = None,
+    gold_per_worker: int | None = None,
+    stage: int = SheetOptions.stage,
+    seed: int = CommonOptions.seed,
+) -> Sheet:
+    """Who does which task, and in which order.
+
+    `tasks`, `workers` and `gold` may each also be a list of ids or a table. What is not given comes from
+    `design`.
+
+    Returns
+    -------
+    Sheet
+        `table` has a row for each trial: worker, position, task and catch.
+
+    Examples
+    --------
+    >>> cg.assign(tasks=20, workers=6, workers_per_task=3).table.shape
+    (60, 4)
+    """
+    design = Settings() if design is None else design
+    if not isinstance(design, Settings):
+        require_design(design)
+    if tasks is None and design.tasks is None:
+        raise DesignError("Give the tasks: their number, or a list of their ids.", "tasks")
+    task_list = id_list(design.tasks if tasks is None else tasks, "task", MOST_TRIALS)
+    gold_list = _gold_list(gold, gold_per_worker).described_by(task_list)
+    task_list, planned = _stage(design, task_list.without(gold_list), stage, workers)
+    per_task = planned if workers_per_task is None else workers_per_task
+    if per_task is None:
+        raise DesignError("Say how many workers each task needs, with workers_per_task.", "workers_per_task")
+    cap = design.max_tasks_per_worker if max_tasks_per_worker is None else max_tasks_per_worker
+    if workers is None:
+        workers = _fewest_workers(len(task_list), per_task, cap) if design.workers is None else design.workers
+    worker_list = id_list(workers, "worker", MOST_TRIALS)
+    shape = Design(len(task_list), len(worker_list), per_task, max_tasks_per_worker=cap)
+    lists = (task_list.sorted(), worker_list.sorted(), gold_list.sorted())
+    return _make_sheet(shape, *lists, _gold_each(gold_per_worker, len(gold_list), shape), seed)
+
+
+def _gold_list(gold: Any, gold_per_worker: int | None) -> IdList:
+    """Without a list, the gold trials get numbers, for the user to match to their own."""
+    if gold is None:
+        gold = whole(gold_per_worker or 0, "gold_per_worker", least=0, most=MOST_TRIALS)
+    return id_list(gold, "gold", MOST_TRIALS, least=0)
+
+
+def _fewest_workers(tasks: int, per_task: int, cap: int | None) -> int:
+    if cap is None:
+        raise DesignError("Give the workers (a number or a list), or max_tasks_per_worker.", "workers")
+    return workers_needed(tasks, whole(per_task, "workers_per_task"), whole(cap, "max_tasks_per_worker"))
+
+
+def _stage(design: Design | Settings, tasks: IdList, stage: int, workers: Any) -> tuple[IdList, int | None]:
+    """The tasks of this stage, and the design's workers per task for it."""
+    if design.tasks not in (None, len(tasks)):
+        tasks = tasks.noting(f"The design is for {design.tasks:,} tasks, but {len(tasks):,} are to be rated.")
+    if design.top_up:
+        tasks = tasks.noting("This is the first round. `crowdgauge next` says which tasks to top up.")
+    first = Design(len(tasks), 1, 1, design.screen_share or 0.0).screen_tasks
+    if stage == 2 and not 0 < first < len(tasks):
+        raise DesignError("Only a design with a screen_share between 0 and 1 has a stage 2.", "stage")
+    if not first:
+        return tasks, design.workers_per_task
+    if stage == 1:
+        known = "" if design.screen_on == "consensus" else " Their right answers must be known."
+        note = f"This is stage 1, with the first {count(first, 'task')} of the list.{known}"
+        return tasks.part(slice(first)).noting(
+            note
+        ), design.screen_workers_per_task or design.workers_per_task
+    if workers is None:
+        raise DesignError(
+            "For stage 2, give the workers who passed stage 1: a list, or their number.", "workers"
+        )
+    note = f"This is stage 2, with all but the first {count(first, 'task')} of the list."
+    return tasks.part(slice(first, None)).noting(note), design.workers_per_task
+
+
+def _gold_each(asked: int | None, on_offer: int, shape: Design) -> int:
+    if asked is None:
+        return min(on_offer, -(-shape.answers // (10 * shape.workers)))
+    if whole(asked, "gold_per_worker", least=0) > on_offer:
+        raise DesignError(
+            f"No worker repeats a task, so {count(asked, 'gold trial')} each take as many gold tasks; "
+            f"there are {on_offer:,}.",
+            "gold_per_worker",
+        )
+    return int(asked)
+
+
+def _make_sheet(
+    shape: Design, tasks: IdList, workers: IdList, gold: IdList, gold_each: int, seed: int
+) -> Sheet:
+    busy = min(shape.workers, shape.answers)
+    if shape.answers + busy * gold_each > MOST_TRIALS:
+        raise LimitError(f"A sheet can have at most {MOST_TRIALS:,} trials. Split the study.", "tasks")
+    rng = generator(seed)
+    chosen = np.sort(rng.permutation(shape.workers)[:busy])
+    dealt, islands = link_islands(
+        assign_workers(rng, shape.tasks, busy, shape.workers_per_task, "balanced"), busy
+    )
+    worker, task = dealt.ravel(), np.repeat(np.arange(shape.tasks), shape.workers_per_task)
+    moment = _shuffled_moments(rng, worker)
+    if gold_each:
+        # The same dealing with the roles swapped: every worker draws different gold tasks, all used equally.
+        trials = assign_workers(rng, busy, len(gold), gold_each, "balanced")
+        worker = np.append(worker, np.repeat(np.arange(busy), gold_each))
+        task = np.append(task, trials + shape.tasks)
+        # One falls in each equal stretch of the work, so that attention is checked to the end.
+        moment = np.append(moment, (np.arange(gold_each) + rng.random(trials.shape)) / gold_each)
+    order = np.argsort(worker + moment)
+    worker, task = worker[order], task[order]
+    own = (
+        workers.ids[chosen][worker],
+        _places(worker) + 1,
+        np.append(tasks.ids, gold.ids)[task],
+        task >= shape.tasks,
+    )
+    extras = pd.concat([tasks.extras, gold.extras], ignore_index=True).iloc[task].reset_index(drop=True)
+    extras = extras.rename(columns={name: f"{name}_in_list" for name in _OWN_COLUMNS})
+    table = pd.DataFrame(dict(zip(_OWN_COLUMNS, own, strict=True))).join(extras)
+    notes = (*tasks.notes, *workers.notes, *gold.notes, *_cautions(shape, busy, islands, gold_each))
+    return Sheet(table, shape.tasks, busy, shape.workers_per_task, gold_each, islands == 1, seed, notes)
+
+
+def _places(sorted_worker: Ints) -> Ints:
+    """Each trial's place, from 0, among those of its worker."""
+    loads = np.bincount(sorted_worker)
+    return np.arange(len(sorted_worker)) - np.repeat(np.cumsum(loads) - loads, loads)
+
+
+def _shuffled_moments(rng: np.random.Generator, worker: Ints) -> Floats:
+    """When each task comes up, as a share of its worker's time: in random order, and evenly spaced."""
+    order = np.argsort(worker + rng.random(len(worker)))
+    moment = np.empty(len(worker))
+    moment[order] = (_places(worker[order]) + 0.5) / np.bincount(worker)[worker[order]]
+    return moment
+
+
+def _cautions(shape: Design, busy: int, islands: int, gold_each: int) -> Iterator[str]:
+    if busy < shape.workers:
+        yield f"There is no work for {count(shape.workers - busy, 'worker')}, left out at random."
+    if islands > 1:
+        means = "only on the gold trials" if gold_each else "within a group only"
+        yield (
+            f"The workers fall into {islands:,} groups that share no task, so they can be compared {means}. "
+            "Linking them takes more workers per task, or fewer workers."
+        )

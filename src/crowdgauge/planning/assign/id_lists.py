@@ -1,0 +1,119 @@
+"""The tasks, workers or gold trials of a sheet: numbered by us, or the user's own."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from numbers import Real
+from os import PathLike
+from typing import Any, Literal, Self, cast
+
+import numpy as np
+import pandas as pd
+
+from ...checks import whole
+from ...errors import InputError
+from ...io import names
+from ...io.sources import read_table
+from ...numerics.arrays import Flags, Ints, Texts
+from ...results import listing
+from ..simulation.simulate import numbered
+
+Kind = Literal["task", "worker", "gold"]
+
+_FIELDS = {"task": "tasks", "worker": "workers", "gold": "gold"}
+_PREFIXES = {"task": "t", "worker": "w", "gold": "gold"}
+_TITLE_LINES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class IdList:
+    """Distinct ids, each with a row of whatever else its list said about it."""
+
+    ids: Texts
+    extras: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def part(self, rows: slice | Ints | Flags) -> Self:
+        return replace(self, ids=self.ids[rows], extras=self.extras.iloc[rows])
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
+
+    def sorted(self) -> Self:
+        """In the order of the ids, so that the order of a file's rows changes no sheet."""
+        return self.part(np.argsort(self.ids, kind="stable"))
+
+    def described_by(self, other: "IdList") -> Self:
+        """With whatever `other` says about the same ids, such as where their recordings are."""
+        known = other.extras.set_axis(other.ids).reindex(self.ids).set_axis(self.extras.index)
+        return replace(
+            self, extras=self.extras.join(known.drop(columns=self.extras.columns, errors="ignore"))
+        )
+
+    def without(self, gold: "IdList") -> Self:
+        """These tasks, less any that serve as gold."""
+        both = pd.Index(self.ids, dtype=object).isin(gold.ids)
+        if both.all():
+            raise InputError("Every task is also in the gold list, so none is left to assign.", "gold")
+        note = f"In both lists, and used as gold only: {listing(self.ids[both])}."
+        return self.part(~both).noting(note) if both.any() else self
+
+
+def id_list(source: Any, kind: Kind, most: int, least: int = 1) -> IdList:
+    """From a count, a list of ids, a table, or a file with a table or with an id on each line."""
+    field = _FIELDS[kind]
+    if isinstance(source, Real):
+        ids = numbered(_PREFIXES[kind], whole(source, field, least, most))
+        return IdList(ids, pd.DataFrame(index=range(len(ids))))
+    if (
+        isinstance(source, Collection)
+        and not isinstance(source, str | PathLike)
+        and np.ndim(cast(Any, source)) < 2
+    ):
+        source = pd.DataFrame({"task" if kind == "gold" else kind: list(source)}, dtype=object)
+    found = _from_table(read_table(source, field), "worker" if kind == "worker" else "task", field)
+    if len(found) < least:
+        raise InputError(f"The list of {field} holds no id.", field)
+    whole(len(found), field, least, most)
+    if (found.ids == "").any():
+        raise InputError(f"Entry {np.argmax(found.ids == '') + 1:,} of the {field} has no id.", field)
+    if (repeated := pd.Index(found.ids, dtype=object).duplicated()).any():
+        raise InputError(
+            f"These ids are in the {field} twice: {listing(pd.unique(found.ids[repeated]))}.", field
+        )
+    return found
+
+
+def _from_table(table: pd.DataFrame, role: str, field: str) -> IdList:
+    if len(table.columns) == 1:
+        return _from_lines([table.columns[0], *(line for line in table.iloc[:, 0] if line)], role, field)
+    ranked = [(rank, name) for name in table.columns if (rank := names.rank(name, role)) is not None]
+    if not ranked:
+        raise InputError(
+            f"Name the column of ids {role!r}. The {field} have: {listing(table.columns)}.", field
+        )
+    column = min(ranked, key=lambda pair: pair[0])[1]
+    # Whatever else a list says about workers is personal, and the sheet has no use for it.
+    extras = table.drop(columns=table.columns if role == "worker" else column)
+    notes = () if names.key(column) == role else (f"The ids of the {field} are from the column {column!r}.",)
+    return IdList(table[column].to_numpy(dtype=object), extras, notes)
+
+
+def _from_lines(lines: list[str], role: str, field: str) -> IdList:
+    """A single column may have a heading, even below a title, or start with its first id."""
+    ranks = [names.rank(line.removesuffix("s"), role) for line in lines[:_TITLE_LINES]]
+    start = (
+        ranks.index(0) + 1
+        if 0 in ranks
+        else int(ranks[0] is not None or names.key(lines[0]) in ("id", field))
+    )
+    ids = np.array(lines[start:], dtype=object)
+    found = IdList(ids, pd.DataFrame(index=range(len(ids))))
+    if not start:
+        return found.noting(
+            f"The {field} start with {lines[0]!r}. If that is a heading, change it to {role!r}."
+        )
+    plain = start == 1 and ranks[0] == 0
+    return found if plain else found.noting(f"Taken as the heading of the {field}: {listing(lines[:start])}.")

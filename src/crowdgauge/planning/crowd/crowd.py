@@ -1,0 +1,337 @@
+"""What we believe about a crowd: stated, taken from a paper, or learnt from a pilot."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar, cast
+
+from ...beliefs.choices import PRESETS, ChoiceBelief, CrowdEDBelief
+from ...beliefs.ratings import RatingBelief
+from ...beliefs.table import TableBelief, pooled
+from ...checks import kind_of, one_of
+from ...errors import DesignError, InputError, NotEstimableError
+from ...options.common import CommonOptions
+from ...options.crowd import CrowdOptions
+from ...options.option import takes
+from ...ratings import Ratings, require_ratings
+from ...results import Result, count, number, plain
+from ...scales import binary, choice, continuous, ordinal, scale_named
+from ...scales.scale import RatingScale, Scale
+from . import scenarios
+
+Belief = RatingBelief | ChoiceBelief
+Learnt = tuple[Belief, tuple[Belief, ...], tuple[str, ...]]
+_Kind = TypeVar("_Kind", bound=Belief)
+_CHOICE, _SLIDER, _YES_NO, _POINTS = (one.SCALE.usual_crowd for one in (choice, continuous, binary, ordinal))
+
+
+@dataclass(frozen=True, repr=False)
+class Crowd(Result):
+    """A belief about tasks and workers, with its uncertainty. Make one with a constructor below."""
+
+    belief: Belief
+    draws: tuple[Belief, ...] = ()
+    """Beliefs that the pilot finds plausible. Empty for a stated crowd, which is taken as exact."""
+    notes: tuple[str, ...] = ()
+    source: str = "stated"
+    other_view: "Crowd | None" = None
+    """Binary and ordinal answers are both labels and ratings. A pilot of them gives both readings."""
+
+    @classmethod
+    @takes(CommonOptions)
+    def from_pilot(cls, ratings: Ratings, seed: int = CommonOptions.seed) -> "Crowd":
+        """The crowd that gave `ratings`, with the uncertainty that a pilot of that size leaves.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Raises
+        ------
+        NotEstimableError
+            The pilot says nothing about quality; the message says what to collect.
+
+        Examples
+        --------
+        >>> ratings = cg.simulate(cg.Design(30, 10, 5), cg.Crowd.continuous())
+        >>> print(cg.Crowd.from_pilot(ratings).scale)
+        continuous
+        """
+        require_ratings(ratings, "pilot")
+        views, refusals = [], []
+        for learn in _learners(ratings):
+            try:
+                views.append(cls(*learn(ratings, seed), source=_pilot_source(ratings)))
+            except NotEstimableError as refusal:
+                refusals.append(refusal)
+        if not views:
+            raise refusals[0]
+        return replace(views[0], other_view=views[1] if len(views) > 1 else None)
+
+    @classmethod
+    @takes(CrowdOptions)
+    def typical(cls, answer_accuracy: float, options: int | None = None, labels: Sequence[str] = ()) -> Self:
+        """Choice tasks whose single answers are right this often, in a crowd as uneven as real ones.
+
+        There are 2 options unless `options` or `labels` say.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> print(cg.Crowd.typical(0.8, labels=["cat", "dog", "bird"]).describe())
+        Tasks with 3 options, where ... of single answers are right (stated)
+        """
+        from .typical import typical_beliefs
+
+        named = CrowdEDBelief((len(labels) or 2) if options is None else options, labels=tuple(labels))
+        draws = typical_beliefs(answer_accuracy, named.options, named.labels)
+        note = "How much tasks and workers differ is assumed from real crowds. A pilot would measure it."
+        return cls(pooled(draws), draws, (note,))
+
+    @classmethod
+    @takes(CrowdOptions)
+    def choice(
+        cls,
+        options: int | None = None,
+        hard_share: float = _CHOICE["hard_share"],
+        alpha: float = _CHOICE["alpha"],
+        beta: float = _CHOICE["beta"],
+        *,
+        labels: Sequence[str] = (),
+        training: float = 0.0,
+        tick_share: float | None = None,
+    ) -> Self:
+        """CrowdED's model of multiple-choice tasks. There are 9 options unless `options` or `labels` say.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> cg.Crowd.choice(options=4, hard_share=0.2)
+        Tasks with 4 options, where ... of single answers are right (stated).
+        """
+        options = (len(labels) or _CHOICE["options"]) if options is None else options
+        return cls(CrowdEDBelief(options, hard_share, alpha, beta, tuple(labels), training, tick_share))
+
+    @classmethod
+    @takes(CrowdOptions)
+    def continuous(
+        cls,
+        mean: float = _SLIDER["mean"],
+        task_sd: float = _SLIDER["task_sd"],
+        worker_sd: float = _SLIDER["worker_sd"],
+        residual_sd: float = _SLIDER["residual_sd"],
+    ) -> Self:
+        """Slider ratings. The defaults are the estimates of Fernández et al., on a scale from 0 to 1.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> cg.Crowd.continuous(mean=50, task_sd=20, worker_sd=10, residual_sd=15)
+        Continuous ratings with task SD 20.0, worker SD 10.0, residual SD 15.0 (stated).
+        """
+        return cls(RatingBelief(continuous.SCALE, mean, task_sd, worker_sd, residual_sd))
+
+    @classmethod
+    @takes(CrowdOptions)
+    def binary(
+        cls,
+        mean: float = _YES_NO["mean"],
+        task_sd: float = _YES_NO["task_sd"],
+        worker_sd: float = _YES_NO["worker_sd"],
+    ) -> Self:
+        """Yes or no ratings, on the logit scale. The defaults are the estimates of Fernández et al.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> cg.Crowd.binary(task_sd=2, worker_sd=1)
+        Binary ratings with task SD 2.00, worker SD 1.00 in logits (stated).
+        """
+        return cls(RatingBelief(binary.SCALE, mean, task_sd, worker_sd))
+
+    @classmethod
+    @takes(CrowdOptions)
+    def ordinal(
+        cls,
+        mean: float = _POINTS["mean"],
+        task_sd: float = _POINTS["task_sd"],
+        worker_sd: float = _POINTS["worker_sd"],
+        thresholds: Sequence[float] = _POINTS["thresholds"],
+    ) -> Self:
+        """Ordered categories, on the logit scale. The default is a five-point scale.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> cg.simulate(cg.Design(50, 10, 3), cg.Crowd.ordinal(thresholds=(-1, 1))).labels
+        ('1', '2', '3')
+        """
+        return cls(RatingBelief(ordinal.SCALE, mean, task_sd, worker_sd, thresholds=tuple(thresholds)))
+
+    @classmethod
+    def stated(cls, scale: str, **changes: Any) -> Self:
+        """The usual crowd of any scale, with `changes` to the parameters that its `usual_crowd` names.
+
+        Parameters
+        ----------
+        scale
+            The name of the scale, such as "ordinal".
+        changes
+            Parameters such as `task_sd` or `options`, as the other constructors explain them.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> cg.Crowd.stated("binary", task_sd=2) == cg.Crowd.binary(task_sd=2)
+        True
+        """
+        found = scale_named(scale)
+        for name in sorted(changes.keys() - found.usual_crowd.keys()):
+            raise DesignError(f"{name} has no meaning for {found} answers. Leave it out.", name)
+        if isinstance(found, RatingScale):
+            return cls(RatingBelief(found, **{**found.usual_crowd, **changes}))
+        return cls.choice(**{**found.usual_crowd, "options": None, **changes})
+
+    @classmethod
+    def scenario(cls, name: str) -> Self:
+        """One of the 24 scenarios of Fernández et al., such as "wvtm".
+
+        Parameters
+        ----------
+        name
+            Four letters: what is varied (w or t), the response (v or b), whose reliability is set (t or w),
+            and its level (l, m or h).
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> print(cg.Crowd.scenario("wbtm").scale)
+        binary
+        """
+        return cls(scenarios.scenario(name), source=f"scenario {name.strip().lower()} of Fernández et al.")
+
+    @classmethod
+    def preset(cls, name: str) -> Self:
+        """One of the ten experiments in Table 3 of Zaveri et al., such as "weather-sentiment".
+
+        Parameters
+        ----------
+        name
+            The experiment's name. An unknown one gets a list of them all.
+
+        Returns
+        -------
+        Crowd
+            What `plan`, `forecast` and `simulate` take.
+
+        Examples
+        --------
+        >>> print(cg.Crowd.preset("weather-sentiment").scale)
+        choice
+        """
+        name = one_of(name, "preset", PRESETS)
+        return cls(PRESETS[name].belief, source=f"preset {name} of Zaveri et al.")
+
+    @property
+    def scale(self) -> Scale:
+        return self.belief.scale
+
+    def view(self, kind: type) -> "Crowd | None":
+        """This crowd, led by a belief of that class; None if it cannot be read that way."""
+        if isinstance(self.belief, kind):
+            return self
+        return self.other_view and replace(self.other_view, other_view=replace(self, other_view=None))
+
+    def beliefs(self, kind: type[_Kind]) -> tuple[_Kind, ...]:
+        """The belief of that class, and then the others that the pilot finds plausible."""
+        if (view := self.view(kind)) is None:
+            wanted = "ratings on a scale" if kind is RatingBelief else "choice tasks"
+            raise DesignError(f"This needs a crowd for {wanted}, not one for {self.scale.noun}.", "crowd")
+        return cast(tuple[_Kind, ...], (view.belief, *view.draws))
+
+    def describe(self) -> str:
+        """The crowd in one line."""
+        return f"{_described(self.belief)} ({self.source})"
+
+    def summary(self) -> str:
+        return "\n".join([f"{self.describe()}.", *self.notes])
+
+    def to_dict(self) -> dict[str, Any]:
+        belief = self.belief
+        tabled = isinstance(belief, TableBelief)
+        facts = ("options", "labels", "answer_accuracy", "workload_sd")
+        return {
+            "scale": self.scale,
+            "source": self.source,
+            "description": self.describe(),
+            "belief": plain({name: getattr(belief, name) for name in facts} if tabled else belief),
+            "notes": [*self.notes],
+        }
+
+
+def require_crowd(crowd: object) -> None:
+    """Refuse ratings, a path or a table where a crowd belongs."""
+    if not isinstance(crowd, Crowd):
+        raise InputError(
+            f"crowd must be a Crowd, such as Crowd.from_pilot(ratings). It is {kind_of(crowd)}.", "crowd"
+        )
+
+
+def _learners(ratings: Ratings) -> list[Callable[[Ratings, int], Learnt]]:
+    """The ways to read a pilot, the likeliest to be meant first."""
+    from .pilot_labels import learn_labels, matches_gold
+    from .pilot_ratings import learn_ratings
+
+    if not ratings.scale.has_scores:
+        return [learn_labels]
+    if not ratings.scale.has_votes:
+        return [learn_ratings]
+    return [learn_labels, learn_ratings] if matches_gold(ratings) else [learn_ratings, learn_labels]
+
+
+def _pilot_source(ratings: Ratings) -> str:
+    sizes = (
+        count(ratings.n_ratings, "answer"),
+        count(ratings.n_tasks, "task"),
+        count(ratings.n_workers, "worker"),
+    )
+    return "learnt from a pilot of {} to {} by {}".format(*sizes)
+
+
+def _described(belief: Belief) -> str:
+    if isinstance(belief, RatingBelief):
+        spread = f"task SD {number(belief.task_sd)}, worker SD {number(belief.worker_sd)}"
+        rest = f", residual SD {number(belief.residual_sd)}" if not belief.scale.has_votes else " in logits"
+        return f"{belief.scale.noun.capitalize()} with {spread}{rest}"
+    accuracy = f"{TableBelief.of(belief).answer_accuracy:.1%}"
+    if belief.scale.has_ticks:
+        return f"Tasks with {belief.options:,} options to tick, each judged rightly {accuracy} of the time"
+    return f"Tasks with {belief.options:,} options, where {accuracy} of single answers are right"

@@ -1,0 +1,209 @@
+"""Forecasts of accuracy: a closed form for a plain majority, plus the simulated gain of all else."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
+
+import numpy as np
+from scipy.special import betaincinv
+
+from ...beliefs.choices import ChoiceBelief
+from ...design import Design
+from ...numerics.arrays import Floats
+from ...numerics.labels.methods import Method, infer
+from ...numerics.labels.votes import Votes
+from ...results import Range
+from ...runner.run import Progress, Replicates, run
+from ...scales.scale import Scale
+from ..crowd.crowd import Crowd
+from ..simulation.trial import Trial, run_trial
+from .majority import MajorityModel
+
+TAILS = np.array([0.05, 0.95])
+
+_POOL, _LOAD, _ANSWERS = 40, 300, 6_000
+"""A large study is simulated scaled down: about this many workers, each judged on at most this many answers,
+and at least this many answers in all."""
+_GAIN_DOUBT = 0.4
+"""The SD of a gain on real data, as a share of the gain that the model expects."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How long to simulate, and on which random draws."""
+
+    stream: str
+    tasks: int
+    """Simulated tasks over all replicates; a quarter of that where a model aggregates them."""
+    least_replicates: int
+
+
+ROUGH, FINE = Effort("search", 24_000, 10), Effort("forecast", 160_000, 32)
+
+
+@dataclass(frozen=True)
+class LabelFigures:
+    accuracy: Range
+    answer_accuracy: Range
+    replicates: int
+
+
+class LabelForecaster:
+    """Forecasts any number of designs for one crowd."""
+
+    def __init__(self, crowd: Crowd, aggregate: Method, seed: int) -> None:
+        self.beliefs = cast(tuple[ChoiceBelief, ...], crowd.draws or (crowd.belief,))
+        self.aggregate, self.seed = aggregate, seed
+        self.model = MajorityModel(self.beliefs)
+        self._doubt = _GAIN_DOUBT if crowd.draws else 0.0
+        self._ticks = self.beliefs[0].options if crowd.scale.has_ticks else 0
+        self._known: dict[tuple[Design, Effort], LabelFigures] = {}
+
+    def is_exact(self, design: Design) -> bool:
+        return design.strategy == "fixed" and self.aggregate == "majority" and not self._ticks
+
+    def figures_of(self, design: Design, effort: Effort, progress: Progress | None) -> LabelFigures:
+        if (design, effort) not in self._known:
+            self._known[design, effort] = self._figures_of(design, effort, progress)
+        return self._known[design, effort]
+
+    def _figures_of(self, design: Design, effort: Effort, progress: Progress | None) -> LabelFigures:
+        plain = _plain(design)
+        exact = [self._moments(plain, votes) for votes in (plain.workers_per_task, 1)]
+        if self.is_exact(design):
+            return LabelFigures(share_range(*exact[0], design.tasks), share_range(*exact[1], design.tasks), 0)
+        small = _scaled_down(design)
+        sample = max(_ANSWERS // small.workers_per_task, 200) if small.screen_share else None
+        tasks = small.screen_tasks + min(small.tasks - small.screen_tasks, sample or small.tasks)
+        replicates = self._replicates(design, effort, tasks)
+        step = partial(_paired_trials, self.beliefs, self.aggregate, sample)
+        outcome = run(
+            step,
+            [small],
+            replicates,
+            seed=self.seed,
+            keep=True,
+            stream=lambda _: effort.stream,
+            progress=progress,
+        )
+        pairs = np.asarray(outcome.values).reshape(replicates, 2, 2)
+        if self._ticks:
+            ranges = [_simulated_range(pairs[:, 0, figure], design.tasks, tasks) for figure in (0, 1)]
+        else:
+            usual = self._for_the_money(design), exact[1][0]
+            ranges = [self._with_gain(*exact[i], pairs[:, :, i], usual[i], design.tasks) for i in (0, 1)]
+        return LabelFigures(ranges[0], ranges[1], replicates)
+
+    def _replicates(self, design: Design, effort: Effort, tasks: int) -> int:
+        # A deep design costs more to simulate, and leaves fewer tasks to chance.
+        expense = max(1, design.workers_per_task / 6, design.top_up / 1.5) * max(self._ticks / 2, 1)
+        wanted = np.clip(effort.tasks / expense / tasks, effort.least_replicates, 6 * effort.least_replicates)
+        return int(wanted if self.aggregate == "majority" else max(wanted / 4, effort.least_replicates / 2))
+
+    def ceiling(self, tasks: int) -> Range:
+        """The accuracy of a majority of unlimited workers."""
+        mean = float(self.model.ceilings.mean())
+        return share_range(mean, float(self.model.ceilings.var()) + mean * (1 - mean) / tasks, tasks)
+
+    def _moments(self, design: Design, votes: int) -> tuple[float, float]:
+        accuracies = self.model.accuracies(votes)
+        return float(accuracies.mean()), float(accuracies.var()) + self.model.luck(design, votes)
+
+    def _for_the_money(self, design: Design) -> float:
+        """What as many answers give when they are spread evenly, in the odd numbers that leave fewest ties."""
+        depth = design.answers / design.tasks
+        odd = int((depth - 1) // 2) * 2 + 1
+        return float(
+            np.interp(depth, (odd, odd + 2), [self.model.accuracies(k).mean() for k in (odd, odd + 2)])
+        )
+
+    def _with_gain(self, mean: float, variance: float, pairs: Floats, usual: float, tasks: int) -> Range:
+        """`pairs` holds the design's figure, and a plain majority's on the same tasks and workers.
+
+        A lead over the `usual` figure rests more on the model than that figure does, so it widens the range.
+        """
+        # Where the design is all but faultless, the plain majority's luck only adds noise, and can carry the
+        # sum past 100%. The design's own figure is then the steadier one.
+        gains = min(pairs[:, 0] - pairs[:, 1], pairs[:, 0] - mean, key=np.var)
+        gain, error = float(gains.mean()), float(gains.std(ddof=1)) / math.sqrt(len(gains))
+        spreads = pairs.var(axis=0) + 1e-7
+        variance = variance * spreads[0] / spreads[1] + error**2 + (self._doubt * (mean + gain - usual)) ** 2
+        return replace(share_range(mean + gain, variance, tasks), error=error)
+
+
+def share_range(mean: float, variance: float, tasks: int) -> Range:
+    """The 90% range of a share of `tasks` tasks, from the beta distribution with these moments."""
+    mean = min(max(mean, 0.0), 1.0)
+    if min(variance, mean, 1 - mean) < 1e-14:
+        return Range(mean, mean, mean)
+    size = max(mean * (1 - mean) / variance - 1, 0.01)
+    low, high = np.rint(betaincinv(mean * size, (1 - mean) * size, TAILS) * tasks) / tasks
+    return Range(mean, min(float(low), mean), max(float(high), mean))
+
+
+def _simulated_range(values: Floats, tasks: int, simulated: int) -> Range:
+    """Where no closed form helps. The luck of the simulated tasks is swapped for that of the real number."""
+    mean, variance = float(values.mean()), float(values.var(ddof=1))
+    rest = max(variance - mean * (1 - mean) / simulated, 0)
+    error = math.sqrt(variance / len(values))
+    return replace(share_range(mean, rest + mean * (1 - mean) / tasks + error**2, tasks), error=error)
+
+
+def _plain(design: Design) -> Design:
+    """The nearest design with the same number of answers for every task."""
+    if design.strategy == "fixed":
+        return design
+    votes = design.workers_per_task + int(design.top_up)
+    if design.screen_tasks == design.tasks:
+        votes = design.screen_overlap
+    cap = design.max_tasks_per_worker
+    cap = cap and max(cap, -(-design.tasks * votes // design.workers))
+    return replace(design, workers_per_task=votes, screen_share=0.0, top_up=0.0, max_tasks_per_worker=cap)
+
+
+def _scaled_down(design: Design) -> Design:
+    """A design of bounded size that learns as much about each worker, and so gains as much."""
+    deepest = max(design.screen_overlap, design.workers_per_task + math.ceil(4 * design.top_up))
+    scale = min(1.0, max(max(_POOL, 3 * deepest) / design.workers, _ANSWERS / design.answers))
+    workers = min(math.ceil(design.workers * scale), max(_ANSWERS, deepest))
+    judged_on = design.screen_tasks * design.screen_overlap or design.answers
+    most = max(_ANSWERS, min(workers, _POOL) * _LOAD, 100 * deepest)
+    tasks = math.ceil(design.tasks * min(scale, most / judged_on))
+    cap = design.max_tasks_per_worker
+    if cap and (tasks, workers) != (design.tasks, design.workers):
+        # The slack covers the rounding of tasks and stages.
+        cap = math.ceil(cap * (tasks / design.tasks) / (workers / design.workers) + 2 * deepest / workers)
+    return replace(design, tasks=tasks, workers=workers, max_tasks_per_worker=cap)
+
+
+def _paired_trials(
+    beliefs: tuple[ChoiceBelief, ...],
+    aggregate: Method,
+    sample: int | None,
+    design: Design,
+    batch: Replicates,
+) -> Floats:
+    """Task and answer accuracy under `design`, then under a plain majority with the same tasks and workers."""
+    figures = np.empty((len(batch), 4))
+    for row, (replicate, rng) in enumerate(zip(batch.replicates, batch, strict=True)):
+        # A stride that shares no factor with the number of draws spreads few replicates over all of them.
+        belief, start = beliefs[replicate * 37 % len(beliefs)], rng.bit_generator.state
+        trial = plain = run_trial(design, belief, rng, sample)
+        if design.strategy != "fixed":
+            rng.bit_generator.state = start
+            plain = run_trial(_plain(design), belief, rng, len(trial.tasks.ease))
+        accuracy = (
+            trial.task_accuracy if aggregate == "majority" else _aggregated(trial, belief.scale, aggregate)
+        )
+        figures[row] = accuracy, trial.answer_accuracy, plain.task_accuracy, plain.answer_accuracy
+    return figures
+
+
+def _aggregated(trial: Trial, scale: Scale, method: Method) -> float:
+    task, worker, answer = scale.votes(*trial.long())
+    truth = trial.tasks.truth
+    votes = Votes.collect(task, worker, answer.astype(np.int32), trial.stages[0].choices)
+    credit = infer(votes, method).credit(truth.ravel().astype(np.int32)).reshape(len(truth), -1).prod(axis=1)
+    by_stage = np.split(credit, [len(trial.stages[0].worker)])[: len(trial.stages)]
+    return float(np.average([part.mean() for part in by_stage], weights=trial.stage_tasks))

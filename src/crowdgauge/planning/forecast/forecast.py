@@ -1,0 +1,138 @@
+"""`forecast`: what a design will deliver with a crowd."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
+
+import pandas as pd
+
+from ...beliefs.choices import ChoiceBelief
+from ...beliefs.ratings import RatingBelief
+from ...design import Design, require_design
+from ...options.analysis import Aggregation
+from ...options.common import CommonOptions
+from ...options.goal import GoalOptions
+from ...options.option import takes
+from ...results import Range, Result, plain
+from ...runner.run import Progress
+from ..crowd.crowd import Crowd, require_crowd
+from .accuracy import FINE, Effort, LabelForecaster
+from .metrics import METRICS
+from .reliability import RatingForecaster
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecast(Result):
+    """Each figure is a mean with a 90% range for one study, or None where it does not apply to the scale."""
+
+    design: Design
+    crowd: Crowd
+    aggregate: str
+    seed: int
+    replicates: int = 0
+    """Simulated studies behind the forecast; 0 if it is a closed form."""
+    accuracy: Range | None = None
+    """The share of tasks that are right after aggregation."""
+    answer_accuracy: Range | None = None
+    reliability: Range | None = None
+    """The share of the variance in tasks' mean ratings that is due to the tasks."""
+    panel_correlation: Range | None = None
+    """The correlation of tasks' mean ratings with those from a repeat of the study with other workers."""
+    precision: Range | None = None
+    """Half the width of the overall mean's 95% interval."""
+    task_precision: Range | None = None
+    """Half the width of the 95% interval of one task's mean rating."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def figures(self) -> dict[str, Range]:
+        """The figures that apply, by name."""
+        return {name: value for name in METRICS if (value := getattr(self, name))}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"forecast": pd.DataFrame(plain(self.figures)).T.rename_axis("figure")}
+
+    def summary(self) -> str:
+        lines = [f"  - {METRICS[name].state(value)}" for name, value in self.figures.items()]
+        opening = f"If you {self.design.describe()}, expect:"
+        return "\n".join([opening, *lines, f"Crowd: {self.crowd.describe()}.", *self.notes])
+
+    def to_dict(self) -> dict[str, Any]:
+        names = (*METRICS, "design", "crowd", "aggregate", "seed", "replicates", "notes")
+        return {name: plain(getattr(self, name)) for name in names}
+
+
+@takes(CommonOptions, GoalOptions)
+def forecast(
+    design: Design,
+    crowd: Crowd,
+    aggregate: Aggregation = GoalOptions.aggregate,
+    seed: int = CommonOptions.seed,
+    progress: Progress | None = None,
+) -> Forecast:
+    """The accuracy, or the reliability and precision, to expect from one run of `design` with `crowd`.
+
+    Each 90% range covers what the pilot leaves uncertain, and the luck of which tasks and workers turn up.
+
+    Returns
+    -------
+    Forecast
+        `accuracy` for labels, or `reliability` and `precision` for ratings; each has mean, low and high.
+
+    Examples
+    --------
+    >>> round(cg.forecast(cg.Design(200, 20, 5), cg.Crowd.continuous()).reliability.mean, 1)
+    0.9
+    """
+    require_design(design)
+    return Forecaster(crowd, aggregate, seed).forecast(design, progress)
+
+
+class Forecaster:
+    """Prepares a crowd once, for any number of forecasts."""
+
+    def __init__(self, crowd: Crowd, aggregate: Aggregation, seed: int) -> None:
+        require_crowd(crowd)
+        self.crowd = crowd
+        self.aggregate = aggregate
+        self.seed = seed
+
+    @cached_property
+    def labels(self) -> LabelForecaster | None:
+        view = self.crowd.view(ChoiceBelief)
+        return LabelForecaster(view, self.aggregate, self.seed) if view else None
+
+    @cached_property
+    def ratings(self) -> RatingForecaster | None:
+        view = self.crowd.view(RatingBelief)
+        return RatingForecaster(view, self.seed) if view else None
+
+    def quality(self, metric: str, design: Design, effort: Effort, progress: Progress | None) -> Range:
+        """One figure of a forecast."""
+        if metric == "accuracy":
+            assert self.labels
+            return self.labels.figures_of(design, effort, progress).accuracy
+        assert self.ratings
+        return cast(Range, getattr(self.ratings.figures_of(design), metric))
+
+    def ceiling(self, metric: str, tasks: int) -> Range:
+        """A figure with unlimited workers on each task."""
+        if metric == "accuracy":
+            assert self.labels
+            return self.labels.ceiling(tasks)
+        assert self.ratings
+        return self.ratings.ceiling(metric, tasks)
+
+    def forecast(self, design: Design, progress: Progress | None = None) -> Forecast:
+        figures: dict[str, Any] = {}
+        if self.labels:
+            figures |= vars(self.labels.figures_of(design, FINE, progress))
+        if self.ratings:
+            figures |= vars(self.ratings.figures_of(design))
+        notes = list(self.crowd.notes)
+        if other := self.crowd.other_view:
+            figure = "reliability" if other.scale.has_scores else "accuracy"
+            notes += [f"On {figure}: {note}" for note in other.notes]
+        if self.ratings and design.strategy != "fixed":
+            notes.append("Reliability and precision count the extra ratings, but no gain from choosing them.")
+        return Forecast(design, self.crowd, self.aggregate, self.seed, **figures, notes=tuple(notes))

@@ -1,0 +1,97 @@
+"""What one more rating would add to each task."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from ...analysis.labels.aggregate import aggregate
+from ...analysis.labels.workers import judge_scores
+from ...analysis.model.fit import fit
+from ...analysis.model.fitted import Fit
+from ...errors import NotEstimableError
+from ...numerics.arrays import Floats
+from ...ratings import Ratings
+from ...results import Z
+
+FIRST_STEP = 1.1
+"""How far apart, in SDs, a second answer's evidence is for a right and a wrong label on real tasks."""
+
+NOISE_PRIOR = 10.0
+"""What a task's own noise borrows from that of all tasks, in ratings."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prospects:
+    """The tasks that are still open with their `gain`, the verdicts on workers, and the quality so far."""
+
+    tasks: pd.DataFrame
+    workers: pd.DataFrame
+    current: float
+    notes: tuple[str, ...] = ()
+
+
+def label_prospects(ratings: Ratings) -> Prospects:
+    consensus = aggregate(ratings)
+    tasks = consensus.tasks[["label", "probability", "n"]]
+    gain = label_gain(tasks["probability"].to_numpy(), tasks["n"].to_numpy())
+    notes: tuple[str, ...] = ()
+    if consensus.quality["accuracy"].isna().all():
+        notes = (
+            "Too few tasks have gold or a second worker to estimate the accuracy, so the gains are rough.",
+        )
+    open_tasks = tasks.assign(gain=gain)[~consensus.tasks["gold"]]
+    return Prospects(open_tasks, consensus.verdicts, consensus.expected_accuracy, notes)
+
+
+def label_gain(probability: Floats, answers: Floats) -> Floats:
+    """The expected rise in the chance that a label is right, from one more answer.
+
+    The answer is taken as normal evidence on the label against the rest. It tells less where there are many
+    already, since a task that is still open by then is likely to be a hard one.
+    """
+    right = np.minimum(probability, 1 - 1e-9)
+    rival = np.minimum(1 - right, right)
+    lead, step = np.log(right / rival), FIRST_STEP / answers**0.25
+    return np.maximum(rival * ndtr(step / 2 - lead / step) - right * ndtr(-step / 2 - lead / step), 0)
+
+
+def score_prospects(ratings: Ratings) -> Prospects:
+    on_votes = ratings.scale.seeks_labels
+    workers = aggregate(ratings).verdicts if on_votes else judge_scores(ratings, not ratings.gold_is_hidden)
+    try:
+        # A linear fit on every scale, so that errors are on the scale that the scores are reported on.
+        model = fit(ratings, method="reml")
+    except NotEstimableError as error:
+        return _evenly(ratings, workers, str(error))
+    if model.task_sd == 0:
+        return _evenly(ratings, workers, "So far the tasks differ no more than noise would make them.")
+    doubt, after = _score_errors(model)
+    columns = {"score": model.tasks["score"], "error": model.task_sd * np.sqrt(doubt)}
+    tasks = pd.DataFrame({**columns, "n": ratings.workers_per_task, "gain": doubt - after})
+    return Prospects(tasks, workers, float(1 - doubt.mean()), model.warnings)
+
+
+def _score_errors(model: Fit) -> tuple[Floats, Floats]:
+    """Each score's error variance as a share of the task variance, now and after one more rating.
+
+    Raters agree more on some tasks than on others, so each task has its own noise.
+    """
+    ratings = model.ratings
+    if model.residual_sd == 0:
+        return np.zeros(ratings.n_tasks), np.zeros(ratings.n_tasks)
+    doubt = ((model.tasks["high"] - model.tasks["low"]).to_numpy() / (2 * Z * model.task_sd)) ** 2
+    residuals = model.residuals / model.residual_sd
+    spread = residuals - (np.bincount(ratings.task, residuals) / ratings.task_counts)[ratings.task]
+    noise = (np.bincount(ratings.task, spread**2) + NOISE_PRIOR) / (ratings.task_counts - 1 + NOISE_PRIOR)
+    noise /= noise.mean()
+    precision = 1 + np.maximum(1 / doubt - 1, 0) / noise
+    one_rating = (model.task_sd / model.residual_sd) ** 2 / noise
+    return 1 / precision, 1 / (precision + one_rating)
+
+
+def _evenly(ratings: Ratings, workers: pd.DataFrame, cause: str) -> Prospects:
+    columns = {"score": np.nan, "error": np.nan, "n": ratings.workers_per_task, "gain": np.nan}
+    note = f"The gain cannot be estimated yet, so the tasks with the fewest ratings come first. {cause}"
+    return Prospects(pd.DataFrame(columns, index=ratings.task_index), workers, np.nan, (note,))

@@ -1,0 +1,265 @@
+"""Which ratings to buy next, from whom, and when to stop."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.labels.workers import why_more_are_blocked, worker_lines
+from ...checks import kind_of
+from ...design import Design
+from ...errors import DesignError, InputError
+from ...options.common import CommonOptions
+from ...options.goal import BatchOptions
+from ...options.option import takes
+from ...pricing import Cost, Pricing
+from ...ratings import Ratings, require_ratings
+from ...results import Result, count, listing, plain
+from .gains import Prospects, label_prospects, score_prospects
+
+_SCORES = "the model's scores, which allow for lenient and strict workers,"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Batch(Result):
+    """The tasks that should get one more rating each, who should give it, and whether it is worth buying.
+
+    `tasks` is ordered by `gain`: what the rating is expected to add to the chance that the task's label is
+    right, or to the reliability of its score. `workers` has the columns n and score, and the verdict of
+    `screen`: poor_probability, excluded, blocked and reason.
+    """
+
+    ratings: Ratings
+    metric: Literal["accuracy", "reliability"]
+    tasks: pd.DataFrame
+    workers: pd.DataFrame
+    open_tasks: int
+    """The tasks that `current` speaks of. Labels that gold gives are not among them."""
+    current: float
+    """The expected share of right labels, or the reliability of the scores; NaN if not yet estimable."""
+    worthwhile: int
+    """How many tasks, in the batch or not, would gain at least `least_gain` from one more rating."""
+    stop: bool
+    verdict: str
+    """Whether to buy the batch, and why."""
+    pricing: Pricing | None
+    cost: Cost | None
+    notes: tuple[str, ...]
+
+    @property
+    def expected_gain(self) -> float:
+        """What the whole batch is expected to add to `current`."""
+        return float(self.tasks["gain"].sum(skipna=False) / max(self.open_tasks, 1))
+
+    @property
+    def blocked_workers(self) -> list[str]:
+        """The workers who should get no more work."""
+        return self.workers.index[self.workers["blocked"]].tolist()
+
+    @property
+    def allowed_workers(self) -> list[str]:
+        return self.workers.index[~self.workers["blocked"]].tolist()
+
+    @property
+    def already_rated(self) -> pd.DataFrame:
+        """The pairs of a task in the batch and a worker who must not be given it again."""
+        task, worker, _ = self.ratings.pairs
+        wanted = self.ratings.task_index.isin(self.tasks.index)[task]
+        ids = {"task": self.ratings.task_ids[task[wanted]], "worker": self.ratings.worker_ids[worker[wanted]]}
+        return pd.DataFrame(ids)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"tasks": self.tasks, "workers": self.workers}
+
+    def files(self) -> dict[str, Any]:
+        """What `crowdgauge next --out` writes."""
+        return {
+            "batch.csv": self.tasks,
+            "batch_workers.csv": self.workers,
+            "already_rated.csv": self.already_rated,
+            "allowlist.txt": _lines(self.allowed_workers),
+            "blocklist.txt": _lines(self.blocked_workers),
+            "batch.json": self.to_dict(),
+        }
+
+    def summary(self) -> str:
+        lines = [self.verdict]
+        if len(self.tasks):
+            lines += [self._outlook(), f"Tasks, the most useful first: {listing(self.tasks.index)}."]
+        blocked = self.workers[self.workers["blocked"]].sort_values(
+            "excluded", ascending=False, kind="stable"
+        )
+        lines.append(f"Keep {count(len(self.allowed_workers), 'worker')} and block {len(blocked) or 'none'}.")
+        lines += worker_lines(blocked, 3)
+        return "\n".join(line for line in (*lines, *why_more_are_blocked(self.workers), *self.notes) if line)
+
+    def _outlook(self) -> str:
+        cost = ""
+        if self.pricing and self.cost:
+            pay = self.pricing.money(self.pricing.pay_per_answer)
+            cost = f"With pay of {pay} a rating, the batch costs {self.pricing.money(self.cost)}."
+        if np.isnan(self.current):
+            return cost
+        now, then = (shown(self.metric, self.current + gain) for gain in (0, self.expected_gain))
+        if self.metric == "reliability":
+            return f"{cost} It should take the reliability of {_SCORES} from {now} to {then}.".strip()
+        mended = self.expected_gain * self.open_tasks
+        gain = f"about {count(round(mended), 'more right label')}" if mended >= 1 else "under one right label"
+        if self.pricing and self.cost and mended >= 1:
+            gain += f", at {self.pricing.money(self.cost / mended)} each"
+        return f"{cost} It should take the expected accuracy from {now} to {then}: {gain}.".strip()
+
+    def to_dict(self) -> dict[str, Any]:
+        names = (
+            "stop verdict metric current expected_gain worthwhile tasks allowed_workers blocked_workers notes"
+        )
+        return {
+            **{name: plain(getattr(self, name)) for name in names.split()},
+            "blocked": plain(self.workers[self.workers["blocked"]].drop(columns="blocked")),
+            "cost": None if self.cost is None else self.cost.to_dict(),
+            "currency": self.pricing and self.pricing.currency,
+        }
+
+
+def shown(metric: str, value: float) -> str:
+    return f"{value:.1%}" if metric == "accuracy" else f"{value:.3f}"
+
+
+def _lines(ids: list[str]) -> str:
+    """An id on each line. A line break inside one would let a second id onto the list."""
+    return "".join(" ".join(name.splitlines()) + "\n" for name in ids)
+
+
+Goal = Literal["labels", "scores"]
+
+
+@takes(BatchOptions, CommonOptions)
+def next_batch(
+    ratings: Ratings,
+    size: int = BatchOptions.size,
+    skip: Iterable[Any] | None = (),
+    *,
+    goal: Goal | None = None,
+    price: float | Pricing | None = None,
+    budget: float | None = None,
+    target: float | None = None,
+    least_gain: float = BatchOptions.least_gain,
+) -> Batch:
+    """The tasks on which one more rating would do the most good, and the workers to keep or block.
+
+    The batch is filled even when the advice, in `stop`, is not to buy it.
+
+    Parameters
+    ----------
+    ratings
+        All the ratings so far, from `read_ratings`.
+
+    Returns
+    -------
+    Batch
+        The `tasks`, the most useful first; the `blocked_workers`; and whether to `stop`, with the `verdict`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> answers = {"task": [1, 1, 2, 2, 3, 3], "worker": list("ababab"), "response": list("xxxyzz")}
+    >>> cg.next_batch(cg.read_ratings(pd.DataFrame(answers)), size=1).tasks.index.tolist()
+    ['2']
+    """
+    require_ratings(ratings)
+    skipped = _task_ids(skip)
+    pricing = None if price is None else Pricing.of(price)
+    if budget is not None:
+        size = min(size, _affordable(budget, pricing))
+    labels = _goal(goal, ratings) == "labels"
+    metric: Any = "accuracy" if labels else "reliability"
+    prospects = label_prospects(ratings) if labels else score_prospects(ratings)
+
+    open_tasks = prospects.tasks[~prospects.tasks.index.isin(skipped)]
+    # Rounding keeps the order of equal gains from following the noise of the arithmetic.
+    order = np.lexsort((open_tasks["n"], -open_tasks["gain"].fillna(0).round(9)))
+    tasks = open_tasks.iloc[order[:size]]
+    worthwhile = int((open_tasks["gain"] >= least_gain).sum())
+    stop, verdict = _verdict(tasks, worthwhile, metric, prospects.current, target, least_gain)
+    notes = (*prospects.notes, *_notes(ratings, prospects, tasks, skipped))
+    return Batch(
+        ratings=ratings,
+        metric=metric,
+        tasks=tasks,
+        workers=prospects.workers.drop(columns="chance").assign(n=np.bincount(ratings.pairs[1])),
+        open_tasks=len(prospects.tasks),
+        current=prospects.current,
+        worthwhile=worthwhile,
+        stop=stop,
+        verdict=verdict,
+        pricing=pricing,
+        cost=_cost(len(tasks), pricing) if pricing and len(tasks) else None,
+        notes=(*notes, *(pricing.warnings() if pricing else ())),
+    )
+
+
+def _task_ids(skip: Any) -> pd.Index:
+    if isinstance(skip, pd.DataFrame | PathLike):
+        # Going through a table would give its column names, and so skip nothing.
+        raise InputError(f"skip takes ids, such as batch.tasks.index. It is {kind_of(skip)}.", "skip")
+    single = isinstance(skip, str) or not isinstance(skip, Iterable)
+    return pd.Index([str(task) for task in ([skip] if single else skip) if task is not None], dtype=object)
+
+
+def _goal(goal: Goal | None, ratings: Ratings) -> Goal:
+    scale = ratings.scale
+    usual: Goal = "labels" if scale.seeks_labels else "scores"
+    chosen = usual if goal is None else goal
+    if not (scale.has_votes if chosen == "labels" else scale.has_scores):
+        raise DesignError(f"Ratings on the {scale} scale give {usual}, not {chosen}.", "goal")
+    return chosen
+
+
+def _cost(answers: int, pricing: Pricing) -> Cost:
+    """The workers are known already, so none is paid for gold tasks or instructions again."""
+    returning = replace(pricing, gold_tasks=0, instruction_seconds=0)
+    return returning.cost(Design(tasks=answers, workers=1, workers_per_task=1))
+
+
+def _affordable(budget: float, pricing: Pricing | None) -> int:
+    if pricing is None:
+        raise DesignError("With a budget, also give the price of a rating.", "price")
+    each = _cost(1000, pricing) / 1000
+    if each > budget:
+        raise DesignError(f"The budget is under the cost of one rating, {pricing.money(each)}.", "budget")
+    return int(min(budget / max(each, 1e-12) + 1e-6, 1e18))
+
+
+def _verdict(
+    tasks: pd.DataFrame, worthwhile: int, metric: str, current: float, target: float | None, least_gain: float
+) -> tuple[bool, str]:
+    """Whether to stop, and the advice in a sentence."""
+    if target is not None and current >= target:
+        now, wanted = shown(metric, current), shown(metric, target)
+        return True, f"Stop: the {metric} is about {now}, and the target is {wanted}."
+    if tasks.empty:
+        return True, "Stop: every task is skipped or has gold."
+    gain = tasks["gain"].mean()
+    if np.isnan(current) or not gain < least_gain:
+        buy = f"Buy one more rating for {'each of ' * (len(tasks) > 1)}{count(len(tasks), 'task')}."
+        return False, buy + f" The first {worthwhile:,} add the most." * (0 < worthwhile < len(tasks))
+    few = f", or buy only the first {worthwhile:,}" if worthwhile else ""
+    missed = "" if target is None else " The target is not reached, and more ratings are a slow way to it."
+    return True, (
+        f"Stop{few}: on average a rating in this batch would add {gain:.4f} to the {metric} of its task, "
+        f"where at least {least_gain:g} is asked.{missed}"
+    )
+
+
+def _notes(ratings: Ratings, prospects: Prospects, tasks: pd.DataFrame, skipped: pd.Index) -> Iterator[str]:
+    yield from (note for note in ratings.account.notes if "were given pseudonyms" in note)
+    if len(unknown := skipped[~skipped.isin(ratings.task_index)].sort_values()):
+        yield f"Not among the rated tasks, so there was nothing to skip: {listing(unknown)}."
+    allowed = ~prospects.workers["blocked"].to_numpy()
+    task, worker, _ = ratings.pairs
+    exhausted = np.bincount(task, allowed[worker]) == allowed.sum()
+    if stuck := exhausted[ratings.task_index.get_indexer(tasks.index)].sum():
+        yield f"New workers are needed for {count(stuck, 'task')} that every kept worker has rated already."

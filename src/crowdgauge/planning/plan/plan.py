@@ -1,0 +1,255 @@
+"""A recommended design with its cost, forecast and alternatives, and its form as a saved file."""
+
+import os
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...beliefs.choices import CrowdEDBelief
+from ...beliefs.ratings import RatingBelief
+from ...beliefs.table import TableBelief
+from ...design import Design
+from ...errors import CrowdgaugeError, InputError
+from ...io.text import decode, parse_json, read_bytes
+from ...io.write import json_text
+from ...pricing import Cost, Pricing
+from ...results import Range, Result, count, plain
+from ..crowd.crowd import Belief, Crowd
+from ..forecast.forecast import Forecast
+from ..forecast.metrics import METRICS
+
+STRATEGY_NAMES = {"fixed": "fixed overlap", "screening": "screening first", "adaptive": "topping up"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan(Result):
+    """Make one with `plan`, or read a saved one with `load_plan`."""
+
+    forecast: Forecast
+    pricing: Pricing
+    metric: str
+    budget: float | None
+    target: float | None
+    reached: bool
+    """Whether the design keeps to the budget and reaches the target."""
+    ceiling: Range
+    """The metric with unlimited workers on each task."""
+    screening_pays: bool | None
+    """None where screening was not compared."""
+    findings: tuple[str, ...]
+    warnings: tuple[str, ...]
+    frontier: pd.DataFrame
+    """A row per design that was measured. It is `efficient` if nothing cheaper is as good."""
+    alternatives: pd.DataFrame
+    """The rows of the frontier that are worth a look, the recommended one first."""
+
+    @property
+    def design(self) -> Design:
+        return self.forecast.design
+
+    @property
+    def crowd(self) -> Crowd:
+        return self.forecast.crowd
+
+    @property
+    def seed(self) -> int:
+        return self.forecast.seed
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the forecast assumes, and what the pilot could not tell."""
+        return self.forecast.notes
+
+    @property
+    def cost(self) -> Cost:
+        return self.pricing.cost(self.design)
+
+    @property
+    def quality(self) -> Range:
+        """The forecast of the plan's metric."""
+        return self.forecast.figures[self.metric]
+
+    @property
+    def metric_name(self) -> str:
+        return METRICS[self.metric].name
+
+    def show(self, value: float) -> str:
+        """A value of the plan's metric, as text."""
+        return METRICS[self.metric].show(value)
+
+    @property
+    def headline(self) -> str:
+        action, outcome = self.design.describe(), METRICS[self.metric].state(self.quality)
+        return f"{action[0].upper()}{action[1:]}. For {self.pricing.money(self.cost)}, expect {outcome}."
+
+    @property
+    def methods(self) -> str:
+        """How the forecast was made, for a paper or a proposal."""
+        forecast, crowd = self.forecast, self.crowd.describe()
+        if self.metric != "accuracy":
+            method = "follows in closed form from the variances of a crossed random-effects model"
+        elif forecast.replicates:
+            way = (
+                "a majority vote" if forecast.aggregate == "majority" else f"the method {forecast.aggregate}"
+            )
+            method = (
+                f"is for labels chosen by {way}, and rests on {forecast.replicates:,} simulated studies "
+                f"(Monte Carlo error {100 * self.quality.error:.2f} points)"
+            )
+        else:
+            method = "is the exact expectation for a majority vote in which ties share the credit"
+        doubt = "what is uncertain about the crowd, and " if self.crowd.draws else ""
+        return (
+            f"The study was planned for {crowd[0].lower()}{crowd[1:]}. The forecast {method}. Its 90% range "
+            f"covers {doubt}the luck of which tasks and workers a study gets."
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"alternatives": self.alternatives, "frontier": self.frontier}
+
+    def files(self) -> dict[str, Any]:
+        """What to write into a folder, by file name."""
+        return {
+            "plan.json": plan_text(self),
+            **{f"{name}.csv": table for name, table in self.tables().items()},
+        }
+
+    def summary(self) -> str:
+        warnings = [f"Warning: {warning}" for warning in self.warnings]
+        sections = (
+            [self.headline, *warnings],
+            [f"- {finding}" for finding in self.findings],
+            self._alternative_lines(),
+            [self._cost_line(), f"Crowd: {self.crowd.describe()}.", *self.notes],
+        )
+        return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("headline", "design", "metric", "quality", "budget", "target", "reached", "ceiling")
+        more = ("screening_pays", "findings", "warnings", "forecast", "pricing", "alternatives", "frontier")
+        cost = {"cost": float(self.cost), "cost_parts": self.cost.parts, "recruits": self.cost.recruits}
+        return (
+            {name: plain(getattr(self, name)) for name in names}
+            | cost
+            | {n: plain(getattr(self, n)) for n in more}
+        )
+
+    def _cost_line(self) -> str:
+        money, cost = self.pricing.money, self.cost
+        parts = ", ".join(f"{name} {money(amount)}" for name, amount in cost.parts.items())
+        line = f"Cost: {parts}. One answer pays {money(self.pricing.pay_per_answer)}."
+        if cost.recruits > self.design.workers:
+            line += f" Invite {count(cost.recruits, 'worker')} to end up with {self.design.workers:,}."
+        return line
+
+    def _alternative_lines(self) -> list[str]:
+        rows = [
+            (
+                "Option",
+                "Answers per task",
+                "Workers",
+                "Cost",
+                self.metric.replace("_", " ").capitalize(),
+                "90% range",
+            )
+        ]
+        for row in self.alternatives.itertuples():
+            name = (
+                row.why
+                if row.why.startswith("best") or self.metric != "accuracy"
+                else f"{row.why} ({STRATEGY_NAMES[row.strategy]})"
+            )
+            span = f"{self.show(row.low)} to {self.show(row.high)}"
+            sizes = f"{round(row.answers_per_task, 2):g}", f"{row.workers:,}"
+            rows.append((name, *sizes, self.pricing.money(row.cost), self.show(row.mean), span))
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+
+
+FORMAT, VERSION = "crowdgauge plan", 1
+
+_LARGEST_FILE = 20_000_000
+_BELIEFS: dict[str, Any] = {"ratings": RatingBelief, "crowded": CrowdEDBelief, "table": TableBelief}
+_NO_DRAWS = "This crowd comes from a saved plan, so new forecasts leave out the pilot's uncertainty."
+
+
+def plan_text(plan: Plan) -> str:
+    """All that `plan.to_dict()` holds, and the crowd's belief in full."""
+    belief = plan.crowd.belief
+    kind = next(name for name, known in _BELIEFS.items() if isinstance(belief, known))
+    stored = {"kind": kind, "uncertain": bool(plan.crowd.draws), "values": plain(belief)}
+    return json_text({"format": FORMAT, "version": VERSION, **plan.to_dict(), "belief": stored})
+
+
+def load_plan(path: str | os.PathLike[str]) -> Plan:
+    """The plan in a `plan.json`, as `crowdgauge plan --out` and `Plan.files` write it.
+
+    Parameters
+    ----------
+    path
+        The file.
+
+    Returns
+    -------
+    Plan
+        The plan as it was saved.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> text = cg.plan(cg.Crowd.continuous(), tasks=100).files()["plan.json"]
+    >>> written = Path("plan.json").write_text(text, encoding="utf-8")
+    >>> cg.load_plan("plan.json").design.tasks
+    100
+    """
+    name = Path(path).name
+    return parse_plan(decode(read_bytes(path, "study", _LARGEST_FILE), name), name)
+
+
+def parse_plan(text: str, name: str) -> Plan:
+    saved = parse_json(text, name, "study")
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
+        raise InputError(f"{name} is not a saved plan. Use the plan.json that plan --out writes.", "study")
+    if saved.get("version") != VERSION:
+        raise InputError(
+            f"{name} has format version {saved.get('version')!r}, but version {VERSION} is needed. "
+            "Upgrade crowdgauge, or make the plan again.",
+            "study",
+        )
+    try:
+        return _plan(saved)
+    except (CrowdgaugeError, KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise InputError(f"The saved plan {name} is damaged: {cause}. Make it again.", "study") from error
+
+
+def _plan(saved: dict[str, Any]) -> Plan:
+    made = saved["forecast"]
+    notes = (*made["crowd"]["notes"], *[_NO_DRAWS] * bool(saved["belief"]["uncertain"]))
+    crowd = Crowd(_belief(saved["belief"]), notes=tuple(map(str, notes)), source=str(made["crowd"]["source"]))
+    forecast = {name: made[name] for name in ("aggregate", "seed", "replicates")}
+    forecast |= {name: made[name] and Range(**made[name]) for name in METRICS}
+    plan = {name: saved[name] for name in ("metric", "budget", "target", "reached", "screening_pays")}
+    plan |= {name: tuple(saved[name]) for name in ("findings", "warnings")}
+    plan |= {name: pd.DataFrame(saved[name]) for name in ("frontier", "alternatives")}
+    return Plan(
+        Forecast(Design(**saved["design"]), crowd, notes=tuple(made["notes"]), **forecast),
+        Pricing(**saved["pricing"]),
+        ceiling=Range(**saved["ceiling"]),
+        **plan,
+    )
+
+
+def _belief(stored: dict[str, Any]) -> Belief:
+    kind, values = _BELIEFS[stored["kind"]], stored["values"]
+    if kind is not TableBelief:
+        return kind(**values)
+    readers: dict[str, Any] = {"options": int, "pilot_workers": int, "workload_sd": float, "labels": tuple}
+    table = TableBelief(
+        **{f.name: readers.get(f.name, np.array)(values[f.name]) for f in fields(TableBelief)}
+    )
+    table.check()
+    return table

@@ -1,0 +1,175 @@
+"""`plan`: the best design for a budget, or the cheapest for a target."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+from ...beliefs.choices import ChoiceBelief
+from ...beliefs.ratings import RatingBelief
+from ...design import Design
+from ...errors import DesignError
+from ...options.analysis import Aggregation
+from ...options.common import CommonOptions
+from ...options.design import MOST_WORKERS_PER_TASK, USUAL_TASKS, DesignOptions
+from ...options.goal import GoalOptions
+from ...options.option import takes
+from ...options.price import USUAL_PRICE
+from ...pricing import Pricing
+from ...runner.run import Progress
+from ..crowd.crowd import Crowd
+from ..forecast.forecast import Forecaster
+from ..forecast.metrics import METRICS, Metric
+from ..search.constraints import Constraints
+from ..search.goal import Goal
+from ..search.recommendation import recommend
+from ..search.series import Assessor, Series
+from .explanation import Explanation
+from .plan import Plan
+
+_OPEN = {field.name for field in fields(Design)} - {"tasks"}
+_LIGHTER_LOADS = (100, 50, 20, 10)
+"""Tasks per worker to try where the size of the pool itself buys precision."""
+
+
+@takes(CommonOptions, GoalOptions, DesignOptions)
+def plan(
+    crowd: Crowd,
+    tasks: int = USUAL_TASKS,
+    price: Pricing | float = USUAL_PRICE,
+    budget: float | None = None,
+    target: float | None = None,
+    *,
+    metric: str | None = None,
+    assured: bool = False,
+    aggregate: Aggregation = GoalOptions.aggregate,
+    strategy: str = GoalOptions.strategy,
+    seed: int = CommonOptions.seed,
+    progress: Progress | None = None,
+    workers: int | None = None,
+    workers_per_task: int | None = None,
+    max_tasks_per_worker: int | None = None,
+    screen_share: float | None = None,
+    screen_workers_per_task: int | None = None,
+    screen_rule: str | None = None,
+    screen_on: str | None = None,
+    screen_threshold: float | None = None,
+    top_up: float | None = None,
+    assignment: str | None = None,
+) -> Plan:
+    """Choose among a fixed number of answers per task, screening the workers first, and topping up.
+
+    With neither budget nor target, the plan aims for the quality at which more answers stop paying. The
+    arguments from `workers` on are fields of `Design`. One that is given is not the plan's to choose.
+
+    Returns
+    -------
+    Plan
+        The recommended `design`, its `cost` and `forecast`, and the `alternatives`.
+
+    Examples
+    --------
+    >>> cg.plan(cg.Crowd.continuous(), tasks=100, budget=25).design.workers_per_task
+    5
+    """
+    decided = {name: value for name, value in locals().items() if name in _OPEN and value is not None}
+    forecaster, pricing = Forecaster(crowd, aggregate, seed), Pricing.of(price)
+    goal = Goal.checked(_metric(forecaster, metric), budget, target, assured)
+    constraints = _constraints(tasks, goal, decided)
+    strategy = _strategy(strategy, constraints)
+    assessor = Assessor(forecaster, goal.metric, pricing, progress)
+    series = [one for one in _series(constraints, assessor) if one.designs]
+    if settled := constraints.settled():
+        aims = [Goal(goal.metric, max(pricing.cost(settled), goal.budget or 0, series[0].least_cost), None)]
+    else:
+        _check_affordable(series, strategy, goal, pricing)
+        aims = _aims(series, goal)
+    found = recommend(series, aims, "any" if settled else strategy)
+    assert found, "Every strategy can serve the last aim."
+    winner = assessor.fine(settled) if settled else found.best.get(strategy) or found.winner(assessor)
+
+    leading = crowd.view(ChoiceBelief if constraints.for_labels else RatingBelief) or crowd
+    forecast = replace(forecaster.forecast(winner.design), crowd=leading, notes=leading.notes)
+    told = Explanation(assessor, series, goal, found, winner, forecast, strategy, settled is not None)
+    screening = told.gain("screening")
+    made = Plan(
+        forecast,
+        pricing,
+        goal.metric.key,
+        goal.budget,
+        goal.target,
+        goal.met_by(winner),
+        told.ceiling,
+        screening.pays if screening else None,
+        told.findings(),
+        told.warnings(),
+        *told.tables(),
+    )
+    if progress:
+        progress(1, 1)
+    return made
+
+
+def _aims(series: list[Series], goal: Goal) -> list[Goal]:
+    """What to pursue, in order of preference."""
+    asked = [goal] if goal.target else []
+    if goal.budget:
+        return [*asked, Goal(goal.metric, goal.budget, None)]
+    enough = series[0].diminishing(goal)
+    return [
+        *asked,
+        Goal(goal.metric, None, enough.quality.mean - enough.quality.error),
+        Goal(goal.metric, max(enough.cost, *(one.least_cost for one in series)), None),
+    ]
+
+
+def _metric(forecaster: Forecaster, name: str | None) -> Metric:
+    usual = "reliability" if forecaster.crowd.scale.has_scores else "accuracy"
+    name = name or usual
+    if (forecaster.labels if name == "accuracy" else forecaster.ratings) is None:
+        raise DesignError(f"This crowd has no {name} to plan for. Use {usual}.", "metric")
+    return METRICS[name]
+
+
+def _constraints(tasks: int, goal: Goal, decided: dict[str, Any]) -> Constraints:
+    # A design refuses what cannot go together.
+    replace(Design(1, MOST_WORKERS_PER_TASK, 1, screen_workers_per_task=2), **decided)
+    checked = Constraints(tasks, goal.metric.key == "accuracy", decided)
+    checked.fixed(1)
+    return checked
+
+
+def _strategy(name: str, constraints: Constraints) -> str:
+    settled = constraints.settled()
+    implied = (
+        settled.strategy if settled else "screening" if constraints.decided.get("screen_share") else name
+    )
+    if name not in ("any", implied):
+        fix = {"screening": "screen_share", "adaptive": "top_up"}.get(name)
+        advice = f"Give {fix} too, or leave" if fix and implied == "fixed" else "Leave"
+        raise DesignError(f"The design given is a {implied} one. {advice} out strategy.", "strategy")
+    if implied not in ("any", "fixed") and not constraints.for_labels:
+        raise DesignError("Screening and top-up can be planned only for the accuracy of labels.", "strategy")
+    return implied
+
+
+def _series(constraints: Constraints, assessor: Assessor) -> list[Series]:
+    series, decided = [assessor.fixed(constraints)], constraints.decided
+    if constraints.for_labels:
+        staged = {"screen_share": constraints.screening_designs, "top_up": constraints.adaptive_designs}
+        return series + [Series(assessor, *way()) for name, way in staged.items() if decided.get(name) != 0]
+    open_pool = assessor.metric.key == "precision" and "workers" not in decided
+    loads = [load for load in _LIGHTER_LOADS if open_pool and load < (constraints.cap or 0)]
+    return series + [assessor.fixed(constraints, load) for load in loads]
+
+
+def _check_affordable(series: list[Series], strategy: str, goal: Goal, pricing: Pricing) -> None:
+    allowed = [one for one in series if strategy in ("any", one.strategy)]
+    if not allowed:
+        raise DesignError(f"No {strategy} design is possible with so few tasks or workers.", "workers")
+    cheapest = min(allowed, key=lambda one: one.least_cost)
+    if not goal.affords(cheapest.least_cost):
+        design, cost = cheapest.designs[0], cheapest.least_cost
+        raise DesignError(
+            f"The budget of {pricing.money(goal.budget or 0)} is too small. The least that can be done is to "
+            f"{design.describe()}, which costs {pricing.money(cost)}. Raise the budget or use fewer tasks.",
+            "budget",
+        )

@@ -1,0 +1,125 @@
+"""The Analyse page: its forms, and the jobs behind them."""
+
+from ..analysis.analysis import Analysis
+from ..analysis.analyze import analyze
+from ..analysis.compare.compare import compare as compare_conditions
+from ..analysis.compare.comparison import Comparison
+from ..analysis.labels.screen import screen
+from ..errors import InputError
+from ..options.analysis import AnalysisOptions, ComparisonOptions
+from ..options.goal import BatchOptions
+from ..planning.next_batch.next_batch import Batch
+from ..planning.next_batch.next_batch import next_batch as choose_batch
+from ..ratings import Ratings
+from . import reading_form, uploads
+from .exchange import Offer, Reply, Submission, reported
+from .fields import Field, Group, filled, number
+from .worker import Reporter
+
+_SOURCE = Field(
+    "source",
+    "Drop your ratings here, or choose a file",
+    "file",
+    placeholder="CSV, Excel, JSON or Parquet, or an export from Qualtrics, Label Studio, Gorilla and others. "
+    "Choose several at once to read them together.",
+)
+_ANALYSIS = Group(
+    "Gold, reference and workers",
+    [
+        reading_form.GOLD,
+        Field.of(AnalysisOptions.declared["reference"], control="select", choices={"": "No other measure"}),
+        Field.of(AnalysisOptions.declared["exclude"]),
+        Field.of(AnalysisOptions.declared["bootstrap"]),
+        reading_form.PSEUDONYMS,
+    ],
+    folded=True,
+)
+_COMPARING = ComparisonOptions.declared
+_COMPARISON = Group(
+    "",
+    [
+        Field.of(_COMPARING["by"], control="select", choices={"": "Choose…"}),
+        Field.of(_COMPARING["baseline"], explain=True),
+        Field.of(_COMPARING["margin"], explain=True),
+        Field.of(
+            _COMPARING["groups"], control="ticks", help="Tick what you sampled, such as speakers or words."
+        ),
+    ],
+)
+_SIZE = Field.of(BatchOptions.declared["size"], value=str(BatchOptions.size))
+_BATCH = Group("", [_SIZE, Field("price", "Price of one rating (optional)")])
+FORMS = {
+    "source": [Group("", [_SOURCE])],
+    "columns": [Group("", [*reading_form.column_fields(), reading_form.SCALE])],
+    "options": [Group("More ways to read the file", reading_form.DETAILS, folded=True), _ANALYSIS],
+    "comparison": [_COMPARISON],
+    "batch": [_BATCH],
+}
+
+
+def example(submission: Submission, progress: Reporter) -> Reply:
+    """The file behind "Try a simulated example"."""
+    return Reply(files={uploads.EXAMPLE_NAME: uploads.example_file().data})
+
+
+def analyse(submission: Submission, progress: Reporter) -> Reply:
+    options = filled([_ANALYSIS], submission.fields)
+    ratings = _ratings(submission, progress)
+    progress.begin("Analysing")
+    analysis = analyze(
+        ratings,
+        reference=options.get("reference"),
+        exclude="exclude" in options,
+        bootstrap="bootstrap" in options,
+        progress=progress,
+    )
+    progress.begin("Drawing the report")
+    return _shown("analyse", submission, analysis)
+
+
+def compare(submission: Submission, progress: Reporter) -> Reply:
+    options = filled([_COMPARISON], submission.fields)
+    if "by" not in options:
+        raise InputError("Choose the column that says which condition each rating belongs to.", "by")
+    groups = [name for name in options.get("groups", "").splitlines() if name != options["by"]]
+    margin = number(options.get("margin"), "margin")
+    ratings = _ratings(submission, progress)
+    progress.begin("Comparing")
+    if "exclude" in filled([_ANALYSIS], submission.fields):
+        # The comparison must rest on the same workers as the report beside it.
+        ratings = screen(ratings).kept or ratings
+    comparison = compare_conditions(
+        ratings, options["by"], groups, baseline=options.get("baseline"), margin=margin
+    )
+    progress.begin("Drawing the report")
+    return _shown("compare", submission, comparison)
+
+
+def next_batch(submission: Submission, progress: Reporter) -> Reply:
+    options = {name: number(text, name) for name, text in filled([_BATCH], submission.fields).items()}
+    ratings = _ratings(submission, progress)
+    progress.begin("Choosing")
+    batch = choose_batch(ratings, **options)  # type: ignore[arg-type]
+    return _shown("next", submission, batch)
+
+
+def _ratings(submission: Submission, progress: Reporter) -> Ratings:
+    progress.begin("Reading the file")
+    return uploads.read(uploads.recipe(submission))
+
+
+def _shown(kind: str, submission: Submission, result: Analysis | Comparison | Batch) -> Reply:
+    """A result's report and all its files. `group_effects.csv` is offered as "Group effects (CSV)"."""
+    files = result.files()
+    named = ((name, *name.replace("_", " ").capitalize().split(".")) for name in files)
+    offers = [Offer(name, f"{stem} ({suffix.upper()})") for name, stem, suffix in named]
+    return reported(kind, submission, result, files, offers)
+
+
+WORK = {
+    "example": example,
+    "preview": uploads.preview,
+    "analyse": analyse,
+    "compare": compare,
+    "next": next_batch,
+}
