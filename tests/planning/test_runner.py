@@ -156,7 +156,7 @@ def test_bad_options_are_refused(options):
 
 UNGUARDED_SCRIPT = """
 import os
-from crowdgauge.runner import run as running as runner
+from crowdgauge.runner import run as runner
 
 print("started")
 runner._WORTH_A_POOL_SECONDS, runner.usable_cores = 0, lambda cores: cores
