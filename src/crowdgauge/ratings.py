@@ -52,6 +52,8 @@ class Ratings(Result):
     gold_is_hidden: bool = False
     """The gold is a simulation's truth, which a real study would not know when it chose its labels."""
 
+    _json = "n_ratings n_tasks n_workers n_repeats scale labels"
+
     def __post_init__(self) -> None:
         settle(self, scale=scale_named(self.scale))
 
@@ -252,8 +254,7 @@ class Ratings(Result):
         return "\n".join([*lines, *account.notes])
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("n_ratings", "n_tasks", "n_workers", "n_repeats", "scale", "labels")
-        return {**{name: plain(getattr(self, name)) for name in names}, **plain(self.account)}
+        return super().to_dict() | plain(self.account)
 
 
 def require_ratings(ratings: object, field: str = "ratings") -> None:

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -21,17 +21,27 @@ Z = 1.959963984540054
 class Result(ABC):
     """A frozen outcome of one of the package's verbs. Subclasses are dataclasses with `repr=False`."""
 
+    _json: ClassVar[str] = ""
+    """The attributes that `to_dict` holds, with spaces between them."""
+    _tables: ClassVar[str] = ""
+    """Likewise those that `tables` holds."""
+
     @abstractmethod
     def summary(self) -> str:
         """The finding in plain words, the answer first."""
 
-    @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The finding as values that strict JSON can hold, with no time or path."""
+        return {name: plain(getattr(self, name)) for name in self._json.split()}
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The result's tables by name."""
-        return {}
+        return {name: getattr(self, name) for name in self._tables.split()}
+
+    def files(self) -> dict[str, Any]:
+        """What `--out` writes besides the report, by file name."""
+        tables = {f"{name}.csv": table for name, table in self.tables().items()}
+        return {**tables, "summary.json": self.to_dict()}
 
     def __repr__(self) -> str:
         return self.summary()

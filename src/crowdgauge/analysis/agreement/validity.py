@@ -14,7 +14,7 @@ from ...options.analysis import AnalysisOptions
 from ...options.common import CommonOptions
 from ...options.option import takes
 from ...ratings import Ratings
-from ...results import Interval, Result, Z, count, listing, plain
+from ...results import Interval, Result, Z, count, listing
 from ..model import fit as fitting
 from ..model.fitted import Fit
 from .coefficients import pair_means
@@ -37,6 +37,8 @@ class Validity(Result):
     tasks: pd.DataFrame
     notes: tuple[str, ...] = ()
 
+    _json = "reference n_tasks spearman pearson notes"
+
     @property
     def n_tasks(self) -> int:
         return len(self.tasks)
@@ -57,10 +59,6 @@ class Validity(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"validity": self.tasks}
-
-    def to_dict(self) -> dict[str, Any]:
-        names = ("reference", "n_tasks", "spearman", "pearson", "notes")
-        return {name: plain(getattr(self, name)) for name in names}
 
 
 @takes(AnalysisOptions, CommonOptions)

@@ -1,12 +1,11 @@
 """What the rater bootstrap found."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...results import LEVEL, Result, count, number, plain
+from ...results import LEVEL, Result, count, number
 
 FULL_PANEL = "the full panel"
 
@@ -31,6 +30,8 @@ class RaterBootstrap(Result):
     seed: int
     failures: dict[str, int]
     notes: tuple[str, ...] = ()
+
+    _json = "sufficient matching against full n_workers tolerance resamples seed failures notes table"
 
     @property
     def sufficient(self) -> int | None:
@@ -93,13 +94,6 @@ class RaterBootstrap(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"bootstrap": self.table}
-
-    def to_dict(self) -> dict[str, Any]:
-        answer = ("sufficient", "matching", "against", "full", "n_workers", "tolerance")
-        return {
-            name: plain(getattr(self, name))
-            for name in (*answer, "resamples", "seed", "failures", "notes", "table")
-        }
 
 
 def _holds_from(holds: pd.Series) -> int | None:

@@ -163,11 +163,7 @@ class Comparison(Result):
         return tables | extra | {"components": self.fit.components}
 
     def files(self) -> dict[str, Any]:
-        """What `--out` writes besides the report, by file name."""
-        return {f"{name}.csv": table for name, table in self.tables().items()} | {
-            "summary.json": self.to_dict(),
-            SCRIPT_NAME: self.in_r.script(),
-        }
+        return super().files() | {SCRIPT_NAME: self.in_r.script()}
 
     def to_dict(self) -> dict[str, Any]:
         names = "headline by groups contrasts group_effects adjust margin seed formula notes fit ratings"

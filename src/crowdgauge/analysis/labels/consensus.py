@@ -55,6 +55,9 @@ class Consensus(Result):
     """Gives the verdicts when they are first wanted; None if they are those of `without_gold`."""
     redo: Callable[..., "Consensus"] = field(kw_only=True)
 
+    _json = "method labels expected_wrong expected_accuracy converged notes"
+    _tables = "tasks workers"
+
     @cached_property
     def without_gold(self) -> "Consensus":
         """The labels that the crowd reaches by itself."""
@@ -113,9 +116,6 @@ class Consensus(Result):
         table = pd.DataFrame(cells, pd.Index(names, name="truth"), pd.Index(names, name="answer"))
         return table if counts else table.div(table.sum(axis=1), axis=0)
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"tasks": self.tasks, "workers": self.workers}
-
     def summary(self) -> str:
         facts = self._counts()
         lines = [f"Labelled {count(len(self.tasks), 'task')} by {METHOD_NAMES[self.method]}."]
@@ -134,13 +134,11 @@ class Consensus(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """The headline figures. The full tables are in `tables()`."""
-        names = ("method", "labels", "expected_wrong", "expected_accuracy", "converged", "notes")
-        return {
-            **{name: plain(getattr(self, name)) for name in names},
-            **self._counts(),
-            "class_shares": plain(self.class_shares.to_dict()),
-            "spammers": plain(self.spammers.drop(columns="spammer")),
+        more = {
+            "class_shares": self.class_shares.to_dict(),
+            "spammers": self.spammers.drop(columns="spammer"),
         }
+        return super().to_dict() | self._counts() | plain(more)
 
     def _counts(self) -> dict[str, int]:
         return {

@@ -45,6 +45,8 @@ class Screening(Result):
     """For labels, the consensus of `kept`."""
     notes: tuple[str, ...] = ()
 
+    _tables = "workers comparison tasks"
+
     @property
     def excluded(self) -> pd.Index:
         """The ids of the workers who fail, the busiest first."""
@@ -76,9 +78,6 @@ class Screening(Result):
 
     def summary(self) -> str:
         return "\n".join([self.verdict(), *self.details(most=10), *self.notes])
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"workers": self.workers, "comparison": self.comparison, "tasks": self.tasks}
 
     def to_dict(self) -> dict[str, Any]:
         found = {

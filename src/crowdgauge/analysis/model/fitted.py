@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from ...numerics.arrays import Floats
 from ...numerics.crossed.model import LOGISTIC_VARIANCE
 from ...numerics.crossed.solution import Method, Solution
 from ...ratings import Ratings
-from ...results import Interval, Result, Z, listing, number, plain
+from ...results import Interval, Result, Z, listing, number
 from ...scales.scale import Scale
 from . import estimates, findings
 from .r_call import RCall
@@ -43,6 +42,11 @@ class Fit(Result):
     """Each worker's noise variance relative to the residual's, if those were estimated."""
     changes: tuple[str, ...]
     """Notes on how the model departs from the one that was asked for."""
+
+    _json = (
+        "scale method converged formula deviance intercept thresholds task_sd worker_sd residual_sd "
+        "probability_sds r2_conditional components coefficients notes"
+    )
 
     @property
     def scale(self) -> Scale:
@@ -272,10 +276,3 @@ class Fit(Result):
             lines.append(f"  {term}: {Interval(row['estimate'], row['low'], row['high'])}")
         lines.append(f"  Share of variance explained (conditional R²): {number(self.r2_conditional)}")
         return "\n".join([*lines, *self.notes])
-
-    def to_dict(self) -> dict[str, Any]:
-        names = (
-            "scale method converged formula deviance intercept thresholds task_sd worker_sd residual_sd "
-            "probability_sds r2_conditional components coefficients notes"
-        )
-        return {name: plain(getattr(self, name)) for name in names.split()}

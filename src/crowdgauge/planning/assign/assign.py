@@ -42,6 +42,8 @@ class Sheet(Result):
     seed: int
     notes: tuple[str, ...] = ()
 
+    _json = "tasks workers workers_per_task gold_per_worker connected seed"
+
     @property
     def loads(self) -> tuple[int, int]:
         """The fewest and the most tasks that a worker has, gold aside."""
@@ -105,9 +107,7 @@ class Sheet(Result):
         return "\n".join([*lines, *self.notes])
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("tasks", "workers", "workers_per_task", "gold_per_worker", "connected", "seed")
-        counts = {name: getattr(self, name) for name in names}
-        return {**counts, "trials": len(self.table), "notes": list(self.notes), "blocks": self.blocks}
+        return super().to_dict() | {"trials": len(self.table), "notes": [*self.notes], "blocks": self.blocks}
 
 
 def _template(url: str) -> str:

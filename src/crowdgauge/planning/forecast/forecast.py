@@ -44,6 +44,8 @@ class Forecast(Result):
     """Half the width of the 95% interval of one task's mean rating."""
     notes: tuple[str, ...] = ()
 
+    _json = " ".join(METRICS) + " design crowd aggregate seed replicates notes"
+
     @property
     def figures(self) -> dict[str, Range]:
         """The figures that apply, by name."""
@@ -56,10 +58,6 @@ class Forecast(Result):
         lines = [f"  - {METRICS[name].state(value)}" for name, value in self.figures.items()]
         opening = f"If you {self.design.describe()}, expect:"
         return "\n".join([opening, *lines, f"Crowd: {self.crowd.describe()}.", *self.notes])
-
-    def to_dict(self) -> dict[str, Any]:
-        names = (*METRICS, "design", "crowd", "aggregate", "seed", "replicates", "notes")
-        return {name: plain(getattr(self, name)) for name in names}
 
 
 @takes(CommonOptions, GoalOptions)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...design import Design
 from ...pricing import Pricing
-from ...results import Interval, Range, Result, count, plain
+from ...results import Interval, Range, Result, count
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Search(Result):
     target: float | None
     seed: int
 
+    _json = "best one_stage two_stage gain screening_pays reached budget target frontier"
+
     @property
     def reached(self) -> bool:
         return self.best.reached
@@ -68,22 +70,7 @@ class Search(Result):
         return "\n".join(lines)
 
     def to_dict(self) -> dict[str, Any]:
-        names = (
-            "best",
-            "one_stage",
-            "two_stage",
-            "gain",
-            "screening_pays",
-            "reached",
-            "budget",
-            "target",
-            "frontier",
-        )
-        return {
-            **{name: plain(getattr(self, name)) for name in names},
-            "designs": len(self.table),
-            "seed": self.seed,
-        }
+        return super().to_dict() | {"designs": len(self.table), "seed": self.seed}
 
     def _goal(self) -> str:
         within = "" if self.budget is None else f" within {self.pricing.money(self.budget)}"

@@ -49,6 +49,9 @@ class Batch(Result):
     cost: Cost | None
     notes: tuple[str, ...]
 
+    _json = "stop verdict metric current expected_gain worthwhile tasks allowed_workers blocked_workers notes"
+    _tables = "tasks workers"
+
     @property
     def expected_gain(self) -> float:
         """What the whole batch is expected to add to `current`."""
@@ -70,9 +73,6 @@ class Batch(Result):
         wanted = self.ratings.task_index.isin(self.tasks.index)[task]
         ids = {"task": self.ratings.task_ids[task[wanted]], "worker": self.ratings.worker_ids[worker[wanted]]}
         return pd.DataFrame(ids)
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"tasks": self.tasks, "workers": self.workers}
 
     def files(self) -> dict[str, Any]:
         """What `crowdgauge next --out` writes."""
@@ -113,11 +113,7 @@ class Batch(Result):
         return f"{cost} It should take the expected accuracy from {now} to {then}: {gain}.".strip()
 
     def to_dict(self) -> dict[str, Any]:
-        names = (
-            "stop verdict metric current expected_gain worthwhile tasks allowed_workers blocked_workers notes"
-        )
-        return {
-            **{name: plain(getattr(self, name)) for name in names.split()},
+        return super().to_dict() | {
             "blocked": plain(self.workers[self.workers["blocked"]].drop(columns="blocked")),
             "cost": None if self.cost is None else self.cost.to_dict(),
             "currency": self.pricing and self.pricing.currency,

@@ -46,6 +46,8 @@ class Plan(Result):
     alternatives: pd.DataFrame
     """The rows of the frontier that are worth a look, the recommended one first."""
 
+    _tables = "alternatives frontier"
+
     @property
     def design(self) -> Design:
         return self.forecast.design
@@ -106,9 +108,6 @@ class Plan(Result):
             f"The study was planned for {crowd[0].lower()}{crowd[1:]}. The forecast {method}. Its 90% range "
             f"covers {doubt}the luck of which tasks and workers a study gets."
         )
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"alternatives": self.alternatives, "frontier": self.frontier}
 
     def files(self) -> dict[str, Any]:
         """What to write into a folder, by file name."""

@@ -1,12 +1,11 @@
 """The power of a comparison, or the cheapest study that has it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
 from ...pricing import Cost, Pricing
-from ...results import Range, Result, count, number, plain
+from ...results import Range, Result, count, number
 from .formula import LAYOUTS, LayoutName, Variances
 
 
@@ -57,6 +56,11 @@ class Power(Result):
     """The cheapest mix for each number of speakers, or else of workers per task."""
     notes: tuple[str, ...] = ()
 
+    _json = (
+        "effect cohens_d layout significance target reached power power_range ceiling sizing needs "
+        "needs_at_least variances alternatives notes"
+    )
+
     @property
     def reached(self) -> bool:
         return self.sizing is not None
@@ -75,13 +79,6 @@ class Power(Result):
             spread = number(2 * self.variances.speaker_slope**0.5)
             test += f" The effect's SD between speakers is taken as {spread}."
         return "\n".join([*lines, test, *self.notes])
-
-    def to_dict(self) -> dict[str, Any]:
-        names = (
-            "effect cohens_d layout significance target reached power power_range ceiling sizing needs "
-            "needs_at_least variances alternatives notes"
-        )
-        return {name: plain(getattr(self, name)) for name in names.split()}
 
     @property
     def _effect(self) -> str:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from ...errors import DesignError, LimitError
 from ...numerics.arrays import Floats
 from ...options.common import CommonOptions
 from ...options.option import takes
-from ...results import Result, count, number, plain
+from ...results import Result, count, number
 from ...runner.run import Execution, Outcome, Progress, Replicates, run
 from ..crowd.crowd import Crowd, require_crowd
 
@@ -52,6 +51,8 @@ class Study(Result):
     """Data sets that could not be fitted, by reason."""
     notes: tuple[str, ...] = ()
 
+    _json = "belief replicates seed failures notes table"
+
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"study": self.table}
 
@@ -65,10 +66,6 @@ class Study(Result):
         ]
         lines += [f"{count(n, 'data set')} not fitted. {reason}" for reason, n in self.failures.items()]
         return "\n".join([*lines, *self.notes])
-
-    def to_dict(self) -> dict[str, Any]:
-        names = ("belief", "replicates", "seed", "failures", "notes", "table")
-        return {name: plain(getattr(self, name)) for name in names}
 
 
 @takes(CommonOptions)

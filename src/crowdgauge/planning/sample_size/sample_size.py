@@ -47,20 +47,16 @@ class SampleSize(Result):
     """The Monte Carlo error of `size`."""
     notes: tuple[str, ...] = ()
 
+    _json = "varied fixed size error headline criterion notes curve"
+    _tables = "curve"
+
     @property
     def seed(self) -> int | None:
         """None for a target, which needs no simulation."""
         return self.criterion.get("seed")
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"curve": self.curve}
-
     def summary(self) -> str:
         return "\n".join([self.headline, *self.notes])
-
-    def to_dict(self) -> dict[str, Any]:
-        names = ("varied", "fixed", "size", "error", "headline", "criterion", "notes", "curve")
-        return {name: plain(getattr(self, name)) for name in names}
 
 
 @takes(UtilityOptions, CommonOptions)

@@ -41,6 +41,9 @@ class Experiment(Result):
     shortfall: int
     """Workers hired for stage two without passing, because too few passed."""
 
+    _json = "design task_accuracy answer_accuracy shortfall stages"
+    _tables = "stages confusion answer_confusion tasks workers results"
+
     @property
     def task_accuracy(self) -> float:
         return float(self.stages.loc["overall", "task_accuracy"])
@@ -56,10 +59,6 @@ class Experiment(Result):
         table["stage"] = self.tasks["stage"].to_numpy()[self.ratings.task]
         table["truth"] = self.tasks["truth"].to_numpy()[self.ratings.task]
         return table.assign(correct=table["response"] == table["truth"])
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        names = ("stages", "confusion", "answer_confusion", "tasks", "workers", "results")
-        return {name: getattr(self, name) for name in names}
 
     def summary(self) -> str:
         lines = [
@@ -79,11 +78,8 @@ class Experiment(Result):
         return "\n".join([*lines, table.to_string(formatters={"pay": "{:,.2f}".format})])
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("design", "task_accuracy", "answer_accuracy", "shortfall", "stages")
-        return {
-            **{name: plain(getattr(self, name)) for name in names},
-            "confusion": {"labels": plain(self.confusion.index), "tasks": plain(self.confusion.to_numpy())},
-        }
+        confusion = {"labels": self.confusion.index, "tasks": self.confusion.to_numpy()}
+        return super().to_dict() | {"confusion": plain(confusion)}
 
 
 @takes(CommonOptions)
