@@ -17,7 +17,7 @@ import crowdgauge as cg
 from crowdgauge.numerics.labels.methods import infer
 from crowdgauge.numerics.labels.votes import Votes
 from crowdgauge.numerics.plurality import plurality_accuracy
-from crowdgauge.numerics.selection import above_median
+from crowdgauge.numerics.selection import select
 from crowdgauge.results import Range
 
 SETS = {
@@ -56,7 +56,7 @@ def two_stages(crowd, rest):
         marked = first & (places(rest, rng) < 3)
         right = rest.response == rest.gold_codes[rest.task]
         done = np.bincount(rest.worker[marked], minlength=rest.n_workers)
-        passed = above_median(np.bincount(rest.worker[marked], right[marked], rest.n_workers), done)
+        passed = select("median", np.bincount(rest.worker[marked], right[marked], rest.n_workers), done, 0)
         return accuracy(rest, marked | (~first & (places(rest, rng, ~passed[rest.worker]) < 3)), "majority")
 
     yield cg.forecast(cg.Design(rest.n_tasks, rest.n_workers, 3, SCREEN_SHARE), crowd).accuracy, study

@@ -7,6 +7,8 @@ import pytest
 
 import crowdgauge as cg
 from crowdgauge.cli.main import main
+from crowdgauge.planning.study_file.questions import make_crowd
+from crowdgauge.planning.study_file.settings import Settings
 from crowdgauge.scales import scale_named, scales
 from crowdgauge.scales.scale import Scale
 
@@ -20,7 +22,7 @@ def test_a_scale_is_simulated_written_read_analysed_planned_and_topped_up(scale,
     sizes = ["--tasks", "60", "--workers", "12", "--workers-per-task", "5"]
     file = tmp_path / "ratings.csv"
     run("simulate", "--kind", scale, *sizes, "--out", file)
-    simulated = cg.simulate(cg.Design(60, 12, 5), cg.Crowd.stated(scale))
+    simulated = cg.simulate(cg.Design(60, 12, 5), make_crowd(Settings(kind=scale)))
     read = cg.read_ratings(file)
     assert read.scale is scale
     assert read.in_fixed_order().response == pytest.approx(simulated.in_fixed_order().response)

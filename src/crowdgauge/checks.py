@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable
 from itertools import islice
-from numbers import Real
-from typing import Any, cast
+from numbers import Rational, Real
+from typing import Any
 
 from .errors import DesignError, LimitError
 
@@ -74,11 +74,11 @@ def settle(frozen: Any, **values: Any) -> None:
 
 
 def _is_number(value: Any) -> bool:
-    return (
-        isinstance(value, int | float | Real)
-        and not isinstance(value, bool)
-        and -1e300 < cast(float, value) < 1e300
-    )
+    if not isinstance(value, int | float | Real) or isinstance(value, bool):
+        return False
+    # Compared as it is, a float32 would cast the bound down and overflow.
+    number: Any = value if isinstance(value, Rational) else float(value)
+    return bool(-1e300 < number < 1e300)
 
 
 def _spelling(name: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crowdgauge.planning.crowd.scenarios import scenario
+from crowdgauge.beliefs.ratings import scenario
 
 FIT = """
 d <- read.table(file("stdin"), col.names = c("task", "worker", "y"))

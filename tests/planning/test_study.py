@@ -6,9 +6,8 @@ import pytest
 
 import crowdgauge as cg
 from crowdgauge.analysis.model import complete_fits
-from crowdgauge.beliefs.ratings import RatingBelief
+from crowdgauge.beliefs.ratings import SCENARIOS, RatingBelief, scenario
 from crowdgauge.numerics.observed_scale import observed_moments
-from crowdgauge.planning.crowd.scenarios import SCENARIOS, scenario
 from crowdgauge.planning.sample_size.recovery import Cell, draw_tables
 from crowdgauge.runner import run as runner
 

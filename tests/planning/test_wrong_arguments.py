@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -45,3 +46,8 @@ def test_skip_takes_nothing_or_one_id_but_not_a_table():
     assert set(batch.tasks.index) - set(cg.next_batch(ratings, skip=7).tasks.index) == {"7"}
     with pytest.raises(cg.InputError, match=r"batch\.tasks\.index"):
         cg.next_batch(ratings, skip=batch.tasks)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_single_precision_number_is_taken_without_a_warning():
+    assert cg.Pricing(np.float32(0.25)).price == 0.25

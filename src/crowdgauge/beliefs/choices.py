@@ -136,9 +136,8 @@ class CrowdEDBelief(ChoiceBelief):
         ease = ease_of((rng.random(n) + ~hard) / 2, self.guess_options)
         truth: NDArray[Any] = rng.integers(self.options, size=n, dtype=np.int32)
         if self.tick_share is not None:
-            truth = (rng.random((n, self.options)) < self.tick_share) | (
-                truth[:, None] == range(self.options)
-            )
+            further = rng.random((n, self.options)) < self.tick_share
+            truth = further | (truth[:, None] == range(self.options))
         return TaskDraw(truth, ease, hard=hard)
 
     def draw_workers(self, rng: np.random.Generator, n: int) -> WorkerDraw:

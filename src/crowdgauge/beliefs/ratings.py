@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import one_of, real, settle
-from ..errors import DesignError
+from ..errors import DesignError, InputError
 from ..numerics.arrays import Floats
-from ..scales import continuous, scale_named, scales
+from ..scales import binary, continuous, scale_named, scales
 from ..scales.scale import RatingScale
 
 
@@ -71,3 +71,31 @@ class RatingBelief:
     def draw_responses(self, effects: Floats, generator: np.random.Generator) -> NDArray[Any]:
         """A response for each sum of effects, in any shape."""
         return self.scale.draw(self.mean + effects, self, generator)
+
+
+_BY_LAST_LETTERS = {
+    "vtl": RatingBelief(continuous.SCALE, 0.593, 0.267, 0.098, 0.224),
+    "vtm": RatingBelief(continuous.SCALE, 0.250, 0.025, 0.100, 0.075),
+    "vth": RatingBelief(continuous.SCALE, 0.250, 0.010, 0.100, 0.010),
+    "vwl": RatingBelief(continuous.SCALE, 0.650, 0.150, 0.350, 0.050),
+    "vwm": RatingBelief(continuous.SCALE, 0.593, 0.267, 0.098, 0.224),
+    "vwh": RatingBelief(continuous.SCALE, 0.250, 0.150, 0.010, 0.050),
+    "btl": RatingBelief(binary.SCALE, -1.043, 2.827, 1.055),
+    "btm": RatingBelief(binary.SCALE, -1.043, 0.925, 2.025),
+    "bth": RatingBelief(binary.SCALE, -1.043, 0.425, 3.675),
+    "bwl": RatingBelief(binary.SCALE, -1.043, 1.025, 0.825),
+    "bwm": RatingBelief(binary.SCALE, -1.043, 2.827, 1.055),
+    "bwh": RatingBelief(binary.SCALE, -1.043, 4.325, 0.150),
+}
+
+SCENARIOS = {focus + letters: belief for focus in "wt" for letters, belief in _BY_LAST_LETTERS.items()}
+"""Table 1 of Fernández et al. `Crowd.scenario` explains the names."""
+
+
+def scenario(name: str) -> RatingBelief:
+    """The belief behind one of the paper's four-letter names."""
+    # Table 1 misprints wbtm and tbtm.
+    key = str(name).strip().lower().replace("btlm", "btm")
+    if key not in SCENARIOS:
+        raise InputError(f"No scenario {name!r}. Choose from: {', '.join(SCENARIOS)}.", field="scenario")
+    return SCENARIOS[key]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betaincinv, expit
 
 from ..errors import DesignError
-from ..numerics.arrays import Floats, Ints
+from ..numerics.arrays import Floats, Ints, sum_by
 from .choices import MOST_OPTIONS, ChoiceBelief, CrowdEDBelief, TaskDraw, WorkerDraw, skill_of
 
 _EASE_POINTS = 96
@@ -62,11 +62,8 @@ class TableBelief(ChoiceBelief):
             (self.worker_share, self.skill, self.spam, self.habit),
         )
         bounds = [(shares, 0, 1) for shares in (self.task_share, self.pull, self.worker_share, self.spam)]
-        codes = [
-            (self.truth, 0, self.options - 1),
-            (self.lure, 0, self.options - 1),
-            (self.habit, -1, self.options - 1),
-        ]
+        last = self.options - 1
+        codes = [(self.truth, 0, last), (self.lure, 0, last), (self.habit, -1, last)]
         sound = (
             2 <= self.options <= MOST_OPTIONS
             and len(self.labels) in (0, self.options)
@@ -101,8 +98,7 @@ class TableBelief(ChoiceBelief):
         spam = self.worker_share * self.spam
         by_habit = self.habit >= 0
         idle = (
-            np.bincount(self.habit[by_habit], spam[by_habit], self.options)
-            + spam[~by_habit].sum() / self.options
+            sum_by(self.habit[by_habit], spam[by_habit], self.options) + spam[~by_habit].sum() / self.options
         )
         # Log odds are nearly straight in ease, so they interpolate well.
         attention = 1 - spam.sum()

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, fdtri, logit, stdtrit
 
-from .arrays import Floats, Ints
-from .distances import Distance, sum_by
+from .arrays import Floats, Ints, sum_by
+from .distances import Distance
 
 FEWEST_SAMPLED_RATERS = 8
 """A smaller panel says too little of how raters vary, so it is taken as given, as in the textbooks."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints
+from .arrays import Flags, Floats, Ints, sum_by
 
 
 class Distance(ABC):
@@ -109,11 +109,6 @@ class Ticks(Distance):
             ticks = _totals(group, weight * option)
             total += np.where(option, everyone - ticks, ticks)
         return total * self.step
-
-
-def sum_by(group: Ints, amount: Floats, size: int = 0) -> Floats:
-    """The total amount in each of at least `size` groups."""
-    return np.asarray(np.bincount(group, amount, size), dtype=float)
 
 
 def midranks(codes: Ints, weight: Floats | None = None) -> Floats:

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, softmax
 
-from .arrays import Flags, Floats, Ints
-from .distances import sum_by
+from .arrays import Flags, Floats, Ints, sum_by
 from .labels.quality import Quality
 
 SKILLS = np.arange(-1.05, 2, 0.1)

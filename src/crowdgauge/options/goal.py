@@ -6,6 +6,8 @@ from typing import Literal
 from .analysis import Aggregation
 from .option import Options, option
 
+BatchGoal = Literal["labels", "scores"]
+
 
 class GoalOptions(Options):
     budget: float | None = option("Find the best design that costs at most this, fees included.",
@@ -31,7 +33,7 @@ class BatchOptions(Options):
     budget: float | None = option("The most that the batch may cost.", above=0)
     skip: tuple[str, ...] = option("Tasks to leave out. Gold tasks are left out anyway when the goal is labels.", (),
         commas=False)
-    goal: Literal["labels", "scores"] | None = option("Right labels or reliable scores. By default, scores for "
+    goal: BatchGoal | None = option("Right labels or reliable scores. By default, scores for "
         "continuous and ordinal ratings, and else labels.")
     target: float | None = option("The accuracy (on tasks without gold) or the reliability at which to stop.",
         above=0, most=1)

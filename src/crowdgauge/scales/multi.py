@@ -7,6 +7,7 @@ from ..numerics.arrays import Flags, Ints, Texts
 from .choice import Choice
 from .scale import Labels, Responses, Scale, parameters
 
+TICKS = ("not ticked", "ticked")
 TICK_SEPARATOR = "|"
 
 

@@ -21,10 +21,9 @@ NO_RANKING = "The fit finds no difference between the tasks."
 class WorkerPool(ABC):
     """The workers that panels are drawn from."""
 
-    logits: bool
-    n_tasks: int
-    n_workers: int
-    n_ratings: int
+    def __init__(self, logits: bool, task: Ints, worker: Ints) -> None:
+        self.logits, self.n_ratings = logits, len(task)
+        self.n_tasks, self.n_workers = int(task.max()) + 1, int(worker.max()) + 1
 
     @abstractmethod
     def refit(self, panels: Ints, reasons: Counter[str]) -> tuple[Floats, Floats]:
@@ -62,8 +61,7 @@ class CompletePool(WorkerPool):
     """Everyone rated everything once, so every panel is a complete table."""
 
     def __init__(self, logits: bool, task: Ints, worker: Ints, values: Floats) -> None:
-        self.logits, self.n_ratings = logits, len(values)
-        self.n_tasks, self.n_workers = int(task.max()) + 1, int(worker.max()) + 1
+        super().__init__(logits, task, worker)
         self.table = np.empty((self.n_workers, self.n_tasks))
         self.table[worker, task] = values
 
@@ -79,8 +77,7 @@ class SparsePool(WorkerPool):
         order = np.argsort(worker, kind="stable")
         self.task, self.values, self.loads = task[order], values[order], np.bincount(worker)
         self.starts = np.cumsum(self.loads) - self.loads
-        self.logits, self.n_ratings = logits, len(values)
-        self.n_tasks, self.n_workers = int(task.max()) + 1, len(self.loads)
+        super().__init__(logits, task, worker)
 
     def refit(self, panels: Ints, reasons: Counter[str]) -> tuple[Floats, Floats]:
         effects, coverage = np.zeros((len(panels), self.n_tasks)), np.empty(len(panels))
@@ -107,12 +104,9 @@ class SparsePool(WorkerPool):
             raise NotEstimableError(SEPARATION)
         # With one rating from each worker, the worker effects count as noise.
         random = terms if terms[1].size < len(worker) else terms[:1]
+        model = Model(values.astype(int) if self.logits else values, random)
         try:
-            solution = (
-                estimate(Model(values.astype(int), random), "laplace")
-                if self.logits
-                else estimate(Model(values, random), "reml")
-            )
+            solution = estimate(model, "laplace" if self.logits else "reml")
         except np.linalg.LinAlgError:
             raise NotEstimableError(NO_CONVERGENCE) from None
         if not solution.converged:

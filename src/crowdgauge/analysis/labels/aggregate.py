@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from ...numerics.labels.methods import Method, infer
+from ...numerics.arrays import sum_by
+from ...numerics.labels.methods import infer
 from ...numerics.labels.posterior import Posterior, leading
 from ...numerics.labels.quality import Quality, assess
 from ...numerics.labels.trust import BLIND_DEPTH
-from ...numerics.labels.votes import Votes, sums
-from ...options.analysis import AnalysisOptions
+from ...numerics.labels.votes import Votes
+from ...options.analysis import Aggregation, AnalysisOptions
 from ...options.common import CommonOptions
 from ...options.option import takes
 from ...ratings import Ratings, require_ratings
@@ -63,7 +64,7 @@ def set_columns(ratings: Ratings, posterior: Posterior) -> dict[str, Any]:
 @takes(AnalysisOptions, CommonOptions)
 def aggregate(
     ratings: Ratings,
-    method: Method = AnalysisOptions.aggregate,
+    method: Aggregation = AnalysisOptions.aggregate,
     *,
     count_repeats: bool = False,
     use_gold: bool | None = None,
@@ -103,18 +104,15 @@ def aggregate(
     else:
         labels, chances = cast.labels, posterior.chances
         columns = _label_columns(ratings, cast, posterior)
-    shares = sums(chances.indices, chances.data, len(labels))
+    shares = sum_by(chances.indices, chances.data, len(labels))
     shares /= ratings.n_tasks if ratings.scale.has_ticks else shares.sum()
     quality, enough = assess(posterior, Z, cast.votes.checked), checkable(ratings, columns["gold"])
     if not enough:
         unknown = np.full(ratings.n_workers, np.nan)
         quality = replace(quality, accuracy=unknown, low=unknown, high=unknown, chance=unknown, bias=unknown)
-    on_votes = ratings.scale.seeks_labels
-    judge = (
-        partial(judge_votes, ratings, posterior, quality)
-        if on_votes
-        else partial(judge_scores, ratings, use_gold)
-    )
+    judge = partial(judge_scores, ratings, use_gold)
+    if ratings.scale.seeks_labels:
+        judge = partial(judge_votes, ratings, posterior, quality)
     return Consensus(
         method=method,
         scale=ratings.scale,
@@ -134,8 +132,7 @@ def aggregate(
 
 def among(kept: Ratings, consensus: Consensus) -> Consensus:
     """The consensus of some of the workers, who are not judged again among themselves."""
-    method: Any = consensus.method
-    return replace(aggregate(kept, method, use_gold=True), judge=consensus.verdicts.copy)
+    return replace(aggregate(kept, consensus.method, use_gold=True), judge=consensus.verdicts.copy)
 
 
 def _quality_table(ratings: Ratings, votes: Votes, quality: Quality) -> pd.DataFrame:
@@ -171,7 +168,12 @@ def _label_columns(ratings: Ratings, cast: Ballots, posterior: Posterior) -> dic
 
 
 def _notes(
-    ratings: Ratings, votes: Votes, posterior: Posterior, method: Method, count_repeats: bool, enough: bool
+    ratings: Ratings,
+    votes: Votes,
+    posterior: Posterior,
+    method: Aggregation,
+    count_repeats: bool,
+    enough: bool,
 ) -> Iterator[str]:
     gold_tasks = (votes.gold >= 0).sum() * ratings.n_tasks // votes.n_tasks
     if gold_tasks:

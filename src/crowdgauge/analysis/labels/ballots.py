@@ -10,8 +10,7 @@ from ...numerics.arrays import Ints
 from ...numerics.labels.votes import Votes
 from ...ratings import Ratings
 from ...results import count, listing
-from ...scales.multi import tick_flags
-from .consensus import TICKS
+from ...scales.multi import TICKS, tick_flags
 
 MOST_TICK_BOXES = 30_000_000
 """Ratings × options of a multi-answer study."""
@@ -67,7 +66,6 @@ def _ticks(ratings: Ratings, gold: pd.Series, count_repeats: bool) -> Ballots:
     ticked, strange = tick_flags(gold.to_numpy(), ratings.labels)
     truths = np.where(gold.notna().to_numpy()[:, None], ticked, -1)
     notes = (f"Gold options that no worker ticked were not used: {listing(strange)}.",) * bool(len(strange))
-    votes = Votes.collect(
-        *ratings.scale.votes(ratings.task, ratings.worker, ratings.response), 2, truths.ravel(), count_repeats
-    )
+    task, worker, tick = ratings.scale.votes(ratings.task, ratings.worker, ratings.response)
+    votes = Votes.collect(task, worker, tick, 2, truths.ravel(), count_repeats)
     return Ballots(votes, TICKS, notes)

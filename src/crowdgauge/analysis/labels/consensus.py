@@ -11,13 +11,13 @@ from scipy.sparse import csr_array
 
 from ...errors import InputError
 from ...numerics.labels.quality import Confusions
+from ...options.analysis import Aggregation
 from ...results import Result, count, listing, plain
+from ...scales.multi import TICKS
 from ...scales.scale import Scale
 
 AMBIGUOUS_BELOW = 2 / 3
 """A label is ambiguous unless it is at least twice as likely to be right as wrong."""
-
-TICKS = ("not ticked", "ticked")
 
 METHOD_NAMES = {"auto": "the default model", "majority": "majority vote", "dawid_skene": "Dawid–Skene"}
 
@@ -39,7 +39,7 @@ class Consensus(Result):
     set, and workers are judged option by option.
     """
 
-    method: str
+    method: Aggregation
     scale: Scale
     labels: tuple[str, ...]
     tasks: pd.DataFrame

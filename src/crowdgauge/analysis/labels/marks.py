@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...numerics.arrays import Floats, Ints, Texts
-from ...numerics.distances import sum_by
+from ...numerics.arrays import Floats, Ints, Texts, sum_by
 from ...ratings import Ratings
 from ...scales.multi import tick_flags
 from ..agreement.coefficients import pair_means
@@ -54,9 +53,8 @@ def against_crowd(ratings: Ratings, consensus: Consensus | None) -> Marks:
     workers = ratings.workers_per_task
     if consensus is not None:
         settled = (workers > 1) & ~consensus.tasks["tie"].to_numpy()
-        return _marks(
-            ratings, _same_label(ratings, consensus.tasks["label"].astype(object).where(settled).to_numpy())
-        )
+        labels = consensus.tasks["label"].astype(object).where(settled).to_numpy()
+        return _marks(ratings, _same_label(ratings, labels))
     own = pair_means(ratings, ratings.values)[ratings.pairs[2]]
     others = (task_means(ratings, ratings.values) * workers)[ratings.task] - own
     others /= np.where(workers > 1, workers - 1, np.nan)[ratings.task]
@@ -76,11 +74,8 @@ def _marks(ratings: Ratings, credit: Floats) -> Marks:
     worker, credit = ratings.pairs[1], pair_means(ratings, credit)
     marked = ~np.isnan(credit)
     options = len(ratings.labels) if ratings.scale.seeks_labels else 2
-    return Marks(
-        sum_by(worker[marked], credit[marked], ratings.n_workers),
-        np.bincount(worker[marked], minlength=ratings.n_workers),
-        1 / options,
-    )
+    correct = sum_by(worker[marked], credit[marked], ratings.n_workers)
+    return Marks(correct, np.bincount(worker[marked], minlength=ratings.n_workers), 1 / options)
 
 
 def _same_label(ratings: Ratings, truths: Texts) -> Floats:

@@ -85,7 +85,7 @@ def _apply(
     on_gold = rule == "gold" or (rule != "agreement" and ratings.gold is not None)
     marks = against_gold(ratings) if on_gold else against_crowd(ratings, consensus)
     marked = (marks.correct, marks.done, DesignOptions.screen_threshold)
-    passed = _beats_chance(marks) if rule == "gold" else selection.select(rule, *marked)  # type: ignore[arg-type]
+    passed = _beats_chance(marks) if rule == "gold" else selection.select(rule, *marked)
 
     def reason(j: int) -> str:
         kind, verb = ("gold task", "right") if on_gold else ("task", "with the crowd")
@@ -137,10 +137,7 @@ def _compare(
     else:
         change = {"labels_changed": (0.0, float((both[0] != both[1]).sum()))}
     rows = {name: (value, left.get(name, np.nan)) for name, value in measures.items()} | change
-    comparison = pd.DataFrame(
-        list(rows.values()), pd.Index(list(rows), name="measure"), ["all", "kept"], float
-    )
-    return comparison, tasks
+    return pd.DataFrame.from_dict(rows, "index", float, ["all", "kept"]).rename_axis("measure"), tasks
 
 
 def _outcome(ratings: Ratings, consensus: Consensus | None) -> tuple[dict[str, float], pd.Series]:

@@ -11,6 +11,7 @@ from ...numerics.arrays import Flags, Floats
 from ...numerics.distances import midranks
 from ...numerics.labels.posterior import Posterior
 from ...numerics.labels.quality import Quality, assess
+from ...numerics.selection import scores
 from ...ratings import Ratings
 from ...results import Z, count, listing, number
 from ..agreement.coefficients import pair_means, value_codes
@@ -65,7 +66,7 @@ def judge_scores(ratings: Ratings, use_gold: bool) -> pd.DataFrame:
         ruled_out = np.where(far(crowd)[:, None] & (skill.SKILLS > 0.1), -np.inf, crowd.log_likelihood)
         found = [replace(crowd, log_likelihood=ruled_out)]
         if marks:
-            share = marks.correct / np.where(marks.done > 0, marks.done, np.nan)
+            share = scores(marks.correct, marks.done)
             found.append(skill.by_accuracy(marks.done, share, np.full(len(share), marks.chance), trusted))
         return found
 
@@ -129,7 +130,7 @@ def _weigh(sources: Sources, judged: Flags) -> tuple[Floats, np.ndarray, list[sk
     return poor, source, found
 
 
-def _verdicts(ratings: Ratings, scores: dict, poor: Floats, reason: Callable[[int], str]) -> pd.DataFrame:
+def _verdicts(ratings: Ratings, figures: dict, poor: Floats, reason: Callable[[int], str]) -> pd.DataFrame:
     blocked, reasons = poor >= BLOCK, np.full(len(poor), "", dtype=object)
     if blocked.any():
         habits = _habits(ratings.select(blocked[ratings.worker]))
@@ -137,7 +138,7 @@ def _verdicts(ratings: Ratings, scores: dict, poor: Floats, reason: Callable[[in
             habit + reason(j) for j, habit in zip(np.flatnonzero(blocked).tolist(), habits, strict=True)
         ]
     columns = {"poor_probability": poor, "excluded": poor >= LEAVE_OUT, "blocked": blocked, "reason": reasons}
-    return pd.DataFrame(scores | columns, index=ratings.worker_index)
+    return pd.DataFrame(figures | columns, index=ratings.worker_index)
 
 
 def _habits(ratings: Ratings) -> list[str]:

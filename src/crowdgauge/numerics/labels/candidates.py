@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..arrays import Flags, Floats, Ints
-from .votes import Votes, sums
+from ..arrays import Flags, Floats, Ints, sum_by
+from .votes import Votes
 
 if TYPE_CHECKING:
     from .cells import ConfusionCells
@@ -44,11 +44,11 @@ class Candidates:
     def tally(self, weight: Floats) -> Floats:
         """The sum of a weight per vote, by candidate."""
         size = self.label.size
-        return sums(self._slot, weight, size)[:size].reshape(self.label.shape)
+        return sum_by(self._slot, weight, size)[:size].reshape(self.label.shape)
 
     def task_sums(self, weight: Floats, tally: Floats) -> Floats:
         """The sum of a weight per vote, by task. Its `tally` is quicker to sum, but may lack some votes."""
-        return tally.sum(axis=0) if self.full else sums(self.votes.task, weight)
+        return tally.sum(axis=0) if self.full else sum_by(self.votes.task, weight)
 
     def of_votes(self, values: Floats) -> Floats:
         """For each vote, the value of the candidate that it names; 0 if that missed the shortlist."""
@@ -58,7 +58,7 @@ class Candidates:
         """Sums over the tasks."""
         if self.full:
             return values.sum(axis=1)
-        return sums(self.label[self.used], values[self.used], self.votes.n_labels)
+        return sum_by(self.label[self.used], values[self.used], self.votes.n_labels)
 
     def spread(self, by_label: Floats) -> Floats:
         """A value per label as a value per candidate, or something that broadcasts to that."""

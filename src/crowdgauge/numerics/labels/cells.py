@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
+from ..arrays import Flags, Floats, Ints, sum_by
 from .sweeps import count_cells, weigh_candidates
-from .votes import distinct, sums
+from .votes import distinct
 
 if TYPE_CHECKING:
     from .candidates import Candidates
@@ -47,7 +47,7 @@ class ConfusionCells:
 
     def row_sums(self, values: Floats) -> Floats:
         """For each cell, the sum of `values` over the cells with its worker and truth."""
-        return sums(self._row, values)[self._row]
+        return sum_by(self._row, values)[self._row]
 
     def count(self, chances: Floats, weight: Floats) -> Floats:
         """The expected weight of the votes in each cell."""

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, sum_by
 from .candidates import Candidates
 from .constants import Constants
-from .votes import sums
 from .voting import odds, shrunk_accuracy, typical_accuracy
 
 MOST_ITERATIONS = 500
@@ -61,8 +60,8 @@ def _confusions(candidates: Candidates, counts: Floats, row_prior: float) -> Flo
     """Each cell's probability at each difficulty, drawn towards what the worker's accuracy would predict."""
     cells, votes = candidates.cells, candidates.votes
     overall = counts[:, 0] + counts[:, 1]
-    hits = sums(cells.worker, overall * cells.right, votes.n_workers)
-    answers = sums(cells.worker, overall, votes.n_workers)
+    hits = sum_by(cells.worker, overall * cells.right, votes.n_workers)
+    answers = sum_by(cells.worker, overall, votes.n_workers)
     skill = odds(shrunk_accuracy(hits, answers)) / odds(typical_accuracy(hits.sum(), answers.sum()))
     errors = _error_shares(candidates, overall)
     confusions = np.empty_like(counts)
@@ -82,4 +81,4 @@ def _error_shares(candidates: Candidates, counts: Floats) -> Floats | float:
     if candidates.full:
         return 1 / others
     wrong = counts * ~cells.right
-    return (sums(cells.pair, wrong)[cells.pair] + 1) / (sums(cells.truth, wrong) + others)[cells.truth]
+    return (sum_by(cells.pair, wrong)[cells.pair] + 1) / (sum_by(cells.truth, wrong) + others)[cells.truth]

@@ -1,7 +1,5 @@
 """The aggregation methods, on arrays."""
 
-from typing import Literal
-
 import numpy as np
 
 from ..arrays import Floats
@@ -13,10 +11,8 @@ from .trust import trust
 from .votes import Votes
 from .voting import WeightedVote, cautious, equal_workers
 
-Method = Literal["auto", "majority", "dawid_skene"]
 
-
-def infer(votes: Votes, method: Method = "auto", settings: Constants = DEFAULTS) -> Posterior:
+def infer(votes: Votes, method: str = "auto", settings: Constants = DEFAULTS) -> Posterior:
     """The probability of each label of each task."""
     candidates = Candidates(votes)
     if method == "majority":

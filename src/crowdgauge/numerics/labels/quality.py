@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, sum_by
 from .posterior import Posterior
-from .votes import sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +40,15 @@ def assess(posterior: Posterior, z: float, weight: Floats) -> Quality:
     candidates, votes = posterior.candidates, posterior.candidates.votes
     cells, (worker, _, _) = candidates.cells, votes.habits
     counts = cells.count(posterior.model[None], weight)[:, 0]
-    answers = sums(votes.worker, weight, votes.n_workers)
+    answers = sum_by(votes.worker, weight, votes.n_workers)
     checked = np.where(answers > 0, answers, np.nan)
 
     def share(owner: Ints, values: Floats) -> Floats:
-        return sums(owner, values, votes.n_workers) / checked
+        return sum_by(owner, values, votes.n_workers) / checked
 
-    given, hits = sums(cells.habit, counts), sums(cells.habit, counts * cells.right)
-    rival = _largest(cells.habit, counts, len(worker))
+    given, hits = sum_by(cells.habit, counts), sum_by(cells.habit, counts * cells.right)
+    rival = np.zeros(len(worker))
+    np.maximum.at(rival, cells.habit, counts)
     steady = rival - hits > z * np.sqrt(rival + hits)
     truths = cells.row_sums(counts)
     accuracy = np.clip(share(worker, hits), 0, 1)
@@ -72,11 +72,11 @@ def _interval(
     candidates, votes = posterior.candidates, posterior.candidates.votes
 
     def by_worker(values: Floats) -> Floats:
-        return sums(votes.worker, weight * candidates.of_votes(values), votes.n_workers)
+        return sum_by(votes.worker, weight * candidates.of_votes(values), votes.n_workers)
 
-    doubt = by_worker(posterior.model * (1 - posterior.model))
+    missing_information = by_worker(posterior.model * (1 - posterior.model))
     inner = (accuracy * checked + 1) / (checked + 2)  # At 0 or 1 the ratio would be one of rounding errors.
-    trials = np.maximum(checked - doubt / (inner * (1 - inner)), 1e-9)
+    trials = np.maximum(checked - missing_information / (inner * (1 - inner)), 1e-9)
     cautious = np.clip(by_worker(posterior.belief) / checked, 0, 1)
     low = wilson(np.minimum(accuracy, cautious), trials, z)[0]
     return trials, low, wilson(np.maximum(accuracy, cautious), trials, z)[1]
@@ -87,9 +87,3 @@ def wilson(share: Floats, n: Floats, z: float) -> tuple[Floats, Floats]:
     centre = (n * share + z**2 / 2) / (n + z**2)
     half = z * np.sqrt(n * share * (1 - share) + z**2 / 4) / (n + z**2)
     return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
-
-
-def _largest(group: Ints, values: Floats, size: int) -> Floats:
-    largest = np.zeros(size)
-    np.maximum.at(largest, group, values)
-    return largest

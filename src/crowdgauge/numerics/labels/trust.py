@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, sum_by
 from .constants import Constants
-from .votes import sums
 from .voting import WeightedVote
 
 BLIND_DEPTH = 3
@@ -53,8 +52,8 @@ def _same_error_within_tasks(vote: WeightedVote, truths: Floats, weight: Floats)
     pairs = np.maximum(vote.total**2 - candidates.task_sums(squares, with_self), 1e-9)
     seen = (truths * (agreeing.sum(axis=0) - agreeing) / pairs).sum()
     errors = vote.weight * (1 - vote.accuracy)[votes.worker]
-    total = sums(votes.task, errors)
-    both = (weight * (total**2 - sums(votes.task, errors**2)) / pairs).sum()
+    total = sum_by(votes.task, errors)
+    both = (weight * (total**2 - sum_by(votes.task, errors**2)) / pairs).sum()
     return seen, both / (weight * total / vote.total).sum() ** 2
 
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..arrays import Flags, Floats, Ints
+from ..arrays import Flags, Floats, Ints, sum_by
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Votes:
 
     @cached_property
     def task_totals(self) -> Floats:
-        return sums(self.task, self.weight, self.n_tasks)
+        return sum_by(self.task, self.weight, self.n_tasks)
 
     @cached_property
     def tally(self) -> csr_array:
@@ -97,7 +97,7 @@ class Votes:
     @cached_property
     def judged(self) -> Flags:
         """Whether a worker did any checkable task."""
-        return sums(self.worker, self.checked, self.n_workers) > 0
+        return sum_by(self.worker, self.checked, self.n_workers) > 0
 
 
 def _merge_repeats(keys: Ints, n_labels: int, count_repeats: bool) -> tuple[Ints, Floats]:
@@ -105,12 +105,7 @@ def _merge_repeats(keys: Ints, n_labels: int, count_repeats: bool) -> tuple[Ints
     if count_repeats:
         return keys, times.astype(float)
     pair = np.cumsum(np.diff(keys // n_labels, prepend=keys[0] // n_labels) > 0, dtype=np.intp)
-    return keys, times / sums(pair, times)[pair]
-
-
-def sums(group: Ints, values: Floats | Ints, size: int = 0) -> Floats:
-    """The sum of `values` in each group, for at least `size` groups."""
-    return np.asarray(np.bincount(group, values, size), dtype=float)
+    return keys, times / sum_by(pair, times)[pair]
 
 
 def distinct(keys: Ints) -> tuple[Ints, Ints]:

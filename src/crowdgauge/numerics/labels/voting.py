@@ -4,10 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, sum_by
 from .candidates import Candidates
 from .constants import Constants
-from .votes import sums
 
 ASSUMED_ACCURACY, ASSUMED_ANSWERS = 0.75, 4.0
 """What is believed of a crowd before any answer has been checked, and how firmly."""
@@ -63,9 +62,9 @@ class WeightedVote:
 
     def __init__(self, candidates: Candidates, chances: Floats) -> None:
         votes = candidates.votes
-        hits = sums(votes.worker, votes.checked * candidates.of_votes(chances))
+        hits = sum_by(votes.worker, votes.checked * candidates.of_votes(chances))
         self.candidates = candidates
-        self.accuracy = shrunk_accuracy(hits, sums(votes.worker, votes.checked))
+        self.accuracy = shrunk_accuracy(hits, sum_by(votes.worker, votes.checked))
         self.weight: Floats = votes.weight * vote_weight(self.accuracy, votes.n_labels)[votes.worker]
         self.tally: Floats = candidates.tally(self.weight)
         self.total: Floats = candidates.task_sums(self.weight, self.tally)

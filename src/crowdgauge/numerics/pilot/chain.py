@@ -5,63 +5,22 @@ class; a wrong answer goes to the task's lure more or less often, by the kind of
 settles on the lure. Skill is normal, and some kinds of worker give a share of answers by habit or at random.
 """
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
+from .priors import PULL, SPAM, TRAP_EASE, TRAP_SD, Prior
 from .sweeps import TRAP, Answers, ChainState, Population, update_tasks, update_workers
-
-PULL = np.array([0.0, 0.5, 0.95, 0.95])
-"""For each kind of task, the chance that a wrong answer goes to the lure. The last kind is the trap."""
-SPAM = np.array([0.0, 0.35, 0.9])
-"""For each kind of worker, the share of answers given without regard to the task."""
-TRAP_EASE, TRAP_SD = -2.0, 1.0
 
 _TASKS_PER_CLASS = 3.0
 _THINNING = 5
 
 
-@dataclass(frozen=True)
-class Prior:
-    """What real crowds are like, loosely."""
-
-    task_kinds: tuple[float, ...]
-    worker_kinds: tuple[float, ...]
-    """Like `task_kinds`, the counts of a Dirichlet distribution."""
-    ease: tuple[float, float]
-    """The mean and SD of the overall ease."""
-    class_sd: float
-    ease_sd: tuple[float, float]
-    skill_sd: tuple[float, float]
-    """Like `ease_sd`, a typical value and the number of observations that it is worth."""
-
-
-WITH_GOLD = Prior((5, 10, 10, 0.8), (10, 2.5, 0.7), (1.5, 0.6), 0.7, ease_sd=(1.25, 20), skill_sd=(0.9, 10))
-
-# Agreement alone cannot tell hard tasks from misleading ones, so the crowd is held to be right on most tasks,
-# in every class alike.
-WITHOUT_GOLD = Prior((10, 26, 26, 5), (6, 3, 1), (1.5, 0.3), 0.2, ease_sd=(0.8, 8), skill_sd=(0.8, 5))
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """A row per kept state of the chain; a column per task or worker."""
-
-    truth: Ints
-    ease: Floats
-    lure: Ints
-    pull: Floats
-    trap: Flags
-    skill: Floats
-    spam: Floats
-    habit: Ints
-
-
 def sample_pilot(
     answers: Answers, options: int, prior: Prior, draws: int, rng: np.random.Generator
-) -> Sample:
-    """`draws` states from the posterior."""
+) -> list[tuple[dict[str, Any], Flags]]:
+    """`draws` states from the posterior: columns with a value per task or worker, and which tasks are traps."""
     state = _start(answers, options)
     tasks, workers = len(state.truth), len(state.skill)
     population = _population(state, prior.ease_sd[0], prior, rng)
@@ -74,8 +33,8 @@ def sample_pilot(
             )
             population = _population(state, population.ease_sd, prior, rng)
         if draw >= 0:
-            kept.append(_snapshot(state))
-    return Sample(*map(np.array, zip(*kept, strict=True)))
+            kept.append((_columns(state), state.task_kind == TRAP))
+    return kept
 
 
 def index_answers(task: Ints, worker: Ints, label: Ints, gold: Ints) -> Answers:
@@ -150,14 +109,13 @@ def _shares(kinds: Ints, counts: tuple[float, ...], rng: np.random.Generator) ->
     return weights / weights.sum()
 
 
-def _snapshot(state: ChainState) -> tuple[Flags | Floats | Ints, ...]:
-    return (
-        state.truth.astype(np.int32),
-        np.log(state.ease),
-        state.lure.astype(np.int32),
-        PULL[state.task_kind],
-        state.task_kind == TRAP,
-        np.log(state.skill),
-        SPAM[state.worker_kind],
-        state.habit.astype(np.int32),
-    )
+def _columns(state: ChainState) -> dict[str, Any]:
+    return {
+        "truth": state.truth.astype(np.int32),
+        "ease": np.log(state.ease),
+        "lure": state.lure.astype(np.int32),
+        "pull": PULL[state.task_kind],
+        "skill": np.log(state.skill),
+        "spam": SPAM[state.worker_kind],
+        "habit": state.habit.astype(np.int32),
+    }

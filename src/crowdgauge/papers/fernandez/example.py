@@ -4,10 +4,10 @@ from typing import Literal
 
 import numpy as np
 
+from ...beliefs.ratings import scenario
 from ...errors import InputError
 from ...numerics.arrays import Floats
 from ...numerics.ranks import centred_ranks
-from ...planning.crowd.scenarios import scenario
 from ...planning.simulation.simulate import numbered
 from ...ratings import Account, Ratings
 

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...beliefs.ratings import RatingBelief
+from ...beliefs.ratings import SCENARIOS, RatingBelief
 from ...numerics.crossed.model import LOGISTIC_VARIANCE
-from ...planning.crowd.scenarios import SCENARIOS
 from ...planning.sample_size.recovery import Cell
 from ...planning.sample_size.utility import Growth, MseCurve, Utility
 from ...scales import continuous

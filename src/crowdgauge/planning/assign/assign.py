@@ -55,10 +55,7 @@ class Sheet(Result):
         """Each worker's tasks, in order."""
         starts = np.flatnonzero(self.table["position"] == 1)
         tasks = np.split(self.table["task"].to_numpy(dtype=object), starts[1:])
-        return {
-            worker: part.tolist()
-            for worker, part in zip(self.table["worker"].iloc[starts], tasks, strict=True)
-        }
+        return dict(zip(self.table["worker"].iloc[starts], map(np.ndarray.tolist, tasks), strict=True))
 
     def taskflow(self, url: str) -> str:
         """The CSV for Prolific's Taskflow: each block's address, and one participant for it.
@@ -76,8 +73,7 @@ class Sheet(Result):
         if max(map(len, addresses)) > LONGEST_URL:
             raise LimitError(
                 f"An address would be over {LONGEST_URL:,} characters long. Use {{block}} in place of "
-                f"{{tasks}}, "
-                "and let the study look its tasks up in blocks.json.",
+                "{tasks}, and let the study look its tasks up in blocks.json.",
                 "url",
             )
         return pd.DataFrame({"url": addresses, "places": 1}).to_csv(
@@ -199,9 +195,8 @@ def _stage(design: Design | Settings, tasks: IdList, stage: int, workers: Any) -
     if stage == 1:
         known = "" if design.screen_on == "consensus" else " Their right answers must be known."
         note = f"This is stage 1, with the first {count(first, 'task')} of the list.{known}"
-        return tasks.part(slice(first)).noting(
-            note
-        ), design.screen_workers_per_task or design.workers_per_task
+        per_task = design.screen_workers_per_task or design.workers_per_task
+        return tasks.part(slice(first)).noting(note), per_task
     if workers is None:
         raise DesignError(
             "For stage 2, give the workers who passed stage 1: a list, or their number.", "workers"
@@ -244,12 +239,8 @@ def _make_sheet(
         moment = np.append(moment, (np.arange(gold_each) + rng.random(trials.shape)) / gold_each)
     order = np.argsort(worker + moment)
     worker, task = worker[order], task[order]
-    own = (
-        workers.ids[chosen][worker],
-        _places(worker) + 1,
-        np.append(tasks.ids, gold.ids)[task],
-        task >= shape.tasks,
-    )
+    task_ids = np.append(tasks.ids, gold.ids)
+    own = workers.ids[chosen][worker], _places(worker) + 1, task_ids[task], task >= shape.tasks
     extras = pd.concat([tasks.extras, gold.extras], ignore_index=True).iloc[task].reset_index(drop=True)
     extras = extras.rename(columns={name: f"{name}_in_list" for name in _OWN_COLUMNS})
     table = pd.DataFrame(dict(zip(_OWN_COLUMNS, own, strict=True))).join(extras)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from numbers import Real
 from os import PathLike
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -67,11 +67,8 @@ def id_list(source: Any, kind: Kind, most: int, least: int = 1) -> IdList:
     if isinstance(source, Real):
         ids = numbered(_PREFIXES[kind], whole(source, field, least, most))
         return IdList(ids, pd.DataFrame(index=range(len(ids))))
-    if (
-        isinstance(source, Collection)
-        and not isinstance(source, str | PathLike)
-        and np.ndim(cast(Any, source)) < 2
-    ):
+    listed = isinstance(source, Collection) and not isinstance(source, str | PathLike)
+    if listed and np.ndim(source) < 2:
         source = pd.DataFrame({"task" if kind == "gold" else kind: list(source)}, dtype=object)
     found = _from_table(read_table(source, field), "worker" if kind == "worker" else "task", field)
     if len(found) < least:
@@ -104,11 +101,8 @@ def _from_table(table: pd.DataFrame, role: str, field: str) -> IdList:
 def _from_lines(lines: list[str], role: str, field: str) -> IdList:
     """A single column may have a heading, even below a title, or start with its first id."""
     ranks = [names.rank(line.removesuffix("s"), role) for line in lines[:_TITLE_LINES]]
-    start = (
-        ranks.index(0) + 1
-        if 0 in ranks
-        else int(ranks[0] is not None or names.key(lines[0]) in ("id", field))
-    )
+    headed = ranks[0] is not None or names.key(lines[0]) in ("id", field)
+    start = ranks.index(0) + 1 if 0 in ranks else int(headed)
     ids = np.array(lines[start:], dtype=object)
     found = IdList(ids, pd.DataFrame(index=range(len(ids))))
     if not start:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar, cast
 
 from ...beliefs.choices import PRESETS, ChoiceBelief, CrowdEDBelief
-from ...beliefs.ratings import RatingBelief
+from ...beliefs.ratings import RatingBelief, scenario
 from ...beliefs.table import TableBelief, pooled
 from ...checks import kind_of, one_of
 from ...errors import DesignError, InputError, NotEstimableError
@@ -14,9 +14,8 @@ from ...options.crowd import CrowdOptions
 from ...options.option import takes
 from ...ratings import Ratings, require_ratings
 from ...results import Result, count, number, plain
-from ...scales import binary, choice, continuous, ordinal, scale_named
-from ...scales.scale import RatingScale, Scale
-from . import scenarios
+from ...scales import binary, choice, continuous, ordinal
+from ...scales.scale import Scale
 
 Belief = RatingBelief | ChoiceBelief
 Learnt = tuple[Belief, tuple[Belief, ...], tuple[str, ...]]
@@ -58,10 +57,12 @@ class Crowd(Result):
         continuous
         """
         require_ratings(ratings, "pilot")
+        answers, tasks = count(ratings.n_ratings, "answer"), count(ratings.n_tasks, "task")
+        source = f"learnt from a pilot of {answers} to {tasks} by {count(ratings.n_workers, 'worker')}"
         views, refusals = [], []
         for learn in _learners(ratings):
             try:
-                views.append(cls(*learn(ratings, seed), source=_pilot_source(ratings)))
+                views.append(cls(*learn(ratings, seed), source=source))
             except NotEstimableError as refusal:
                 refusals.append(refusal)
         if not views:
@@ -189,42 +190,14 @@ class Crowd(Result):
         return cls(RatingBelief(ordinal.SCALE, mean, task_sd, worker_sd, thresholds=tuple(thresholds)))
 
     @classmethod
-    def stated(cls, scale: str, **changes: Any) -> Self:
-        """The usual crowd of any scale, with `changes` to the parameters that its `usual_crowd` names.
-
-        Parameters
-        ----------
-        scale
-            The name of the scale, such as "ordinal".
-        changes
-            Parameters such as `task_sd` or `options`, as the other constructors explain them.
-
-        Returns
-        -------
-        Crowd
-            What `plan`, `forecast` and `simulate` take.
-
-        Examples
-        --------
-        >>> cg.Crowd.stated("binary", task_sd=2) == cg.Crowd.binary(task_sd=2)
-        True
-        """
-        found = scale_named(scale)
-        for name in sorted(changes.keys() - found.usual_crowd.keys()):
-            raise DesignError(f"{name} has no meaning for {found} answers. Leave it out.", name)
-        if isinstance(found, RatingScale):
-            return cls(RatingBelief(found, **{**found.usual_crowd, **changes}))
-        return cls.choice(**{**found.usual_crowd, "options": None, **changes})
-
-    @classmethod
     def scenario(cls, name: str) -> Self:
         """One of the 24 scenarios of Fernández et al., such as "wvtm".
 
         Parameters
         ----------
         name
-            Four letters: what is varied (w or t), the response (v or b), whose reliability is set (t or w),
-            and its level (l, m or h).
+            Four letters: what is varied (workers or tasks), the response (visual analogue or binary), whose
+            reliability is set (a task's or a worker's), and its level (low, medium or high).
 
         Returns
         -------
@@ -236,7 +209,7 @@ class Crowd(Result):
         >>> print(cg.Crowd.scenario("wbtm").scale)
         binary
         """
-        return cls(scenarios.scenario(name), source=f"scenario {name.strip().lower()} of Fernández et al.")
+        return cls(scenario(name), source=f"scenario {name.strip().lower()} of Fernández et al.")
 
     @classmethod
     def preset(cls, name: str) -> Self:
@@ -315,15 +288,6 @@ def _learners(ratings: Ratings) -> list[Callable[[Ratings, int], Learnt]]:
     if not ratings.scale.has_votes:
         return [learn_ratings]
     return [learn_labels, learn_ratings] if matches_gold(ratings) else [learn_ratings, learn_labels]
-
-
-def _pilot_source(ratings: Ratings) -> str:
-    sizes = (
-        count(ratings.n_ratings, "answer"),
-        count(ratings.n_tasks, "task"),
-        count(ratings.n_workers, "worker"),
-    )
-    return "learnt from a pilot of {} to {} by {}".format(*sizes)
 
 
 def _described(belief: Belief) -> str:

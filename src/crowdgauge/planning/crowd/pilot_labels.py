@@ -8,6 +8,7 @@ from ...errors import LimitError, NotEstimableError
 from ...numerics.arrays import Flags, Floats, Ints
 from ...numerics.labels.votes import Votes
 from ...numerics.pilot import chain, shuffling
+from ...numerics.pilot.priors import AMPLE_GOLD, SOME_GOLD, UNSEEN_EASE_SD, WITH_GOLD, WITHOUT_GOLD
 from ...numerics.pilot.sweeps import Answers
 from ...ratings import Ratings
 from ...results import count
@@ -18,10 +19,6 @@ MOST_LABELS = 2_000
 _MOST_ANSWERS = 10_000
 """A larger pilot is sampled: past this, what limits a forecast is the model and not the data."""
 _MOST_TASKS = 2_500
-_AMPLE_GOLD = 100
-_SOME_GOLD = 30
-_UNSEEN_EASE_SD = 0.5
-"""How far, in log odds, the ease of real tasks lies from what agreement alone suggests."""
 
 
 def learn_labels(ratings: Ratings, seed: int) -> tuple[TableBelief, tuple[TableBelief, ...], tuple[str, ...]]:
@@ -31,27 +28,23 @@ def learn_labels(ratings: Ratings, seed: int) -> tuple[TableBelief, tuple[TableB
     _check(votes)
     answers = _sampled(votes)
     gold = int(np.count_nonzero(answers.gold >= 0))
-    unseen = (1 - gold / len(answers.gold)) * (_SOME_GOLD / (_SOME_GOLD + gold)) ** 0.5
+    unseen = (1 - gold / len(answers.gold)) * (SOME_GOLD / (SOME_GOLD + gold)) ** 0.5
     rng = np.random.default_rng(seed)
-    prior = chain.WITHOUT_GOLD if unseen > 0.5 else chain.WITH_GOLD
-    sample = chain.sample_pilot(answers, votes.n_labels, prior, DRAWS, rng)
+    prior = WITHOUT_GOLD if unseen > 0.5 else WITH_GOLD
     loads = np.diff(answers.worker_starts)
     workload_sd = _workload_sd(ratings.worker_counts)
     beliefs = []
-    for draw in range(DRAWS):
+    for columns, trap in chain.sample_pilot(answers, votes.n_labels, prior, DRAWS, rng):
         belief = TableBelief(
             votes.n_labels,
-            task_share=_task_shares(sample.trap[draw], unseen, rng),
+            task_share=_task_shares(trap, unseen, rng),
             worker_share=loads / loads.sum(),
-            **{
-                name: getattr(sample, name)[draw]
-                for name in ("truth", "ease", "lure", "pull", "skill", "spam", "habit")
-            },
+            **columns,
             workload_sd=workload_sd,
             labels=cast.labels,
             pilot_workers=len(loads),
         )
-        beliefs.append(belief.eased(unseen * _UNSEEN_EASE_SD * rng.standard_normal()))
+        beliefs.append(belief.eased(unseen * UNSEEN_EASE_SD * rng.standard_normal()))
     draws = tuple(beliefs)
     return pooled(draws), draws, (*cast.notes, *_notes(ratings, votes, gold, len(answers.gold)))
 
@@ -87,7 +80,7 @@ def _sampled(votes: Votes) -> Answers:
     """The answers to learn from: one for each worker and task, and no more than are worth the time."""
     task_keys, worker_keys, keys = shuffling.fingerprints(votes.task, votes.worker, votes.label, votes.gold)
     has_gold = votes.gold >= 0
-    eligible = np.flatnonzero(has_gold if has_gold.sum() >= _AMPLE_GOLD else votes.checkable)
+    eligible = np.flatnonzero(has_gold if has_gold.sum() >= AMPLE_GOLD else votes.checkable)
     eligible = eligible[np.lexsort((task_keys[eligible], ~has_gold[eligible]))][:_MOST_TASKS]
     rows = np.flatnonzero(np.isin(votes.task, eligible))
     pair = votes.task[rows].astype(np.int64) * votes.n_workers + votes.worker[rows]
@@ -120,10 +113,10 @@ def _notes(ratings: Ratings, votes: Votes, gold: int, used: int) -> list[str]:
         notes.append(
             "Each option counts as a yes-or-no task: accuracy is the share of options judged rightly."
         )
-    elif 0 < gold < min(_AMPLE_GOLD, used):
+    elif 0 < gold < min(AMPLE_GOLD, used):
         notes.append(
             f"Only {count(gold, 'task')} of the pilot had gold, so accuracy rests partly on agreement, and "
-            f"the range is wider. {_AMPLE_GOLD} gold tasks, drawn at random from the real ones, narrow it."
+            f"the range is wider. {AMPLE_GOLD} gold tasks, drawn at random from the real ones, narrow it."
         )
     elif gold == used and (votes.gold < 0).any():
         notes.append("Accuracy was learnt from the gold tasks alone. They must be as hard as the others.")
@@ -131,7 +124,7 @@ def _notes(ratings: Ratings, votes: Votes, gold: int, used: int) -> list[str]:
         notes.append(
             "The pilot has no gold, so it cannot show how often workers agree on a wrong answer. The "
             "forecast assumes what is usual in real crowds, and its range is wide. Gold for "
-            f"{_AMPLE_GOLD} of the pilot's tasks would about halve it."
+            f"{AMPLE_GOLD} of the pilot's tasks would about halve it."
         )
     if ratings.workers_per_task.max() < 2:
         notes.append("No pilot task had two workers, so what a second one adds is assumed from real crowds.")

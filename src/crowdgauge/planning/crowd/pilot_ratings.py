@@ -65,9 +65,8 @@ def _without_repeats(ratings: Ratings) -> Ratings:
     """A worker agrees with themself more than with others, so repeats would flatter the crowd."""
     if not ratings.n_repeats:
         return ratings
-    *_, keys = shuffling.fingerprints(
-        ratings.task, ratings.worker, ratings.response, np.zeros(ratings.n_tasks, int)
-    )
+    no_gold = np.zeros(ratings.n_tasks, int)
+    *_, keys = shuffling.fingerprints(ratings.task, ratings.worker, ratings.response, no_gold)
     keep = np.zeros(ratings.n_ratings, dtype=bool)
     keep[shuffling.first_of_each(ratings.pairs[2], keys, 1)] = True
     return ratings.select(keep, "repeats")

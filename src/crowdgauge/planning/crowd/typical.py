@@ -6,10 +6,9 @@ import numpy as np
 
 from ...beliefs.table import TableBelief
 from ...errors import DesignError
-from ...numerics.pilot.chain import PULL, SPAM, TRAP_EASE, TRAP_SD, WITH_GOLD
+from ...numerics.pilot.priors import PULL, SPAM, TRAP_EASE, TRAP_SD, TYPICAL_ERROR_RATE, WITH_GOLD
 
 _DRAWS, _TASKS, _WORKERS = 60, 600, 100
-_TYPICAL_ERROR_RATE = 0.3
 
 
 def typical_beliefs(accuracy: float, options: int, labels: tuple[str, ...]) -> tuple[TableBelief, ...]:
@@ -21,8 +20,7 @@ def typical_beliefs(accuracy: float, options: int, labels: tuple[str, ...]) -> t
             "answer_accuracy",
         )
     rng = np.random.default_rng(0)
-    # Traps and spam alone would rule out a very accurate crowd, so they thin out with the error rate.
-    rarity = min(1.0, (1 - accuracy) / _TYPICAL_ERROR_RATE)
+    rarity = min(1.0, (1 - accuracy) / TYPICAL_ERROR_RATE)
     crowds = (_from_prior(options, rarity, rng) for _ in range(_DRAWS))
     return tuple(replace(_with_accuracy(crowd, accuracy), labels=labels) for crowd in crowds)
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.special import betaincinv
@@ -11,8 +11,9 @@ from scipy.special import betaincinv
 from ...beliefs.choices import ChoiceBelief
 from ...design import Design
 from ...numerics.arrays import Floats
-from ...numerics.labels.methods import Method, infer
+from ...numerics.labels.methods import infer
 from ...numerics.labels.votes import Votes
+from ...numerics.pilot.priors import GAIN_SD
 from ...results import Range
 from ...runner.run import Progress, Replicates, run
 from ...scales.scale import Scale
@@ -25,8 +26,6 @@ TAILS = np.array([0.05, 0.95])
 _POOL, _LOAD, _ANSWERS = 40, 300, 6_000
 """A large study is simulated scaled down: about this many workers, each judged on at most this many answers,
 and at least this many answers in all."""
-_GAIN_DOUBT = 0.4
-"""The SD of a gain on real data, as a share of the gain that the model expects."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,7 @@ class Effort:
 ROUGH, FINE = Effort("search", 24_000, 10), Effort("forecast", 160_000, 32)
 
 
-@dataclass(frozen=True)
-class LabelFigures:
+class LabelFigures(NamedTuple):
     accuracy: Range
     answer_accuracy: Range
     replicates: int
@@ -52,11 +50,11 @@ class LabelFigures:
 class LabelForecaster:
     """Forecasts any number of designs for one crowd."""
 
-    def __init__(self, crowd: Crowd, aggregate: Method, seed: int) -> None:
+    def __init__(self, crowd: Crowd, aggregate: str, seed: int) -> None:
         self.beliefs = cast(tuple[ChoiceBelief, ...], crowd.draws or (crowd.belief,))
         self.aggregate, self.seed = aggregate, seed
         self.model = MajorityModel(self.beliefs)
-        self._doubt = _GAIN_DOUBT if crowd.draws else 0.0
+        self._gain_sd = GAIN_SD if crowd.draws else 0.0
         self._ticks = self.beliefs[0].options if crowd.scale.has_ticks else 0
         self._known: dict[tuple[Design, Effort], LabelFigures] = {}
 
@@ -91,7 +89,7 @@ class LabelForecaster:
         if self._ticks:
             ranges = [_simulated_range(pairs[:, 0, figure], design.tasks, tasks) for figure in (0, 1)]
         else:
-            usual = self._for_the_money(design), exact[1][0]
+            usual = self._at_equal_cost(design), exact[1][0]
             ranges = [self._with_gain(*exact[i], pairs[:, :, i], usual[i], design.tasks) for i in (0, 1)]
         return LabelFigures(ranges[0], ranges[1], replicates)
 
@@ -108,9 +106,9 @@ class LabelForecaster:
 
     def _moments(self, design: Design, votes: int) -> tuple[float, float]:
         accuracies = self.model.accuracies(votes)
-        return float(accuracies.mean()), float(accuracies.var()) + self.model.luck(design, votes)
+        return float(accuracies.mean()), float(accuracies.var()) + self.model.sampling_variance(design, votes)
 
-    def _for_the_money(self, design: Design) -> float:
+    def _at_equal_cost(self, design: Design) -> float:
         """What as many answers give when they are spread evenly, in the odd numbers that leave fewest ties."""
         depth = design.answers / design.tasks
         odd = int((depth - 1) // 2) * 2 + 1
@@ -128,7 +126,9 @@ class LabelForecaster:
         gains = min(pairs[:, 0] - pairs[:, 1], pairs[:, 0] - mean, key=np.var)
         gain, error = float(gains.mean()), float(gains.std(ddof=1)) / math.sqrt(len(gains))
         spreads = pairs.var(axis=0) + 1e-7
-        variance = variance * spreads[0] / spreads[1] + error**2 + (self._doubt * (mean + gain - usual)) ** 2
+        variance = (
+            variance * spreads[0] / spreads[1] + error**2 + (self._gain_sd * (mean + gain - usual)) ** 2
+        )
         return replace(share_range(mean + gain, variance, tasks), error=error)
 
 
@@ -178,11 +178,7 @@ def _scaled_down(design: Design) -> Design:
 
 
 def _paired_trials(
-    beliefs: tuple[ChoiceBelief, ...],
-    aggregate: Method,
-    sample: int | None,
-    design: Design,
-    batch: Replicates,
+    beliefs: tuple[ChoiceBelief, ...], aggregate: str, sample: int | None, design: Design, batch: Replicates
 ) -> Floats:
     """Task and answer accuracy under `design`, then under a plain majority with the same tasks and workers."""
     figures = np.empty((len(batch), 4))
@@ -200,7 +196,7 @@ def _paired_trials(
     return figures
 
 
-def _aggregated(trial: Trial, scale: Scale, method: Method) -> float:
+def _aggregated(trial: Trial, scale: Scale, method: str) -> float:
     task, worker, answer = scale.votes(*trial.long())
     truth = trial.tasks.truth
     votes = Votes.collect(task, worker, answer.astype(np.int32), trial.stages[0].choices)

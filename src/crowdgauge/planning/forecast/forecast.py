@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
@@ -111,7 +111,7 @@ class Forecaster:
             assert self.labels
             return self.labels.figures_of(design, effort, progress).accuracy
         assert self.ratings
-        return cast(Range, getattr(self.ratings.figures_of(design), metric))
+        return self.ratings.figures_of(design)[metric]
 
     def ceiling(self, metric: str, tasks: int) -> Range:
         """A figure with unlimited workers on each task."""
@@ -124,9 +124,9 @@ class Forecaster:
     def forecast(self, design: Design, progress: Progress | None = None) -> Forecast:
         figures: dict[str, Any] = {}
         if self.labels:
-            figures |= vars(self.labels.figures_of(design, FINE, progress))
+            figures |= self.labels.figures_of(design, FINE, progress)._asdict()
         if self.ratings:
-            figures |= vars(self.ratings.figures_of(design))
+            figures |= self.ratings.figures_of(design)
         notes = list(self.crowd.notes)
         if other := self.crowd.other_view:
             figure = "reliability" if other.scale.has_scores else "accuracy"

@@ -40,7 +40,7 @@ class MajorityModel:
         # What still separates a vote from the ceiling shrinks as 1 / votes.
         return self.ceilings + (self.accuracies(MOST_VOTES) - self.ceilings) * MOST_VOTES / votes
 
-    def luck(self, design: Design, votes: int) -> float:
+    def sampling_variance(self, design: Design, votes: int) -> float:
         """The variance of a study's accuracy that comes from which tasks and workers it happens to get."""
         mean = float(self.accuracies(votes).mean())
         slopes = np.gradient(self._surface(min(votes, MOST_VOTES)), self._right, axis=0)
@@ -49,9 +49,11 @@ class MajorityModel:
             self._weights.mean(axis=0).reshape(slopes.shape) * (self._right * (1 - self._right))[:, None]
         )
         slope = (leverage * slopes).sum() / max(leverage.sum(), 1e-300)
-        return mean * (1 - mean) / design.tasks + slope**2 * self.worker_variance * self._pool_luck(design)
+        return mean * (1 - mean) / design.tasks + slope**2 * self.worker_variance * self._pool_variance(
+            design
+        )
 
-    def _pool_luck(self, design: Design) -> float:
+    def _pool_variance(self, design: Design) -> float:
         """The variance of a pool's average worker, as a share of one worker's.
 
         Newcomers are like the pilot's workers only as far as those were typical. On an open platform the

@@ -24,20 +24,14 @@ class Metric:
         return f"{self.sentence.format(self.show(value.mean))} ({span})"
 
 
-METRICS = {
-    metric.key: metric
-    for metric in (
-        Metric("accuracy", "Share of tasks labelled correctly", "{} of tasks labelled correctly"),
-        Metric("answer_accuracy", "Share of single answers that are right", "{} of single answers right"),
-        Metric(
-            "reliability",
-            "Reliability of a task's mean rating",
-            "a reliability of {} for a task's mean rating",
-        ),
-        Metric(
-            "panel_correlation", "Correlation with a second panel", "a correlation of {} with a second panel"
-        ),
-        Metric("precision", "Margin of error of the overall mean", "the overall mean to within {}", -1),
-        Metric("task_precision", "Margin of error of a task's mean", "a task's mean rating to within {}", -1),
-    )
-}
+_ALL = (
+    Metric("accuracy", "Share of tasks labelled correctly", "{} of tasks labelled correctly"),
+    Metric("answer_accuracy", "Share of single answers that are right", "{} of single answers right"),
+    Metric(
+        "reliability", "Reliability of a task's mean rating", "a reliability of {} for a task's mean rating"
+    ),
+    Metric("panel_correlation", "Correlation with a second panel", "a correlation of {} with a second panel"),
+    Metric("precision", "Margin of error of the overall mean", "the overall mean to within {}", -1),
+    Metric("task_precision", "Margin of error of a task's mean", "a task's mean rating to within {}", -1),
+)
+METRICS = {metric.key: metric for metric in _ALL}

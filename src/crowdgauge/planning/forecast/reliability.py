@@ -1,6 +1,5 @@
 """Closed-form forecasts for ratings: the reliability and precision of mean ratings, on the scale as given."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,6 @@ from ...results import Range, Z
 from ..crowd.crowd import Crowd
 
 _OUTCOMES = 4000
-
-
-@dataclass(frozen=True)
-class RatingFigures:
-    reliability: Range
-    panel_correlation: Range
-    precision: Range
-    task_precision: Range
 
 
 class RatingForecaster:
@@ -35,7 +26,7 @@ class RatingForecaster:
         self._plausible = np.resize(variances[1:] if crowd.draws else variances, (_OUTCOMES, 3)).T
         self._normals = np.random.default_rng(seed).standard_normal((4, _OUTCOMES))
 
-    def figures_of(self, design: Design) -> RatingFigures:
+    def figures_of(self, design: Design) -> dict[str, Range]:
         pool, depth = min(design.workers, design.answers), _harmonic_depth(design)
         task, worker, residual = self._plausible
         task = task * _sample_variance(design.tasks - 1, self._normals[0])
@@ -45,7 +36,7 @@ class RatingForecaster:
         outcomes = mean_rating_figures(np.array([task, worker, residual]), design.tasks, pool, depth)
         for name in ("reliability", "panel_correlation"):
             outcomes[name] = self._observed(outcomes[name], design.tasks)
-        return RatingFigures(**{name: _range(formulas[name], outcomes[name]) for name in formulas})
+        return {name: _range(formulas[name], outcomes[name]) for name in formulas}
 
     def ceiling(self, metric: str, tasks: int) -> Range:
         """What unlimited workers on each task would give."""

@@ -79,17 +79,7 @@ def grid_search(
     require_crowd(crowd)
     require_design(design)
     designs = grid(design, [design.workers] if workers is None else workers, screen_shares, workers_per_task)
-    return search(
-        designs,
-        crowd,
-        price,
-        budget=budget,
-        target=target,
-        replicates=replicates,
-        seed=seed,
-        execution=execution,
-        progress=progress,
-    )
+    return search(designs, crowd, price, budget, target, replicates, seed, execution, progress)
 
 
 def grid(
@@ -118,14 +108,13 @@ def search(
     designs: Sequence[Design],
     crowd: Crowd,
     price: Pricing | float = USUAL_PRICE,
-    *,
     budget: float | None = None,
     target: float | None = None,
     replicates: int | None = None,
-    paired: bool = True,
     seed: int = 0,
     execution: Execution | None = None,
     progress: Progress | None = None,
+    paired: bool = True,
 ) -> Search:
     """The best of `designs` by majority accuracy.
 
@@ -138,10 +127,10 @@ def search(
         raise DesignError(f"The cheapest design costs {pricing.money(least)}, over the budget.", "budget")
     beliefs = crowd.beliefs(ChoiceBelief)
 
-    def play(number: int, entrants: Sequence[Design], times: int) -> pd.DataFrame:
+    def simulate_round(number: int, tried: Sequence[Design], times: int) -> pd.DataFrame:
         outcome = run(
             partial(_trials, beliefs),
-            entrants,
+            tried,
             times,
             seed=seed,
             stream=lambda design: f"round {number}" if paired or number else repr(design),
@@ -149,8 +138,8 @@ def search(
             progress=progress and (lambda done, total: progress(100 * number + 100 * done // total, 201)),
         )
         axes = ("workers", "screen_share", "workers_per_task", "top_up")
-        table = pd.DataFrame({axis: [getattr(design, axis) for design in entrants] for axis in axes})
-        table["cost"] = [float(costs[design]) for design in entrants]
+        table = pd.DataFrame({axis: [getattr(design, axis) for design in tried] for axis in axes})
+        table["cost"] = [float(costs[design]) for design in tried]
         for column, names in enumerate((["accuracy", "error"], ["answer_accuracy", "answer_error"])):
             table[names] = np.column_stack([outcome.mean[:, column], outcome.error[:, column]])
         return table.assign(shortfall=outcome.mean[:, 2])
@@ -158,9 +147,11 @@ def search(
     # A small study is cheap to simulate, and one run of it says little.
     smallness = math.ceil(3000 / designs[0].tasks)
     brief = min(max(smallness, 2), 10) if replicates is None else whole(replicates, "replicates")
-    first = play(0, designs, brief)
+    first = simulate_round(0, designs, brief)
     promising = list(compress(designs, _promising(first)))
-    second = play(1, promising, max(brief, min(max(4 * smallness, 40), 200))).assign(design=promising)
+    second = simulate_round(1, promising, max(brief, min(max(4 * smallness, 40), 200))).assign(
+        design=promising
+    )
     frontier = second[_leading(second)].sort_values(["cost", "screen_share"], ignore_index=True)
     forecaster = Forecaster(crowd, "majority", seed)
     found = _decide(frontier, first, Assessor(forecaster, goal.metric, pricing), goal)

@@ -36,11 +36,8 @@ def label_prospects(ratings: Ratings) -> Prospects:
     consensus = aggregate(ratings)
     tasks = consensus.tasks[["label", "probability", "n"]]
     gain = label_gain(tasks["probability"].to_numpy(), tasks["n"].to_numpy())
-    notes: tuple[str, ...] = ()
-    if consensus.quality["accuracy"].isna().all():
-        notes = (
-            "Too few tasks have gold or a second worker to estimate the accuracy, so the gains are rough.",
-        )
+    rough = "Too few tasks have gold or a second worker to estimate the accuracy, so the gains are rough."
+    notes = (rough,) if consensus.quality["accuracy"].isna().all() else ()
     open_tasks = tasks.assign(gain=gain)[~consensus.tasks["gold"]]
     return Prospects(open_tasks, consensus.verdicts, consensus.expected_accuracy, notes)
 
@@ -67,10 +64,10 @@ def score_prospects(ratings: Ratings) -> Prospects:
         return _evenly(ratings, workers, str(error))
     if model.task_sd == 0:
         return _evenly(ratings, workers, "So far the tasks differ no more than noise would make them.")
-    doubt, after = _score_errors(model)
-    columns = {"score": model.tasks["score"], "error": model.task_sd * np.sqrt(doubt)}
-    tasks = pd.DataFrame({**columns, "n": ratings.workers_per_task, "gain": doubt - after})
-    return Prospects(tasks, workers, float(1 - doubt.mean()), model.warnings)
+    variance, after = _score_errors(model)
+    columns = {"score": model.tasks["score"], "error": model.task_sd * np.sqrt(variance)}
+    tasks = pd.DataFrame({**columns, "n": ratings.workers_per_task, "gain": variance - after})
+    return Prospects(tasks, workers, float(1 - variance.mean()), model.warnings)
 
 
 def _score_errors(model: Fit) -> tuple[Floats, Floats]:
@@ -81,12 +78,12 @@ def _score_errors(model: Fit) -> tuple[Floats, Floats]:
     ratings = model.ratings
     if model.residual_sd == 0:
         return np.zeros(ratings.n_tasks), np.zeros(ratings.n_tasks)
-    doubt = ((model.tasks["high"] - model.tasks["low"]).to_numpy() / (2 * Z * model.task_sd)) ** 2
+    variance = ((model.tasks["high"] - model.tasks["low"]).to_numpy() / (2 * Z * model.task_sd)) ** 2
     residuals = model.residuals / model.residual_sd
     spread = residuals - (np.bincount(ratings.task, residuals) / ratings.task_counts)[ratings.task]
     noise = (np.bincount(ratings.task, spread**2) + NOISE_PRIOR) / (ratings.task_counts - 1 + NOISE_PRIOR)
     noise /= noise.mean()
-    precision = 1 + np.maximum(1 / doubt - 1, 0) / noise
+    precision = 1 + np.maximum(1 / variance - 1, 0) / noise
     one_rating = (model.task_sd / model.residual_sd) ** 2 / noise
     return 1 / precision, 1 / (precision + one_rating)
 

@@ -13,11 +13,12 @@ from ...checks import kind_of
 from ...design import Design
 from ...errors import DesignError, InputError
 from ...options.common import CommonOptions
-from ...options.goal import BatchOptions
+from ...options.goal import BatchGoal, BatchOptions
 from ...options.option import takes
 from ...pricing import Cost, Pricing
 from ...ratings import Ratings, require_ratings
 from ...results import Result, count, listing, plain
+from ...scales.scale import Scale
 from .gains import Prospects, label_prospects, score_prospects
 
 _SCORES = "the model's scores, which allow for lenient and strict workers,"
@@ -129,16 +130,13 @@ def _lines(ids: list[str]) -> str:
     return "".join(" ".join(name.splitlines()) + "\n" for name in ids)
 
 
-Goal = Literal["labels", "scores"]
-
-
 @takes(BatchOptions, CommonOptions)
 def next_batch(
     ratings: Ratings,
     size: int = BatchOptions.size,
     skip: Iterable[Any] | None = (),
     *,
-    goal: Goal | None = None,
+    goal: BatchGoal | None = None,
     price: float | Pricing | None = None,
     budget: float | None = None,
     target: float | None = None,
@@ -170,7 +168,7 @@ def next_batch(
     pricing = None if price is None else Pricing.of(price)
     if budget is not None:
         size = min(size, _affordable(budget, pricing))
-    labels = _goal(goal, ratings) == "labels"
+    labels = _for_labels(goal, ratings.scale)
     metric: Any = "accuracy" if labels else "reliability"
     prospects = label_prospects(ratings) if labels else score_prospects(ratings)
 
@@ -205,13 +203,11 @@ def _task_ids(skip: Any) -> pd.Index:
     return pd.Index([str(task) for task in ([skip] if single else skip) if task is not None], dtype=object)
 
 
-def _goal(goal: Goal | None, ratings: Ratings) -> Goal:
-    scale = ratings.scale
-    usual: Goal = "labels" if scale.seeks_labels else "scores"
-    chosen = usual if goal is None else goal
-    if not (scale.has_votes if chosen == "labels" else scale.has_scores):
-        raise DesignError(f"Ratings on the {scale} scale give {usual}, not {chosen}.", "goal")
-    return chosen
+def _for_labels(goal: BatchGoal | None, scale: Scale) -> bool:
+    if goal and not (scale.has_votes if goal == "labels" else scale.has_scores):
+        usual = "labels" if scale.seeks_labels else "scores"
+        raise DesignError(f"Ratings on the {scale} scale give {usual}, not {goal}.", "goal")
+    return goal == "labels" if goal else scale.seeks_labels
 
 
 def _cost(answers: int, pricing: Pricing) -> Cost:

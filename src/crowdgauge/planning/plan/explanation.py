@@ -60,15 +60,8 @@ class Explanation:
 
     def findings(self) -> tuple[str, ...]:
         strategies = sorted(("adaptive", "screening"), key=lambda name: name != self.winner.design.strategy)
-        on_strategies = map(self._strategy_finding, strategies)
-        found = (
-            self._reason(),
-            self._rounds(),
-            *on_strategies,
-            self._ceiling_finding(),
-            self._other_reading(),
-        )
-        return tuple(filter(None, found))
+        found = (self._reason(), self._rounds(), *map(self._strategy_finding, strategies))
+        return tuple(filter(None, (*found, self._ceiling_finding(), self._other_reading())))
 
     def warnings(self) -> tuple[str, ...]:
         found = (self._shortfall(), self._guessing(), self._vague_pilot(), self._single_answers())
@@ -170,19 +163,14 @@ class Explanation:
 
     def _other_reading(self) -> str | None:
         """Two-valued answers are as often labels as ratings, so a plan for the one mentions the other."""
-        scales = [view.scale for view in (self.forecast.crowd, self.forecast.crowd.other_view) if view]
-        if not (
-            self.forecast.accuracy
-            and self.forecast.reliability
-            and all(scale.seeks_labels for scale in scales)
-        ):
+        accuracy, reliability, crowd = self.forecast.accuracy, self.forecast.reliability, self.forecast.crowd
+        seeks_labels = all(view.scale.seeks_labels for view in (crowd, crowd.other_view) if view)
+        if not (accuracy and reliability and seeks_labels):
             return None
         if self.goal.metric.key == "accuracy":
-            return (
-                f"Read as ratings, a task's mean has a reliability of {self.forecast.reliability.mean:.3f}."
-            )
+            return f"Read as ratings, a task's mean has a reliability of {reliability.mean:.3f}."
         return (
-            f"If each task has one right label, {self.forecast.accuracy.mean:.1%} of tasks would get it. "
+            f"If each task has one right label, {accuracy.mean:.1%} of tasks would get it. "
             "To plan for that, choose accuracy as the metric."
         )
 
@@ -217,12 +205,8 @@ class Explanation:
         return "This is about what guessing gives. Change the task, the instructions or the workers before buying."
 
     def _vague_pilot(self) -> str | None:
-        quality = self.winner.quality
-        if (
-            not self.forecast.crowd.draws
-            or self.goal.metric.sign < 0
-            or quality.high - quality.low < _TOO_WIDE
-        ):
+        width = self.winner.quality.high - self.winner.quality.low
+        if not self.forecast.crowd.draws or self.goal.metric.sign < 0 or width < _TOO_WIDE:
             return None
         return (
             "The range is too wide to rely on this plan. Learn the crowd from a larger pilot before buying."
@@ -237,11 +221,9 @@ class Explanation:
 
 def _row(candidate: Candidate) -> dict[str, Any]:
     design = candidate.design
+    names = ("strategy", "workers", "workers_per_task", "screen_share", "top_up")
     return {
-        **{
-            name: getattr(design, name)
-            for name in ("strategy", "workers", "workers_per_task", "screen_share", "top_up")
-        },
+        **{name: getattr(design, name) for name in names},
         "answers_per_task": design.answers / design.tasks,
         "cost": float(candidate.cost),
         **vars(candidate.quality),

@@ -145,22 +145,12 @@ class Plan(Result):
         return line
 
     def _alternative_lines(self) -> list[str]:
-        rows = [
-            (
-                "Option",
-                "Answers per task",
-                "Workers",
-                "Cost",
-                self.metric.replace("_", " ").capitalize(),
-                "90% range",
-            )
-        ]
+        metric = self.metric.replace("_", " ").capitalize()
+        rows = [("Option", "Answers per task", "Workers", "Cost", metric, "90% range")]
         for row in self.alternatives.itertuples():
-            name = (
-                row.why
-                if row.why.startswith("best") or self.metric != "accuracy"
-                else f"{row.why} ({STRATEGY_NAMES[row.strategy]})"
-            )
+            name = row.why
+            if self.metric == "accuracy" and not name.startswith("best"):
+                name += f" ({STRATEGY_NAMES[row.strategy]})"
             span = f"{self.show(row.low)} to {self.show(row.high)}"
             sizes = f"{round(row.answers_per_task, 2):g}", f"{row.workers:,}"
             rows.append((name, *sizes, self.pricing.money(row.cost), self.show(row.mean), span))
@@ -247,8 +237,7 @@ def _belief(stored: dict[str, Any]) -> Belief:
     if kind is not TableBelief:
         return kind(**values)
     readers: dict[str, Any] = {"options": int, "pilot_workers": int, "workload_sd": float, "labels": tuple}
-    table = TableBelief(
-        **{f.name: readers.get(f.name, np.array)(values[f.name]) for f in fields(TableBelief)}
-    )
+    columns = {field.name: readers.get(field.name, np.array)(values[field.name]) for field in fields(kind)}
+    table = TableBelief(**columns)
     table.check()
     return table

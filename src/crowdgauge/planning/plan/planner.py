@@ -88,8 +88,8 @@ def plan(
 
     leading = crowd.view(ChoiceBelief if constraints.for_labels else RatingBelief) or crowd
     forecast = replace(forecaster.forecast(winner.design), crowd=leading, notes=leading.notes)
-    told = Explanation(assessor, series, goal, found, winner, forecast, strategy, settled is not None)
-    screening = told.gain("screening")
+    explanation = Explanation(assessor, series, goal, found, winner, forecast, strategy, settled is not None)
+    screening = explanation.gain("screening")
     made = Plan(
         forecast,
         pricing,
@@ -97,11 +97,11 @@ def plan(
         goal.budget,
         goal.target,
         goal.met_by(winner),
-        told.ceiling,
+        explanation.ceiling,
         screening.pays if screening else None,
-        told.findings(),
-        told.warnings(),
-        *told.tables(),
+        explanation.findings(),
+        explanation.warnings(),
+        *explanation.tables(),
     )
     if progress:
         progress(1, 1)

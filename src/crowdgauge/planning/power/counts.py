@@ -8,7 +8,7 @@ import numpy as np
 from ...numerics.arrays import Flags, Floats, Ints
 from ...options.design import TASKS_PER_WORKER
 from ..search.goal import fewest
-from .formula import ConditionLayout, Variances, contrast_error, needed_signal, t_power
+from .formula import LAYOUTS, ConditionLayout, LayoutName, Variances, contrast_error, needed_signal, t_power
 
 MOST = {"speakers": 2_000, "tasks": 10_000_000, "workers_per_task": 10_000, "ratings": 100_000_000}
 """How far the search goes."""
@@ -18,9 +18,6 @@ FEWEST_LEVELS = 4
 
 FEWEST_RATINGS = 30
 """For each worker. Without a floor, the cheapest study would hire a worker for every rating."""
-
-"""Over both conditions: what one recording session gives. Without a cap, the cheapest study would take
-hundreds of tasks from each of a handful of speakers."""
 
 _UNLIMITED = 1e12
 
@@ -41,7 +38,7 @@ class EffectQuestion:
 
     effect: float
     variances: Variances
-    layout: ConditionLayout
+    layout_name: LayoutName
     significance: float
     grouped: bool
     """Whether the tasks come from speakers."""
@@ -49,6 +46,10 @@ class EffectQuestion:
     tasks_per_speaker: int | None = None
     most_ratings: int = TASKS_PER_WORKER
     """For each worker."""
+
+    @property
+    def layout(self) -> ConditionLayout:
+        return LAYOUTS[self.layout_name]
 
     def error(self, mix: Counts) -> tuple[Floats, Floats]:
         speakers = mix.speakers if self.grouped else None
@@ -89,9 +90,8 @@ def sufficient_mixes(question: EffectQuestion, power: float) -> Counts:
         return abs(question.effect) / error >= np.interp(np.log(freedom), np.log(freedoms), signals)
 
     if question.fixed.tasks or question.tasks_per_speaker:
-        mix = staffed(
-            np.broadcast_to(question.fixed.tasks or speakers * (question.tasks_per_speaker or 0), step.shape)
-        )
+        tasks = question.fixed.tasks or speakers * (question.tasks_per_speaker or 0)
+        mix = staffed(np.broadcast_to(tasks, step.shape))
     else:
         low, high = (FEWEST_LEVELS - 1) // step, np.maximum(MOST["tasks"] // step, 1)
         mix = staffed(step * fewest(lambda rounds: enough(staffed(rounds * step)), low, high))
@@ -102,7 +102,10 @@ def sufficient_mixes(question: EffectQuestion, power: float) -> Counts:
 
 
 def recordable(mixes: Counts, most_each: int) -> Counts:
-    """The mixes that take at most `most_each` tasks from a speaker, or all of them if none does."""
+    """The mixes that take at most `most_each` tasks from a speaker, or all of them if none does.
+
+    Without a cap, the cheapest study would take hundreds of tasks from each of a handful of speakers.
+    """
     keep = mixes.tasks <= most_each * mixes.speakers
     return Counts(*(counts[keep] for counts in vars(mixes).values())) if keep.any() else mixes
 
@@ -110,16 +113,9 @@ def recordable(mixes: Counts, most_each: int) -> Counts:
 def bottleneck(question: EffectQuestion, power: float) -> tuple[str, float, int | None]:
     """What there is too little of, the power that it allows at best, and the least of it that could do."""
     fixed = question.fixed
-    tasks = fixed.tasks or (
-        fixed.speakers and question.tasks_per_speaker and fixed.speakers * question.tasks_per_speaker
-    )
+    tasks = fixed.tasks or (fixed.speakers or 0) * (question.tasks_per_speaker or 0) or None
     limits = Counts()
-    for name, value in (
-        ("speakers", fixed.speakers),
-        ("tasks", tasks),
-        ("workers", fixed.workers),
-        ("workers_per_task", fixed.workers_per_task),
-    ):
+    for name, value in vars(replace(fixed, tasks=tasks)).items():
         limits = replace(limits, **{name: value})
         if value and (best := float(question.ceiling(limits))) < power:
             if name == "workers_per_task":

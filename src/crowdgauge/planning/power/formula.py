@@ -125,17 +125,17 @@ def contrast_error(
     noise = variances.residual + variances.worker_task * (layout.passes == 1)
     residual = noise / (1.0 * layout.passes * tasks * workers_per_task)
 
-    def felt(name: str, slope_weight: float = 1.0) -> float:
+    def contribution(name: str, slope_weight: float = 1.0) -> float:
         """A level's own mean cancels out of the difference, unless it belongs to one condition."""
         mean, slope = getattr(variances, name), getattr(variances, f"{name}_slope")
         return mean + slope if name in layout.nested else slope_weight * slope
 
     def mean_squares(slope_weight: float) -> tuple[Floats, Floats, Floats]:
         """Per rating: of tasks or their speakers, of workers, and of the residual, which is subtracted."""
-        material = felt("task", slope_weight) / tasks + (
-            0 if speakers is None else felt("speaker") / speakers
-        )
-        return residual + material, residual + felt("worker", slope_weight) / workers, -residual
+        material = contribution("task", slope_weight) / tasks
+        if speakers is not None:
+            material = material + contribution("speaker") / speakers
+        return residual + material, residual + contribution("worker", slope_weight) / workers, -residual
 
     task_freedom = tasks - (2 if "task" in layout.halved + layout.nested else 1)
     worker_freedom = workers - layout.step("worker")

@@ -53,12 +53,11 @@ def power(
     >>> round(cg.power(0.5, tasks=40, workers=30).power, 1)
     0.6
     """
-    mix = _checked(
-        Counts(speakers, tasks, workers, workers if workers_per_task is None else workers_per_task), layout
-    )
+    per_task = workers if workers_per_task is None else workers_per_task
+    mix = _checked(Counts(speakers, tasks, workers, per_task), layout)
     assumed = assumptions(variances, speakers is not None, by, speaker, speaker_effect_sd)
-    question = _question(effect, assumed, layout, significance, speakers is not None, mix)
-    return _result(question, assumed, layout, mix, Pricing.of(price), {})
+    question = EffectQuestion(effect, assumed.variances, layout, significance, speakers is not None, mix)
+    return _result(question, assumed, mix, Pricing.of(price), {})
 
 
 @takes(PowerArguments, CommonOptions)
@@ -113,15 +112,11 @@ def plan_power(
         raise DesignError("Give tasks or tasks_per_speaker, and not both.", "tasks_per_speaker")
     assumed = assumptions(variances, grouped, by, speaker, speaker_effect_sd)
     fixed = _checked(Counts(speakers, tasks, workers, workers_per_task), layout, grouped)
-    question = replace(
-        _question(effect, assumed, layout, significance, grouped, fixed),
-        tasks_per_speaker=_count(
-            tasks_per_speaker, "tasks_per_speaker", LAYOUTS[layout].step("task"), 100_000
-        ),
-        most_ratings=whole(max_tasks_per_worker, "max_tasks_per_worker", least=2, most=MOST_TASKS),
-    )
+    each = _count(tasks_per_speaker, "tasks_per_speaker", LAYOUTS[layout].step("task"), 100_000)
+    load = whole(max_tasks_per_worker, "max_tasks_per_worker", least=2, most=MOST_TASKS)
+    question = EffectQuestion(effect, assumed.variances, layout, significance, grouped, fixed, each, load)
     target = real(power, "power", above=question.significance, most=0.9999)
-    making = {"speakers": speaker_cost or 0.0, "tasks": task_cost}
+    unit_costs = {"speakers": speaker_cost or 0.0, "tasks": task_cost}
     most_each = whole(max_tasks_per_speaker, "max_tasks_per_speaker", least=2, most=MOST["tasks"])
     mixes = sufficient_mixes(question, target)
     if grouped and speakers is None and tasks_per_speaker is None:
@@ -130,17 +125,17 @@ def plan_power(
         needs, ceiling, least = bottleneck(question, target)
         asked = (question.effect, layout, question.significance, assumed.variances)
         return Power(*asked, None, None, None, ceiling, pricing, target, needs, least, notes=assumed.notes)
-    options = _cheapest(question, mixes, _costs(question, mixes, pricing, making))
+    options = _cheapest(question, mixes, _costs(question, mixes, pricing, unit_costs))
     best = options.loc[[options["cost"].idxmin()]].to_dict("records")[0]
     mix = Counts(best.get("speakers"), best["tasks"], best["workers"], best["workers_per_task"])
-    found = _result(question, assumed, layout, mix, pricing, making)
-    notes = found.notes
-    if grouped and tasks_per_speaker is None and mix.tasks > most_each * mix.speakers:
-        notes = (
-            f"That is over {most_each:,} tasks from each speaker. More speakers would need fewer.",
-            *notes,
-        )
-    return replace(found, target=target, alternatives=options, notes=notes)
+    found = _result(question, assumed, mix, pricing, unit_costs)
+    many = grouped and tasks_per_speaker is None and mix.tasks > most_each * mix.speakers
+    notes = (
+        [f"That is over {most_each:,} tasks from each speaker. More speakers would need fewer."]
+        if many
+        else []
+    )
+    return replace(found, target=target, alternatives=options, notes=(*notes, *found.notes))
 
 
 def _count(value: Any, field: str, least: int, most: int) -> int | None:
@@ -163,17 +158,11 @@ def _checked(mix: Counts, name: LayoutName, grouped: bool = False) -> Counts:
     return Counts(speakers, tasks, workers, per_task)
 
 
-def _question(
-    effect: float, assumed: Assumptions, layout: LayoutName, significance: float, grouped: bool, fixed: Counts
-) -> EffectQuestion:
-    return EffectQuestion(effect, assumed.variances, LAYOUTS[layout], significance, grouped, fixed)
-
-
-def _costs(question: EffectQuestion, mixes: Counts, pricing: Pricing, making: dict[str, float]) -> Floats:
+def _costs(question: EffectQuestion, mixes: Counts, pricing: Pricing, unit_costs: dict[str, float]) -> Floats:
     # Pay and fees are linear in ratings and in workers, so two small designs give both rates.
     per_rating = (pricing.cost(Design(1_000_001, 1, 1)) - pricing.cost(Design(1, 1, 1))) / 1_000_000
     per_worker = pricing.cost(Design(1, 1, 1)) - per_rating
-    made = making["speakers"] * mixes.speakers + making["tasks"] * mixes.tasks
+    made = unit_costs["speakers"] * mixes.speakers + unit_costs["tasks"] * mixes.tasks
     return np.round(made + per_rating * question.ratings(mixes) + per_worker * mixes.workers, 4)
 
 
@@ -190,21 +179,23 @@ def _cheapest(question: EffectQuestion, mixes: Counts, costs: Floats) -> pd.Data
 def _result(
     question: EffectQuestion,
     assumed: Assumptions,
-    layout: LayoutName,
     mix: Counts,
     pricing: Pricing,
-    making: dict[str, float],
+    unit_costs: dict[str, float],
 ) -> Power:
     paid = pricing.cost(Design(mix.tasks * question.layout.passes, mix.workers, mix.workers_per_task))
-    made = {name: rate * getattr(mix, name) for name, rate in making.items() if rate}
+    made = {name: rate * getattr(mix, name) for name, rate in unit_costs.items() if rate}
     cost = Cost({**made, **paid.parts}, paid.recruits)
     error, freedom = question.error(mix)
     sizing = Sizing(
-        **vars(mix),
-        ratings=question.ratings(mix),
-        cost=cost,
-        standard_error=float(error),
-        degrees_of_freedom=float(freedom),
+        mix.speakers,
+        mix.tasks,
+        mix.workers,
+        mix.workers_per_task,
+        question.ratings(mix),
+        cost,
+        float(error),
+        float(freedom),
     )
     plausible = None
     if assumed.draws:
@@ -213,7 +204,7 @@ def _result(
         plausible = Range(float(powers.mean()), low, high, float(powers.std()) / len(powers) ** 0.5)
     return Power(
         question.effect,
-        layout,
+        question.layout_name,
         question.significance,
         assumed.variances,
         sizing,

@@ -106,8 +106,6 @@ class Power(Result):
         text = f"{goal} without more {name}"
         if self.target and self.ceiling < self.target:
             text += f": however much else is bought, it stops at {self.ceiling:.1%}"
-        return (
-            f"{text}. It takes at least {self.needs_at_least:,} {name}."
-            if self.needs_at_least
-            else f"{text}."
-        )
+        if self.needs_at_least:
+            text += f". It takes at least {self.needs_at_least:,} {name}"
+        return f"{text}."

@@ -18,7 +18,6 @@ from .formula import USUAL_SHARES, Variances
 _DRAWS = 400
 _SLOPE_SHARE = USUAL_SHARES.task_slope / (USUAL_SHARES.task + USUAL_SHARES.task_slope)
 _PAIR_SHARE = USUAL_SHARES.worker_task / (USUAL_SHARES.residual + USUAL_SHARES.worker_task)
-_SPEAKER_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -71,14 +70,8 @@ def _from_mapping(stated: Mapping[str, float]) -> Variances:
 
 
 def _with_speakers(variances: Variances) -> Variances:
-    mean, slope = _SPEAKER_SHARE * variances.task, _SPEAKER_SHARE * variances.task_slope
-    return replace(
-        variances,
-        speaker=mean,
-        speaker_slope=slope,
-        task=variances.task - mean,
-        task_slope=variances.task_slope - slope,
-    )
+    mean, slope = variances.task / 2, variances.task_slope / 2
+    return replace(variances, speaker=mean, speaker_slope=slope, task=mean, task_slope=slope)
 
 
 def _split(measured: Mapping[str, float]) -> Variances:
@@ -87,12 +80,11 @@ def _split(measured: Mapping[str, float]) -> Variances:
     A factor that was seen in one condition shows its mean and its slope as one variance. They are then
     parted in the usual proportion, as are the residual and the worker × task variance.
     """
+    pair_share = 0.0 if "task_condition" in measured else _PAIR_SHARE
     parts = {
-        "worker_task": _PAIR_SHARE * measured["residual"],
-        "residual": (1 - _PAIR_SHARE) * measured["residual"],
+        "worker_task": pair_share * measured["residual"],
+        "residual": (1 - pair_share) * measured["residual"],
     }
-    if "task_condition" in measured:
-        parts = {"residual": measured["residual"]}
     for name in ("speaker", "task", "worker"):
         own, interaction = measured.get(name, 0.0), measured.get(f"{name}_condition")
         slope = _SLOPE_SHARE * own if interaction is None else interaction / 2
@@ -127,12 +119,10 @@ def _from_pilot(pilot: Ratings, by: str | None, speaker: str | None) -> Assumpti
         raise InputError(
             " ".join([f"The pilot cannot tell the variance of {listing(lacking)}.", *fitted.notes]), "pilot"
         )
-    draws = fitted.variance_draws(_DRAWS)[[*terms.values(), "residual"]].set_axis(
-        [*terms, "residual"], axis=1
-    )
-    # Among a few speakers a variance is often estimated as zero, and a study sized on that would be too
-    # small.
-    estimates = np.maximum(fitted.variances[[*terms.values(), "residual"]].to_numpy(), draws.median())
+    terms["residual"] = "residual"
+    draws = fitted.variance_draws(_DRAWS)[[*terms.values()]].set_axis([*terms], axis=1)
+    # Among a few speakers a variance is often estimated as zero, and a study sized on that would be too small.
+    estimates = np.maximum(fitted.variances[[*terms.values()]].to_numpy(), draws.median())
     return Assumptions(
         _split(dict(estimates)), tuple(map(_split, draws.to_dict("records"))), _assumed_slopes(unseen)
     )

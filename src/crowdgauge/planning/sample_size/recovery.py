@@ -150,14 +150,8 @@ def _errors(cell: Cell, batch: Replicates) -> Floats:
     fits = fit_tables(cell.belief.scale.refits_logits, tables, batch.reasons)
     errors = fits.parameters - _true_values(cell.belief)[:4]
     misses = (fits.task_effects - task_effects, fits.worker_effects - worker_effects)
-    return np.column_stack(
-        [
-            errors,
-            *(miss.mean(axis=1) for miss in misses),
-            errors**2,
-            *((miss**2).mean(axis=1) for miss in misses),
-        ]
-    )
+    biases, squares = [miss.mean(axis=1) for miss in misses], [(miss**2).mean(axis=1) for miss in misses]
+    return np.column_stack([errors, *biases, errors**2, *squares])
 
 
 def draw_tables(cell: Cell, batch: Replicates) -> tuple[Floats, Floats, Floats]:
@@ -176,22 +170,19 @@ def study_table(cells: Sequence[Cell], outcome: Outcome) -> pd.DataFrame:
     width, error = len(PARAMETERS), outcome.error
     true = np.array([_true_values(cell.belief) for cell in cells]).ravel()
     bias = outcome.mean[:, :width].ravel()
-    table = pd.DataFrame(
-        {
-            **{
-                key: np.repeat([getattr(cell, key) for cell in cells], width)
-                for key in ("name", "tasks", "workers")
-            },
-            "parameter": np.tile(PARAMETERS, len(cells)),
-            "true": true,
-            "estimate": true + bias,
-            "bias": bias,
-            "bias_error": error[:, :width].ravel(),
-            "mse": outcome.mean[:, width:].ravel(),
-            "mse_error": error[:, width:].ravel(),
-            "fitted": np.repeat(outcome.replicates - outcome.failed, width),
-            "failed": np.repeat(outcome.failed, width),
-        }
+    columns = {
+        key: np.repeat([getattr(cell, key) for cell in cells], width) for key in ("name", "tasks", "workers")
+    }
+    table = pd.DataFrame(columns).assign(
+        parameter=np.tile(PARAMETERS, len(cells)),
+        true=true,
+        estimate=true + bias,
+        bias=bias,
+        bias_error=error[:, :width].ravel(),
+        mse=outcome.mean[:, width:].ravel(),
+        mse_error=error[:, width:].ravel(),
+        fitted=np.repeat(outcome.replicates - outcome.failed, width),
+        failed=np.repeat(outcome.failed, width),
     )
     return table[np.isfinite(true)].reset_index(drop=True)
 

@@ -45,17 +45,16 @@ class Constraints:
         """The pool is twice what the second stage needs, since about half will pass."""
         overlap = self.decided.get("screen_workers_per_task") or max(answers, 3)
         pool = self.decided.get("workers") or max(2 * self._pool(self.tasks * answers, answers), overlap + 1)
-        share = min(pool * SCREENING_ANSWERS / overlap / self.tasks, MOST_SCREEN_SHARE)
         if "screen_share" in self.decided:
             share = self.decided["screen_share"]
             pool = max(pool, self._pool(math.ceil(self.tasks * share * overlap), overlap))
+        else:
+            share = float(f"{min(pool * SCREENING_ANSWERS / overlap / self.tasks, MOST_SCREEN_SHARE):.2g}")
         # Marking against gold would take a known answer for every first-stage task.
-        choices = {"screen_on": "consensus" if overlap > 1 else "gold"}
+        choices: dict[str, Any] = {"screen_on": "consensus" if overlap > 1 else "gold"}
         choices |= {name: value for name, value in self.decided.items() if name.startswith("screen_")}
-        share = share if "screen_share" in self.decided else float(f"{share:.2g}")
-        return self._design(
-            pool, answers, **choices | {"screen_share": share, "screen_workers_per_task": overlap}
-        )
+        choices |= {"screen_share": share, "screen_workers_per_task": overlap}
+        return self._design(pool, answers, **choices)
 
     def settled(self) -> Design | None:
         """The design, if nothing that sets its cost is left to choose."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...design import Design
 from ...errors import DesignError
 from ...numerics.arrays import Floats, Ints
 from ...options.design import Assignment
@@ -31,6 +32,12 @@ def assign_workers(
         return _deal_tasks(rng, _draw_loads(rng, tasks * workers_per_task, weights, most), tasks)
     hands = np.full(tasks, workers_per_task)
     return _deal(rng, hands, workers, reshuffle=kind == "random").reshape(tasks, workers_per_task)
+
+
+def assign_design(rng: np.random.Generator, design: Design) -> Ints:
+    """The worker of each answer of a one-stage design, task by task."""
+    sizes = design.tasks, design.workers, design.workers_per_task
+    return assign_workers(rng, *sizes, design.assignment, design.max_tasks_per_worker).ravel()
 
 
 def workers_needed(tasks: int, workers_per_task: int, cap: int | None) -> int:

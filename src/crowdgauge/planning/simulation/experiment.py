@@ -17,6 +17,7 @@ from ...options.price import USUAL_PRICE
 from ...pricing import Pricing
 from ...ratings import Ratings
 from ...results import Result, count, plain
+from ...scales.multi import TICKS
 from ..crowd.crowd import Crowd, require_crowd
 from .simulate import answer_texts, generator, numbered, trial_ratings
 from .stage import Stage
@@ -105,7 +106,7 @@ def experiment(
     ratings = trial_ratings(trial, belief)
     groups = {str(number): (stage,) for number, stage in enumerate(trial.stages, 1) if trial.screening}
     rows = {name: _figures(stages, price) for name, stages in {**groups, "overall": trial.stages}.items()}
-    names = ("not ticked", "ticked") if belief.scale.has_ticks else belief.names
+    names = TICKS if belief.scale.has_ticks else belief.names
     by_task, by_answer = (
         pd.DataFrame(matrix, index=pd.Index(names, name="truth"), columns=names)
         for matrix in _confusions(trial.stages)

@@ -15,7 +15,7 @@ from ...options.option import takes
 from ...ratings import Account, Ratings
 from ...scales.multi import TICK_SEPARATOR, tick_texts
 from ..crowd.crowd import Crowd, require_crowd
-from .assignment import assign_workers
+from .assignment import assign_design
 from .trial import Trial, check_size, run_trial
 
 
@@ -80,14 +80,7 @@ def _simulate_ratings(design: Design, belief: RatingBelief, rng: np.random.Gener
         field = "screen_share" if design.screen_share else "top_up"
         raise DesignError(f"{field} can be simulated for choice tasks only. Set it to 0 for ratings.", field)
     check_size(design, design.tasks)
-    worker = assign_workers(
-        rng,
-        design.tasks,
-        design.workers,
-        design.workers_per_task,
-        design.assignment,
-        design.max_tasks_per_worker,
-    ).ravel()
+    worker = assign_design(rng, design)
     task = np.repeat(np.arange(design.tasks, dtype=np.int32), design.workers_per_task)
     by_task, by_worker = belief.draw_effects(design.tasks, int(worker.max()) + 1, rng)
     response, scale = belief.draw_responses(by_task[task] + by_worker[worker], rng), belief.scale

@@ -101,9 +101,7 @@ def run_stage(
     """The answers of `worker`, whose rows belong to that `part` of the tasks."""
     truth, ease = tasks.truth[part], tasks.ease[part]
     asked, choices, habit = worker, options, workers.habit
-    lure, pull = (
-        (None, None) if tasks.lure is None or tasks.pull is None else (tasks.lure[part], tasks.pull[part])
-    )
+    lure, pull = (None if column is None else column[part] for column in (tasks.lure, tasks.pull))
     if truth.ndim > 1:
         asked, ease = np.repeat(worker, options, axis=0), np.repeat(ease, options)
         choices, habit, lure, pull = 2, None, None, None

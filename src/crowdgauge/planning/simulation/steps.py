@@ -1,6 +1,7 @@
 """The four modules of Zaveri et al. as tables. Each can be used alone, also on tables of your own."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from ...options.crowd import CrowdOptions
 from ...options.design import Assignment, DesignOptions
 from ...options.option import takes
 from ...results import listing
-from .assignment import assign_workers
+from .assignment import assign_design
 from .simulate import generator, numbered
 from .stage import run_stage
 from .trial import MOST_ANSWERS, MOST_WORKERS, check_size
@@ -46,14 +47,8 @@ def simulate_tasks(
     """
     tasks, belief = whole(tasks, "tasks", most=MOST_ANSWERS), _belief(options, hard_share)
     drawn = belief.draw_tasks(generator(seed, 1), tasks)
-    return pd.DataFrame(
-        {
-            "task": numbered("t", tasks),
-            "truth": pd.Categorical.from_codes(drawn.truth, belief.names),
-            "hard": drawn.hard,
-            "ease": np.exp(drawn.ease) / belief.options,
-        }
-    )
+    truth, ease = pd.Categorical.from_codes(drawn.truth, belief.names), np.exp(drawn.ease) / belief.options
+    return pd.DataFrame({"task": numbered("t", tasks), "truth": truth, "hard": drawn.hard, "ease": ease})
 
 
 @takes(CrowdOptions, CommonOptions)
@@ -92,11 +87,8 @@ def simulate_workers(
         if mean is None or spread is None or alpha is not None or beta is not None:
             raise DesignError("Give alpha and beta, or else both mean and spread.", "mean")
         alpha, beta = beta_from_mean(mean, spread)
-    usual = CrowdEDBelief()
-    belief = CrowdEDBelief(
-        alpha=usual.alpha if alpha is None else alpha, beta=usual.beta if beta is None else beta
-    )
-    drawn = belief.draw_workers(generator(seed, 2), workers)
+    stated: Any = {name: value for name, value in (("alpha", alpha), ("beta", beta)) if value is not None}
+    drawn = CrowdEDBelief(**stated).draw_workers(generator(seed, 2), workers)
     return pd.DataFrame({"worker": numbered("w", workers), "ability": drawn.ability})
 
 
@@ -133,25 +125,15 @@ def simulate_assignment(
     for table, name in ((tasks, "task"), (workers, "worker")):
         if _column(table, name).duplicated().any():
             raise InputError(f"Every {name} must have one row, but an id is repeated.", f"{name}s")
+    cap = max_tasks_per_worker
     design = Design(
-        len(tasks),
-        len(workers),
-        workers_per_task,
-        assignment=assignment,
-        max_tasks_per_worker=max_tasks_per_worker,
+        len(tasks), len(workers), workers_per_task, assignment=assignment, max_tasks_per_worker=cap
     )
     check_size(design, design.tasks)
-    worker = assign_workers(
-        generator(seed, 3),
-        len(tasks),
-        len(workers),
-        design.workers_per_task,
-        design.assignment,
-        design.max_tasks_per_worker,
-    )
+    worker = assign_design(generator(seed, 3), design)
     task_rows = tasks.iloc[np.repeat(np.arange(len(tasks)), design.workers_per_task)].reset_index(drop=True)
     workers = workers.rename(columns={name: f"{name}_of_worker" for name in tasks.columns})
-    return task_rows.join(workers.iloc[worker.ravel()].reset_index(drop=True))
+    return task_rows.join(workers.iloc[worker].reset_index(drop=True))
 
 
 @takes(CommonOptions)

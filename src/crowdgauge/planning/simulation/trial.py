@@ -132,7 +132,7 @@ def run_trial(
     `sample` bounds the tasks simulated in the last stage. Expected accuracy stays the same, while the spread
     between runs becomes that of the smaller number.
     """
-    counts, overlaps = stage_sizes(design)
+    counts, overlaps = zip(*(stage for stage in design.stages if stage[0]), strict=True)
     bound = sample if sample and design.screen_tasks < design.tasks else counts[-1]
     simulated = (*counts[:-1], min(counts[-1], bound))
     check_size(design, sum(simulated), belief.votes_per_answer)
@@ -165,12 +165,6 @@ def run_trial(
     return Trial(tasks, workers, (first, second), counts, screening)
 
 
-def stage_sizes(design: Design) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The tasks, and the workers per task, of each stage that has any tasks."""
-    tasks, overlaps = zip(*(stage for stage in design.stages if stage[0]), strict=True)
-    return tasks, overlaps
-
-
 def screen_workers(design: Design, stage: Stage, needed: int) -> Selection:
     """Apply the design's selection rule, and make up the number `needed` from the best of the rest."""
     correct, done = stage.score_workers(design.workers, design.screen_on)
@@ -178,8 +172,8 @@ def screen_workers(design: Design, stage: Stage, needed: int) -> Selection:
     hired = passed.copy()
     if np.count_nonzero(passed) < needed:
         # Scores are drawn towards the pool's by two answers' worth, so that 19 right of 20 beats 1 of 1.
-        promise = np.where(passed, np.inf, (correct + 2 * correct.sum() / done.sum()) / (done + 2))
-        hired[np.argsort(-promise, kind="stable")[:needed]] = True
+        shrunk = np.where(passed, np.inf, (correct + 2 * correct.sum() / done.sum()) / (done + 2))
+        hired[np.argsort(-shrunk, kind="stable")[:needed]] = True
     return Selection(correct, done, passed, hired)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from ...beliefs.choices import ChoiceBelief
+from ...beliefs.ratings import RatingBelief
 from ...design import Design
 from ...errors import DesignError, InputError
 from ...options.common import SeedOptions
@@ -17,6 +19,7 @@ from ...ratings import Ratings
 from ...results import Result
 from ...runner.run import Progress
 from ...scales import scale_named, scales
+from ...scales.scale import RatingScale
 from ..crowd.crowd import Crowd
 from ..plan.plan import Plan
 from ..plan.planner import plan
@@ -44,7 +47,10 @@ def make_crowd(settings: Settings, pilot: Pilot = None) -> Crowd:
     if "answer_accuracy" in stated and not (scale.has_scores or scale.has_ticks):
         _refuse(sorted(stated), "with answer_accuracy", but=("answer_accuracy", "options", "labels"))
         return Crowd.typical(**stated)
-    return Crowd.stated(scale, **stated)
+    _refuse(sorted(stated), f"for {scale} answers", but=scale.usual_crowd)
+    if isinstance(scale, RatingScale):
+        return Crowd(RatingBelief(scale, **{**scale.usual_crowd, **stated}))
+    return Crowd.choice(**{**scale.usual_crowd, "options": None, **stated})
 
 
 def make_pricing(settings: Settings) -> Pricing:
@@ -90,7 +96,6 @@ def _power(settings: Settings, pilot: Pilot, progress: Progress | None) -> Resul
 
 
 def _by_utility(settings: Settings, pilot: Pilot, progress: Progress | None) -> Result:
-    from ...beliefs.ratings import RatingBelief
     from ..sample_size.sample_size import sample_size
 
     sizes = DesignOptions.among(settings) | GoalOptions.among(settings)
@@ -101,7 +106,6 @@ def _by_utility(settings: Settings, pilot: Pilot, progress: Progress | None) -> 
 
 
 def _grid(settings: Settings, pilot: Pilot, progress: Progress | None) -> Result:
-    from ...beliefs.choices import ChoiceBelief
     from ..grid.grid_search import grid_search
 
     _refuse(GoalOptions.among(settings), "in a grid search", but=("budget", "target"))
