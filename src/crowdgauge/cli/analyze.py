@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..options.analysis import AnalysisOptions, ModelOptions
 from ..options.common import SeedOptions
 from .flags import FiguresFlag, FilesFlag, Flags, JsonFlag, StudyFlag, command
-from .output import progress_bar, show, tell
+from .output import progress_bar, saved_in, show, tell
 from .study_flags import READING, gather, read
 
 _ALWAYS_WRITTEN = ("report.html", "tasks.csv", "workers.csv", "reliability.csv", "summary.json")
@@ -55,13 +55,10 @@ def analyze(
         written = {**analysis.files(), **cg.make_report(analysis).files(figures=figures)} if out else {}
     if folder:
         folder.write(written)
-    show(analysis, json)
-    if out:
-        tell(f"\nWrote {len(written)} files to {out}. Start with report.html.")
-    elif not json:
-        tell("\nAdd --out FOLDER for every task and worker, all the coefficients and a report.")
-        if len(analysis.screening.excluded) and not given.get("exclude"):
-            tell("Add --exclude to leave out the workers who fail the screen.")
+    offer = "every task and worker, all the coefficients and a report"
+    show(analysis, json, saved_in(out, written), offer)
+    if not (out or json or given.get("exclude")) and len(analysis.screening.excluded):
+        tell("Add --exclude to leave out the workers who fail the screen.")
 
 
 def _ratings(

@@ -45,19 +45,13 @@ def assign(
     to_folder = out and out.suffix.lower() != ".csv"
     if url is not None and not to_folder:
         raise InputError("--url is for taskflow.csv, so also give --out FOLDER.", "out")
-    if out:
-        written = (
-            OutputFolder(out, "assign", inputs, ("blocks.json", "sheet.csv"), ["taskflow.csv"]).write(
-                sheet.files(url)
-            )
-            if to_folder
-            else [write_file(out, sheet.table, "assign", inputs)]
-        )
-    show(sheet, json)
-    if out:
-        tell(f"\nWrote {', '.join(map(str, written))}.")
-    elif not json:
-        tell("\nAdd --out FOLDER for the sheet.")
+    written = []
+    if out and to_folder:
+        folder = OutputFolder(out, "assign", inputs, ("blocks.json", "sheet.csv"), ["taskflow.csv"])
+        written = folder.write(sheet.files(url))
+    elif out:
+        written = [write_file(out, sheet.table, "assign", inputs)]
+    show(sheet, json, ", ".join(map(str, written)), "the sheet")
     if url:
         tell("On Prolific, keep to one submission per participant, so that nobody repeats a task.")
 

@@ -10,7 +10,7 @@ import crowdgauge as cg
 from ..options.analysis import ComparisonOptions, ModelOptions
 from ..options.common import SeedOptions
 from .flags import FiguresFlag, FilesFlag, Flags, JsonFlag, StudyFlag, command
-from .output import show, tell
+from .output import saved_in, show
 from .study_flags import READING, gather, read
 
 _ALWAYS_WRITTEN = (
@@ -47,9 +47,5 @@ def compare(
     folder = out and OutputFolder(out, "compare", inputs, _ALWAYS_WRITTEN, ("group_effects.csv", "figure-*"))
     options = ComparisonOptions.among(given) | ModelOptions.among(given) | SeedOptions.among(given)
     comparison = cg.compare(read(files, found.reading), by, **options)
-    if folder:
-        written = comparison.files() | cg.make_report(comparison).files(figures=figures)
-        folder.write(written)
-    show(comparison, json)
-    if out:
-        tell(f"\nWrote {len(written)} files to {out}. Start with report.html.")
+    written = folder.write(comparison.files() | cg.make_report(comparison).files(figures)) if folder else []
+    show(comparison, json, saved_in(out, written))

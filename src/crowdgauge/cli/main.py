@@ -15,7 +15,7 @@ from ..errors import CrowdgaugeError
 from .analyze import analyze
 from .assign import assign
 from .compare import compare
-from .flags import add_flags
+from .flags import BriefHelp, add_flags
 from .next import next_batch
 from .output import tell
 from .plan import USUAL, plan
@@ -77,11 +77,7 @@ def _prepare(words: Sequence[str]) -> None:
     """Give the named command its flags, and `plan --help` its short form."""
     for name in {name for name in words if name in app and not name.startswith("-")}:
         add_flags(app[name].default_command)
-    app["plan"].help_formatter = None
-    if {"--help", "-h"} & set(words):
-        from .flags import BriefHelp
-
-        app["plan"].help_formatter = BriefHelp()
+    app["plan"].help_formatter = BriefHelp() if {"--help", "-h"} & set(words) else None
 
 
 def _fail(message: str, status: int) -> int:

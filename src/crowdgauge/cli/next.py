@@ -9,7 +9,7 @@ import crowdgauge as cg
 from ..options.goal import BatchOptions
 from ..options.price import PriceOptions
 from .flags import FilesFlag, Flags, JsonFlag, StudyFlag, command
-from .output import show, tell
+from .output import saved_in, show
 from .study_flags import READING, gather, read
 
 MOST_SKIPPED = 10_000_000
@@ -47,11 +47,8 @@ def next_batch(
     size = _usual_size(ratings.n_tasks, given.get("budget"), found.settings.top_up)
     options = {"size": size, **BatchOptions.among(given), "skip": _skipped(skip, lists, ratings)}
     batch = cg.next_batch(ratings, price=make_pricing(found.settings), **options)
-    if folder:
-        written = folder.write(batch.files())
-    show(batch, json)
-    if out:
-        tell(f"\nWrote {len(written)} files to {out}. Start with batch.csv and allowlist.txt.")
+    written = folder.write(batch.files()) if folder else []
+    show(batch, json, saved_in(out, written, "batch.csv and allowlist.txt"))
 
 
 def _usual_size(tasks: int, budget: float | None, top_up: float | None) -> int:

@@ -8,8 +8,9 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
@@ -21,14 +22,23 @@ _INDENT = re.compile(r" *(- )?")
 _WIDEST = 110
 
 
-def show(result: "Result", json: bool = False) -> None:
-    """Print a result as its summary, or as one JSON object."""
+def show(result: "Result", json: bool, wrote: str, offer: str = "") -> None:
+    """End a command: print its summary or JSON, then what it `wrote`, or else `offer` what --out would write."""
     if json:
         from ..io.write import json_text  # Loads pandas, which `--help` must not.
 
         sys.stdout.write(json_text(result))
     else:
         say(result.summary())
+    if wrote:
+        tell(f"\nWrote {wrote}.")
+    elif offer and not json:
+        tell(f"\nAdd --out FOLDER for {offer}.")
+
+
+def saved_in(out: Path | None, files: Sized, start: str = "report.html") -> str:
+    """What a command wrote into a folder, for `show`."""
+    return f"{len(files)} files to {out}. Start with {start}" if out else ""
 
 
 def say(text: str) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cyclopts import Group
 
@@ -18,11 +18,8 @@ from ..options.power import PowerOptions
 from ..options.price import PriceOptions
 from ..options.reading import ReadingOptions
 from .flags import FiguresFlag, Flags, JsonFlag, StudyFlag, command
-from .output import progress_bar, show, tell
+from .output import progress_bar, saved_in, show, tell
 from .study_flags import gather, read_pilot
-
-if TYPE_CHECKING:
-    from ..results import Result
 
 USUAL = Group("The usual question", sort_key=0)
 
@@ -81,14 +78,12 @@ def plan(
     with progress_bar("Planning") as progress:
         source = read_pilot(found)
         result = answer(found.settings, source, progress)
-        written = {**_files(result), **cg.make_report(result).files(figures=figures)} if out else {}
+        written = _files(result) | cg.make_report(result).files(figures) if out else {}
     if folder:
         folder.write(written)
     if isinstance(source, cg.Ratings) and not json:
         tell(f"Pilot: {source.summary()}\n")
-    show(result, json)
-    if out:
-        tell(f"\nWrote {len(written)} files to {out}. Start with report.html.")
+    show(result, json, saved_in(out, written))
 
 
 def _stated_by(reading: dict[str, Any]) -> dict[str, Any]:
@@ -100,10 +95,6 @@ def _stated_by(reading: dict[str, Any]) -> dict[str, Any]:
     return stated
 
 
-def _files(result: "Result") -> dict[str, Any]:
-    if isinstance(result, cg.Plan):
-        return result.files()
-    return {
-        "summary.json": result.to_dict(),
-        **{f"{name}.csv": table for name, table in result.tables().items()},
-    }
+def _files(result: Any) -> dict[str, Any]:
+    """The answer's JSON leads its tables."""
+    return dict(sorted(result.files().items(), key=lambda file: file[0].endswith(".csv")))

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import crowdgauge as cg
+
 from ..options.common import ExecutionOptions, SeedOptions
 from .flags import FiguresFlag, Flags, JsonFlag, command
-from .output import progress_bar, show, tell
+from .output import progress_bar, saved_in, show, tell
 
 if TYPE_CHECKING:
-    from ..report.page import Page
     from ..results import Result
 
 
@@ -47,18 +48,10 @@ def reproduce(
     with progress_bar("Simulating") as progress:
         execution = Execution(checkpoint=checkpoint, **given)
         found = _rerun(paper, replicates, seed=seed, execution=execution, progress=progress)
-    if folder:
-        tables = {f"{name}.csv": table for name, table in found.tables().items()}
-        written = folder.write(
-            {**tables, "summary.json": found.to_dict(), **_page(paper, found).files(figures)}
-        )
+    written = folder.write(found.files() | cg.make_report(found).files(figures)) if folder else []
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
-    show(found, json)
-    if out:
-        tell(f"\nWrote {len(written)} files to {out}. Start with report.html.")
-    elif not json:
-        tell("\nAdd --out FOLDER for the tables, the figures and a report.")
+    show(found, json, saved_in(out, written), "the tables, the figures and a report")
 
 
 def _rerun(paper: str, replicates: int | None, **options: Any) -> "Result":
@@ -69,10 +62,3 @@ def _rerun(paper: str, replicates: int | None, **options: Any) -> "Result":
     from ..papers.crowded.reproduce import reproduce_crowded
 
     return reproduce_crowded(replicates, **options)
-
-
-def _page(paper: str, found: Any) -> "Page":
-    from ..report.crowded_paper import crowded_paper_report
-    from ..report.ratings_paper import ratings_paper_report
-
-    return ratings_paper_report(found) if paper == "ratings" else crowded_paper_report(found)

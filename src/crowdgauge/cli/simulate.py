@@ -11,12 +11,11 @@ from ..options.design import DesignOptions
 from ..options.price import PriceOptions
 from ..scales import ScaleName, scale_named
 from .flags import Flags, JsonFlag, StudyFlag, command
-from .output import show, tell
+from .output import show
 from .study_flags import gather, read_pilot, with_planned_design
 
 if TYPE_CHECKING:
     from ..planning.study_file.settings import Settings
-    from ..ratings import Ratings
 
 _TASKS, _WORKERS, _WORKERS_PER_TASK = 500, 40, 5
 
@@ -72,11 +71,7 @@ def simulate(
         folder.write({**_files(ratings, tables), "summary.json": result.to_dict()})
     elif out:
         write_file(out, _files(ratings, {})["ratings.csv"], "simulate", inputs)
-    show(result, json)
-    if out:
-        tell(f"\nWrote the simulated ratings to {out}.")
-    elif not json:
-        tell("\nAdd --out FOLDER for the ratings and their truth.")
+    show(result, json, f"the simulated ratings to {out}" if out else "", "the ratings and their truth")
 
 
 def _design(settings: "Settings") -> "cg.Design":
@@ -93,7 +88,7 @@ def _design(settings: "Settings") -> "cg.Design":
     return cg.Design(**usual | DesignOptions.among(settings))
 
 
-def _files(ratings: "Ratings", tables: dict[str, Any]) -> dict[str, Any]:
+def _files(ratings: "cg.Ratings", tables: dict[str, Any]) -> dict[str, Any]:
     import pandas as pd
 
     gold = pd.DataFrame({"task": ratings.task_ids, "truth": ratings.gold})

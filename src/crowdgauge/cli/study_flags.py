@@ -36,11 +36,8 @@ def with_planned_design(found: "StudyFile") -> "StudyFile":
     from ..results import plain
 
     settings = found.settings
-    if (
-        not settings.keys() & {"budget", "target"}
-        or "tasks" not in settings
-        or "workers_per_task" in settings
-    ):
+    has_goal = "budget" in settings or "target" in settings
+    if not has_goal or "tasks" not in settings or "workers_per_task" in settings:
         return found
     plan = make_plan(settings, read_pilot(found))
     planned = settings.without(CrowdOptions).updated(plain(plan.design))

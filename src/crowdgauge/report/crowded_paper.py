@@ -35,10 +35,8 @@ _ASSUMPTIONS: list[Block] = [
     "The authors' assumptions are those of their package. Abilities follow Beta(7.6, 3.3), and each selected "
     "worker gets a new ability from Beta(28 + right answers, 1), which is near 1 whoever was selected.",
     "Ours are those of the paper's text. Abilities follow Beta(7.6, 2.3) and stay as they are. Under both, "
-    "all "
-    "tasks are easy and stage one is marked against gold. The paper's accuracy is the share of right "
-    "answers; "
-    "we add the share of tasks that a majority gets right, and choose designs by it.",
+    "all tasks are easy and stage one is marked against gold. The paper's accuracy is the share of right "
+    "answers; we add the share of tasks that a majority gets right, and choose designs by it.",
 ]
 
 
@@ -53,8 +51,7 @@ def _example(found: CrowdEDReproduction) -> list[Block]:
     )
     caption = (
         "1,643 tasks with 9 options, 145 workers and 3 answers per task. Two stages screen on 30% of the "
-        "tasks. "
-        "± gives the Monte Carlo error, in points."
+        "tasks. ± gives the Monte Carlo error, in points."
     )
     return [TableBlock(shown, caption, formats={"printed": _PERCENT})]
 
@@ -62,12 +59,9 @@ def _example(found: CrowdEDReproduction) -> list[Block]:
 def _grids(found: CrowdEDReproduction) -> list[Block]:
     return [
         "MetaCrowd has 1,643 tasks with 9 options, and Language 25 with 3. Their grids cross 18 and 20 pool "
-        "sizes "
-        "with 19 screening shares and 9 counts of workers per task. We leave out cells with more workers "
-        "per task "
-        "than workers, and add those without screening. Workers pass with a score of at least the mean and "
-        "at "
-        "most one error. Where too few pass, the next best join them.",
+        "sizes with 19 screening shares and 9 counts of workers per task. We leave out cells with more "
+        "workers per task than workers, and add those without screening. Workers pass with a score of at "
+        "least the mean and at most one error. Where too few pass, the next best join them.",
         Chart(
             "grids",
             plots.grid_figure(found),
@@ -103,13 +97,10 @@ def _recommended(found: CrowdEDReproduction) -> list[Block]:
         blocks.append(TableBlock(table.loc[name], caption, formats=formats))
         blocks += ["Under our assumptions:", Bullets(found.searches[name, OURS].summary().splitlines())]
     return [
-        "The paper's recommended values are the mean of the cells in which its package found enough "
-        "workers, so "
-        "they are no optimum. That package can give the true answer as a wrong one, which adds the most "
-        "where "
-        "there are few options; we do not copy this. The best designs below cost no more than the real run "
-        "did. "
-        "They were chosen on one set of draws and measured on another.",
+        "The paper's recommended values are the mean of the cells in which its package found enough workers, "
+        "so they are no optimum. That package can give the true answer as a wrong one, which adds the most "
+        "where there are few options; we do not copy this. The best designs below cost no more than the real "
+        "run did. They were chosen on one set of draws and measured on another.",
         *blocks,
         Chart(
             "frontiers",
@@ -133,15 +124,11 @@ def _real_runs(found: CrowdEDReproduction) -> list[Block]:
             "cost (real)": table["cost"].map(_DOLLARS) + " (" + table["real_cost"].map(_DOLLARS) + ")",
         }
     )
+    caption = "Table 9, with the simulated means and 90% ranges."
     return [
         "The designs as they were run on Mechanical Turk, where workers passed at the median score. The "
-        "paper "
-        "does not say whether the real accuracies are per answer or per task, so both are shown.",
-        TableBlock(
-            shown,
-            "Table 9, with the simulated means and 90% ranges.",
-            formats={"real accuracy": "{:.0%}".format},
-        ),
+        "paper does not say whether the real accuracies are per answer or per task, so both are shown.",
+        TableBlock(shown, caption, formats={"real accuracy": "{:.0%}".format}),
         Chart(
             "real-runs",
             plots.real_runs_figure(found),

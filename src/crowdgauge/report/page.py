@@ -159,9 +159,9 @@ class Page:
         """The page's matplotlib figures by name."""
         return {chart.name: chart.figure for chart in self.charts}
 
-    def files(self, figures: FigureFormat = "svg", name: str = "report.html") -> dict[str, bytes]:
+    def files(self, figures: FigureFormat = "svg") -> dict[str, bytes]:
         """The page and each of its figures, by file name."""
-        return {name: self.html.encode(), **self.figure_files(figures)}
+        return {"report.html": self.html.encode(), **self.figure_files(figures)}
 
     def figure_files(self, format: FigureFormat = "svg") -> dict[str, bytes]:
         """Each figure by file name."""

@@ -63,10 +63,9 @@ def _scenarios(found: RatingsReproduction) -> list[Block]:
     }
     table = found.table_1.rename(columns=headings)
     return [
-        "A name's letters give what is varied (workers or tasks), the response (visual analogue or "
-        "binary), whose reliability is set (a single task's or worker's) and its level. For binary ratings "
-        "the reliability is the population's kappa, by quadrature; the ICC on the logit scale stands "
-        "beside it.",
+        "A name's letters give what is varied (workers or tasks), the response (visual analogue or binary), "
+        "whose reliability is set (a single task's or worker's) and its level. For binary ratings the "
+        "reliability is the population's kappa, by quadrature; the ICC on the logit scale stands beside it.",
         TableBlock(table, "Table 1. Parameters and reliabilities.", formats=dict.fromkeys(table, _decimals)),
     ]
 

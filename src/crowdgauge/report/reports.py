@@ -1,6 +1,6 @@
 """The way from any result to its report and figures."""
 
-import importlib
+import pkgutil
 
 from matplotlib.figure import Figure
 
@@ -12,13 +12,15 @@ from .page import Page, Section, TableBlock, Verbatim
 
 # By name, so that the report of an analysis does not wait for the planner to be imported.
 _REPORTS = {
-    "Analysis": ("analysis", "analysis_report"),
-    "Comparison": ("comparison", "comparison_report"),
-    "Batch": ("batch", "batch_report"),
-    "Plan": ("plan", "plan_report"),
-    "Power": ("sizing", "power_report"),
-    "SampleSize": ("sizing", "sample_size_report"),
-    "Search": ("sizing", "search_report"),
+    "Analysis": "analysis:analysis_report",
+    "Comparison": "comparison:comparison_report",
+    "Batch": "batch:batch_report",
+    "Plan": "plan:plan_report",
+    "Power": "plan:power_report",
+    "SampleSize": "plan:sample_size_report",
+    "Search": "plan:search_report",
+    "RatingsReproduction": "ratings_paper:ratings_paper_report",
+    "CrowdEDReproduction": "crowded_paper:crowded_paper_report",
 }
 
 
@@ -43,8 +45,7 @@ def make_report(result: Result) -> Page:
         raise InputError("A report needs a result, such as that of analyze, compare or plan.", "result")
     kind = type(result).__name__
     if kind in _REPORTS:
-        module, function = _REPORTS[kind]
-        return getattr(importlib.import_module(f".{module}", __package__), function)(result)
+        return pkgutil.resolve_name(f"{__package__}.{_REPORTS[kind]}")(result)
     answer, _, rest = result.summary().partition("\n")
     sections = [
         Section(name.replace("_", " ").capitalize(), [TableBlock(rows)])

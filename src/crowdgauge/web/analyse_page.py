@@ -1,16 +1,14 @@
 """The Analyse page: its forms, and the jobs behind them."""
 
-from ..analysis.analysis import Analysis
 from ..analysis.analyze import analyze
-from ..analysis.compare.compare import compare as compare_conditions
-from ..analysis.compare.comparison import Comparison
+from ..analysis.compare.compare import compare
 from ..analysis.labels.screen import screen
 from ..errors import InputError
 from ..options.analysis import AnalysisOptions, ComparisonOptions
 from ..options.goal import BatchOptions
-from ..planning.next_batch.next_batch import Batch
-from ..planning.next_batch.next_batch import next_batch as choose_batch
+from ..planning.next_batch.next_batch import next_batch
 from ..ratings import Ratings
+from ..results import Result
 from . import reading_form, uploads
 from .exchange import Offer, Reply, Submission, reported
 from .fields import Field, Group, filled, number
@@ -77,7 +75,7 @@ def analyse(submission: Submission, progress: Reporter) -> Reply:
     return _shown("analyse", submission, analysis)
 
 
-def compare(submission: Submission, progress: Reporter) -> Reply:
+def comparison(submission: Submission, progress: Reporter) -> Reply:
     options = filled([_COMPARISON], submission.fields)
     if "by" not in options:
         raise InputError("Choose the column that says which condition each rating belongs to.", "by")
@@ -88,19 +86,16 @@ def compare(submission: Submission, progress: Reporter) -> Reply:
     if "exclude" in filled([_ANALYSIS], submission.fields):
         # The comparison must rest on the same workers as the report beside it.
         ratings = screen(ratings).kept or ratings
-    comparison = compare_conditions(
-        ratings, options["by"], groups, baseline=options.get("baseline"), margin=margin
-    )
+    found = compare(ratings, options["by"], groups, baseline=options.get("baseline"), margin=margin)
     progress.begin("Drawing the report")
-    return _shown("compare", submission, comparison)
+    return _shown("compare", submission, found)
 
 
-def next_batch(submission: Submission, progress: Reporter) -> Reply:
+def batch(submission: Submission, progress: Reporter) -> Reply:
     options = {name: number(text, name) for name, text in filled([_BATCH], submission.fields).items()}
     ratings = _ratings(submission, progress)
     progress.begin("Choosing")
-    batch = choose_batch(ratings, **options)  # type: ignore[arg-type]
-    return _shown("next", submission, batch)
+    return _shown("next", submission, next_batch(ratings, **options))  # type: ignore[arg-type]
 
 
 def _ratings(submission: Submission, progress: Reporter) -> Ratings:
@@ -108,7 +103,7 @@ def _ratings(submission: Submission, progress: Reporter) -> Ratings:
     return uploads.read(uploads.recipe(submission))
 
 
-def _shown(kind: str, submission: Submission, result: Analysis | Comparison | Batch) -> Reply:
+def _shown(kind: str, submission: Submission, result: Result) -> Reply:
     """A result's report and all its files. `group_effects.csv` is offered as "Group effects (CSV)"."""
     files = result.files()
     named = ((name, *name.replace("_", " ").capitalize().split(".")) for name in files)
@@ -118,8 +113,8 @@ def _shown(kind: str, submission: Submission, result: Analysis | Comparison | Ba
 
 WORK = {
     "example": example,
-    "preview": uploads.preview,
+    "preview": uploads.show_preview,
     "analyse": analyse,
-    "compare": compare,
-    "next": next_batch,
+    "compare": comparison,
+    "next": batch,
 }

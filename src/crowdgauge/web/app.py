@@ -54,23 +54,17 @@ def create_app(runner: Jobs) -> Starlette:
         Route("/api/jobs/{token}", _cancel_job, methods=["DELETE"]),
         Route("/api/jobs/{token}/{name}", _download),
     ]
+
+    @contextlib.asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[dict[str, Any]]:
+        uploads = Shelf[Upload](lambda upload: len(upload.data), MOST_HELD_BYTES, MOST_HELD_FILES)
+        jobs = Shelf[Job](_job_bytes, MOST_HELD_BYTES, MOST_HELD_JOBS)
+        with contextlib.closing(runner):
+            yield {"runner": runner, "uploads": uploads, "jobs": jobs}
+
     handlers: dict[Any, Any] = {CrowdgaugeError: _refuse, ClientDisconnect: _refuse}
-    return Starlette(
-        routes=routes,
-        middleware=[Middleware(Guard)],
-        exception_handlers=handlers,
-        lifespan=functools.partial(_lifespan, runner),
-    )
-
-
-@contextlib.asynccontextmanager
-async def _lifespan(runner: Jobs, app: Starlette) -> AsyncIterator[dict[str, Any]]:
-    with contextlib.closing(runner):
-        yield {
-            "runner": runner,
-            "uploads": Shelf[Upload](lambda upload: len(upload.data), MOST_HELD_BYTES, MOST_HELD_FILES),
-            "jobs": Shelf[Job](_job_bytes, MOST_HELD_BYTES, MOST_HELD_JOBS),
-        }
+    guards = [Middleware(Guard)]
+    return Starlette(routes=routes, middleware=guards, exception_handlers=handlers, lifespan=lifespan)
 
 
 def _job_bytes(job: Job) -> int:

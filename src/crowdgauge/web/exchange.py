@@ -88,10 +88,10 @@ def _reworded(section: Section) -> Section:
     return Section(section.heading, blocks)
 
 
-def _archive(files: Mapping[str, Content]) -> bytes:
+def _archive(files: Mapping[str, bytes]) -> bytes:
     """Several files as one ZIP, which holds no time."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as folder:
         for name, content in files.items():
-            folder.writestr(zipfile.ZipInfo(name), to_bytes(content), zipfile.ZIP_DEFLATED)
+            folder.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     return packed.getvalue()

@@ -15,7 +15,7 @@ import loky
 from ..errors import LimitError
 from ..numerics.threads import ONE_THREAD
 from ..runner.pools import holding_ctrl_c
-from .worker import Failure, Finished, Step, Work, attempt, prepare
+from .worker import Failure, Step, Work, attempt, prepare
 
 WORKERS = 2
 MOST_OPEN_JOBS = 16
@@ -61,7 +61,8 @@ class _Worker:
             return False
         return True
 
-    def run(self, work: Work, job: Job, most_seconds: float) -> Finished | Failure:
+    def run(self, work: Work, job: Job, most_seconds: float) -> Any:
+        """The work's outcome, or a `Failure`."""
         self._jobs += 1
         try:
             future = self._executor.submit(attempt, work, self._jobs)
@@ -128,17 +129,17 @@ class Jobs:
                 worker.stop()
 
     def _see_through(self, work: Work, job: Job) -> None:
-        ending: Finished | Failure = Failure("Cancelled.")
+        ending = Failure("Cancelled.")
         if worker := self._take_worker(job):
             ending = worker.run(work, job, self._most_seconds)
             if ending is _CRASHED and not job.begun.is_set():  # The process had died already, while idle.
                 worker = self._revived(worker)
                 ending = worker.run(work, job, self._most_seconds)
             self._idle.put(self._revived(worker))
-        if isinstance(ending, Finished):
-            job.outcome = ending.outcome
-        else:
+        if isinstance(ending, Failure):
             job.failure = ending
+        else:
+            job.outcome = ending
         self._places.release()
         job.ended.set()
 

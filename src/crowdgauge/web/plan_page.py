@@ -52,7 +52,7 @@ def sheet(submission: Submission, progress: Reporter) -> Reply:
             "Download the plan, and run: crowdgauge assign plan.json"
         )
     progress.begin("Assigning")
-    table = assign(design, gold_per_worker=catch_trials, seed=made.seed).files()["sheet.csv"]
+    table = assign(design, gold_per_worker=catch_trials, seed=made.seed).table
     return Reply(files={"sheet.csv": to_bytes(table)})
 
 

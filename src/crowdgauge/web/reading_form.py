@@ -18,16 +18,9 @@ def column_fields(when: Conditions | None = None) -> list[Field]:
     for role, words in ROLES.items():
         choices = {"": "Detect", TYPED: f"{TYPED.capitalize()}…"}
         example = "Q1_*" if role == "response" else "first, second"
-        fields += [
-            Field(role, words, "select", choices=choices, when=when),
-            Field(
-                f"{role}_typed",
-                f"{words}: columns",
-                "text",
-                placeholder=example,
-                when={**when, role: [TYPED]},
-            ),
-        ]
+        typed = {**when, role: [TYPED]}
+        fields.append(Field(role, words, "select", choices=choices, when=when))
+        fields.append(Field(f"{role}_typed", f"{words}: columns", "text", placeholder=example, when=typed))
     return fields
 
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
-from ..io.preview import Preview
-from ..io.preview import preview as preview_of
+from ..io.preview import Preview, preview
 from ..io.sources import Upload
 from ..io.write import csv_bytes
 from ..papers.fernandez.example import example
@@ -43,7 +42,7 @@ def recipe(submission: Submission, **options: Any) -> Recipe:
 def _looked_at(recipe: Recipe) -> Preview:
     """The last one is kept, because a preview and the jobs after it all read the same file."""
     files, options = recipe
-    return preview_of(list(files), **dict(options))
+    return preview(list(files), **dict(options))
 
 
 def read(recipe: Recipe) -> Ratings:
@@ -65,7 +64,7 @@ def example_file() -> Upload:
     return Upload(EXAMPLE_NAME, csv_bytes(example().to_frame()))
 
 
-def preview(submission: Submission, progress: Reporter) -> Reply:
+def show_preview(submission: Submission, progress: Reporter) -> Reply:
     """The file's first rows and columns, and either what would be read from it or what stands in the way."""
     progress.begin("Reading the file")
     asked = recipe(submission)

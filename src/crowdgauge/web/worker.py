@@ -33,11 +33,6 @@ class Failure:
     field: str | None = None
 
 
-@dataclass(frozen=True)
-class Finished:
-    outcome: Any
-
-
 class _Cancelled(BaseException):
     """Not an Exception, so that no handler on the way up mistakes it for a failed replicate."""
 
@@ -77,12 +72,12 @@ def prepare(server: int, pipe: Connection, modules: Sequence[str]) -> None:
         importlib.import_module(module)
 
 
-def attempt(work: Work, number: int) -> Finished | Failure:
-    """Run one piece of work, and put any error into words for the page."""
+def attempt(work: Work, number: int) -> Any:
+    """The outcome of one piece of work, or a `Failure` that puts its error into words for the page."""
     reporter = Reporter(number)
     try:
         reporter.begin("Starting")
-        return Finished(work(reporter))
+        return work(reporter)
     except _Cancelled:
         return Failure("Cancelled.")
     except CrowdgaugeError as error:

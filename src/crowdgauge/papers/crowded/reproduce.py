@@ -51,8 +51,7 @@ class RealRun:
     passed: int
 
 
-# The second stages' workers per task are not printed; they follow from the costs, to the nearest whole
-# number.
+# The second stages' workers per task are not printed; they follow from the costs, to the nearest whole number.
 REAL_RUNS = {
     "MetaCrowd": RealRun(
         options=9,
@@ -134,8 +133,7 @@ def _example(seed: int) -> pd.DataFrame:
 
 
 def _table_8(searches: dict[tuple[str, str], Search]) -> pd.DataFrame:
-    """The printed values, the mean of the grid that they amount to, and the best design for the money
-    spent."""
+    """The printed values, the mean of the grid that they amount to, and the best design for the money spent."""
     printed = ["workers", "screen_share", "workers_per_task", "answer_accuracy"]
     rows = {}
     for (name, assumptions), found in searches.items():
@@ -147,16 +145,11 @@ def _table_8(searches: dict[tuple[str, str], Search]) -> pd.DataFrame:
         rows[name, assumptions, "mean of the grid"] = dict(zip(columns, means, strict=True))
         for words, best in (("best with screening", found.two_stage), ("best without", found.one_stage)):
             if best is not None:
-                same = (
-                    found.frontier[printed[:3]] == [getattr(best.design, axis) for axis in printed[:3]]
-                ).all(axis=1)
-                rows[name, assumptions, words] = (
-                    found.frontier.loc[same, [*columns, "error"]].iloc[0].to_dict()
-                )
-    table = pd.DataFrame(list(rows.values()), index=pd.MultiIndex.from_tuples(rows))
-    return table.rename_axis(["experiment", "assumptions", "design"]).rename(
-        columns={"accuracy": "task_accuracy"}
-    )
+                axes = printed[:3]
+                same = (found.frontier[axes] == [getattr(best.design, axis) for axis in axes]).all(axis=1)
+                rows[name, assumptions, words] = dict(found.frontier.loc[same, [*columns, "error"]].iloc[0])
+    index = pd.MultiIndex.from_tuples(rows, names=["experiment", "assumptions", "design"])
+    return pd.DataFrame(list(rows.values()), index=index).rename(columns={"accuracy": "task_accuracy"})
 
 
 def _by_stage(case: tuple[Design, CrowdEDBelief], rng: np.random.Generator) -> tuple[float, ...]:

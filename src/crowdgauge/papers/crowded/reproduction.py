@@ -60,13 +60,11 @@ class CrowdEDReproduction(Result):
         return f"{one:.1%} to {two:.1%}"
 
     def _example(self) -> str:
+        authors, ours = (self._stages(assumptions, "as in the paper") for assumptions in (AUTHORS, OURS))
         return (
             "Running example: under the authors' assumptions, screening takes the share of right answers "
-            "from "
-            f"{self._stages(AUTHORS, 'as in the paper')} (printed: about 93% to 98.01%). With the paper's "
-            "stated "
-            f"Beta(7.6, 2.3) and abilities that stay fixed, it goes from "
-            f"{self._stages(OURS, 'as in the paper')}."
+            f"from {authors} (printed: about 93% to 98.01%). With the paper's stated Beta(7.6, 2.3) and "
+            f"abilities that stay fixed, it goes from {ours}."
         )
 
     def _equal(self) -> str:

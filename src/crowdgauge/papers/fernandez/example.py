@@ -11,6 +11,7 @@ from ...numerics.ranks import centred_ranks
 from ...planning.simulation.simulate import numbered
 from ...ratings import Account, Ratings
 
+ExampleScale = Literal["continuous", "binary"]
 REFERENCE = "f3_f2"
 """The column with each token's simulated F3 − F2 distance in Hz. A better /r/ has a smaller one."""
 
@@ -25,7 +26,7 @@ _NOTE = (
 )
 
 
-def example(scale: Literal["continuous", "binary"] = "continuous") -> Ratings:
+def example(scale: ExampleScale = "continuous") -> Ratings:
     """Simulated slider or correct/incorrect ratings of 40 speech tokens by 291 workers.
 
     Both scales rate the same tokens. The column `f3_f2` is a simulated acoustic reference. Slider ratings

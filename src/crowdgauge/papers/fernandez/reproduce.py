@@ -5,22 +5,38 @@ from typing import Any
 
 import pandas as pd
 
-from ...analysis.bootstrap.rater_bootstrap import RESAMPLES
+from ...analysis.agreement.reliability import reliability
+from ...analysis.agreement.validity import reference_of
+from ...analysis.bootstrap.panel_sizes import RaterBootstrap
+from ...analysis.bootstrap.rater_bootstrap import RESAMPLES, rater_bootstrap
+from ...analysis.model.fit import fit
 from ...checks import whole
 from ...numerics.ranks import centred_ranks, rank_correlation
 from ...planning.sample_size.recovery import recover, study_table
 from ...planning.sample_size.utility import SIZES, mse_curves
 from ...results import Result, plain
 from ...runner.run import Execution, Progress, run
-from . import tables as ratings_tables
-from .application import SCALES, Application, application
+from .example import REFERENCE, ExampleScale, example
+from .tables import APPENDIX, appendix, by_scenario, grid, growths, printed, table_1, table_2, utilities
 
 REPLICATES = 100
 MAX_REPLICATES = 100_000
+SCALES: tuple[ExampleScale, ...] = ("continuous", "binary")
 
 _ROUNDING = 0.0005
 """The paper prints three decimals."""
 _PANEL_SIZES = 78
+
+
+@dataclass(frozen=True, eq=False)
+class Application:
+    """The analysis of one of the two rating scales."""
+
+    figures: pd.DataFrame
+    """Indexed by name; ours and the printed value."""
+    tasks: pd.DataFrame
+    """Each task's effect and reference measure."""
+    bootstrap: RaterBootstrap
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,10 +76,7 @@ class RatingsReproduction(Result):
         return {
             "table-1": self.table_1,
             "table-2": self.table_2,
-            **{
-                f"table-{n}": self.appendix[first_letters == start]
-                for n, start in ratings_tables.APPENDIX.items()
-            },
+            **{f"table-{n}": self.appendix[first_letters == start] for n, start in APPENDIX.items()},
             "application": pd.concat({scale: found.figures for scale, found in parts}, names=["scale"]),
             "study": self.study,
             "utilities": self.utilities,
@@ -146,13 +159,13 @@ def reproduce_ratings(
 ) -> RatingsReproduction:
     """Rerun the paper. Its 100 replicates make 768,000 data sets; the bootstrap has ten resamples to each."""
     replicates = whole(REPLICATES if replicates is None else replicates, "replicates", 1, MAX_REPLICATES)
-    cells, growths = ratings_tables.grid(), ratings_tables.growths()
+    cells, questions = grid(), growths()
     resamples = min(RESAMPLES, 10 * replicates)
     # The curves of Table 2 need ten replicates to show their error, and gain little past a thousand.
     grown = min(max(replicates, 10), 1000)
     fits = [
         len(cells) * replicates,
-        len(growths) * len(SIZES) * grown,
+        len(questions) * len(SIZES) * grown,
         *[_PANEL_SIZES * resamples] * len(SCALES),
     ]
 
@@ -161,10 +174,12 @@ def reproduce_ratings(
         return progress and (lambda done, total: progress(before + own * done // total, sum(fits)))
 
     outcome = run(recover, cells, replicates, seed=seed, execution=execution, progress=part(0))
-    study = ratings_tables.by_scenario(study_table(cells, outcome))
+    study = by_scenario(study_table(cells, outcome))
     # The checkpoint is the study's. The other parts take seconds.
     unsaved = replace(execution or Execution(), checkpoint=None)
-    curves = dict(zip(growths, mse_curves([*growths.values()], grown, seed, unsaved, part(1)), strict=True))
+    curves = dict(
+        zip(questions, mse_curves([*questions.values()], grown, seed, unsaved, part(1)), strict=True)
+    )
     applications = {
         str(scale): application(scale, resamples, seed, unsaved, part(number))
         for number, scale in enumerate(SCALES, 2)
@@ -174,9 +189,32 @@ def reproduce_ratings(
         seed=seed,
         study=study,
         failures=outcome.failures,
-        table_1=ratings_tables.table_1(),
-        table_2=ratings_tables.table_2(curves),
-        appendix=ratings_tables.appendix(study),
-        utilities=ratings_tables.utilities(curves),
+        table_1=table_1(),
+        table_2=table_2(curves),
+        appendix=appendix(study),
+        utilities=utilities(curves),
         applications=applications,
     )
+
+
+def application(
+    scale: ExampleScale, resamples: int, seed: int, execution: Execution, progress: Progress | None
+) -> Application:
+    """Section 4, on ratings simulated from the paper's estimates: we found no public copy of its data."""
+    ratings = example(scale)
+    fitted = fit(ratings, method="laplace" if ratings.scale.has_votes else "reml")
+    reference = reference_of(ratings, REFERENCE)
+    bootstrap = rater_bootstrap(
+        ratings, reference, resamples=resamples, seed=seed, execution=execution, progress=progress
+    )
+    ours = {
+        **reliability(ratings, fit=fitted).table["estimate"].to_dict(),
+        **{name: getattr(fitted, name) for name in ("task_sd", "worker_sd", "residual_sd", "r2_conditional")},
+        # A better /r/ has a smaller F3-F2 distance; the paper prints the correlation without its sign.
+        "spearman": abs(bootstrap.full),
+        "workers": bootstrap.matching,
+    }
+    theirs = printed()["application"][scale]
+    figures = pd.DataFrame({"ours": {name: ours[name] for name in theirs}, "printed": theirs}, dtype=float)
+    tasks = pd.DataFrame({"effect": fitted.tasks["effect"], "reference": reference.values})
+    return Application(figures.rename_axis("figure"), tasks, bootstrap)

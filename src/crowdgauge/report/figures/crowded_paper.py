@@ -1,21 +1,17 @@
 """Figures for our reproduction of CrowdED, whose paper has no plots of its results."""
 
-from typing import TYPE_CHECKING
-
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ...papers.crowded.reproduction import AUTHORS, OURS
+from ...papers.crowded.reproduction import AUTHORS, OURS, CrowdEDReproduction
 from .style import BLUE, INK, ORANGE, new_figure, plain_ticks, styled
 
-if TYPE_CHECKING:
-    from ...papers.crowded.reproduction import CrowdEDReproduction
-
 _LOOKS = {AUTHORS: ("Authors' assumptions", ORANGE, "s"), OURS: ("Our assumptions", BLUE, "o")}
+_STAGES = {False: ("One stage", INK, "s"), True: ("With screening", BLUE, "o")}
 
 
 @styled
-def overlap_figure(found: "CrowdEDReproduction") -> Figure:
+def overlap_figure(found: CrowdEDReproduction) -> Figure:
     """Accuracy per answer and per task, by the workers per task."""
     figure = new_figure(3.2)
     panels = figure.subplots(1, 2)
@@ -32,7 +28,7 @@ def overlap_figure(found: "CrowdEDReproduction") -> Figure:
 
 
 @styled
-def grid_figure(found: "CrowdEDReproduction") -> Figure:
+def grid_figure(found: CrowdEDReproduction) -> Figure:
     """Accuracy per answer over the pool and the screening share."""
     figure = new_figure(5.0)
     for line, name in zip(figure.subplots(2, 2, sharey=True), found.experiments, strict=True):
@@ -51,26 +47,16 @@ def grid_figure(found: "CrowdEDReproduction") -> Figure:
 
 
 @styled
-def frontier_figure(found: "CrowdEDReproduction") -> Figure:
+def frontier_figure(found: CrowdEDReproduction) -> Figure:
     """Cost and accuracy of the efficient designs, under our assumptions."""
     figure = new_figure(3.2)
     panels = figure.subplots(1, 2)
     for axes, name in zip(panels, found.experiments, strict=True):
         search = found.searches[name, OURS]
-        for screens, words, colour, marker in (
-            (False, "One stage", INK, "s"),
-            (True, "With screening", BLUE, "o"),
-        ):
+        for screens, (words, colour, marker) in _STAGES.items():
             points = search.frontier[(search.frontier["screen_share"] > 0) == screens]
-            axes.errorbar(
-                points["cost"],
-                points["accuracy"],
-                2 * points["error"],
-                color=colour,
-                marker=marker,
-                label=words,
-                linewidth=1,
-            )
+            bars = points["cost"], points["accuracy"], 2 * points["error"]
+            axes.errorbar(*bars, color=colour, marker=marker, label=words, linewidth=1)
         axes.axvline(search.budget, color=ORANGE, linestyle=":", label="Cost of the real run")
         axes.set(title=name, xlabel="Cost ($)")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -81,7 +67,7 @@ def frontier_figure(found: "CrowdEDReproduction") -> Figure:
 
 
 @styled
-def real_runs_figure(found: "CrowdEDReproduction") -> Figure:
+def real_runs_figure(found: CrowdEDReproduction) -> Figure:
     """Each real stage's accuracy beside the simulated ranges."""
     figure = new_figure(3.0)
     panels = figure.subplots(1, 2, sharex=True, sharey=True)

@@ -1,15 +1,11 @@
 """Figures 1 to 5 of Fernández et al., drawn from our reproduction."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ...papers.fernandez.reproduce import RatingsReproduction
 from .style import BLUE, COLOURS, GREY, INK, ORANGE, new_figure, plain_ticks, styled
-
-if TYPE_CHECKING:
-    from ...papers.fernandez.reproduce import RatingsReproduction
 
 _LEVELS = {"l": "Low", "m": "Medium", "h": "High"}
 _RESPONSES = {"v": "Continuous", "b": "Binary"}
@@ -43,7 +39,7 @@ def mse_figure(study: pd.DataFrame, varied: str) -> Figure:
 
 
 @styled
-def utility_figure(found: "RatingsReproduction", weight: float) -> Figure:
+def utility_figure(found: RatingsReproduction, weight: float) -> Figure:
     """Figure 3: utilities by the number of tasks at the paper's `weight`, and by weight."""
     figure = new_figure(3.4)
     panels = figure.subplots(1, 3, sharey=True)
@@ -71,7 +67,7 @@ def _draw_utility(axes: Axes, curve: pd.Series, position: int, name: str) -> Non
 
 
 @styled
-def validity_figure(found: "RatingsReproduction") -> Figure:
+def validity_figure(found: RatingsReproduction) -> Figure:
     """Figure 4: task effects against the reference measure, and against each other."""
     figure, points = new_figure(2.6), found.task_effects
     for axes, ((x, y), rho) in zip(figure.subplots(1, 3), found.correlations.items(), strict=True):
@@ -81,7 +77,7 @@ def validity_figure(found: "RatingsReproduction") -> Figure:
 
 
 @styled
-def bootstrap_figure(found: "RatingsReproduction") -> Figure:
+def bootstrap_figure(found: RatingsReproduction) -> Figure:
     """Figure 5: the size of the correlation with the reference, by the number of workers drawn."""
     figure = new_figure(3.1)
     panels = figure.subplots(1, 2, sharey=True)

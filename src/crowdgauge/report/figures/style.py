@@ -1,13 +1,12 @@
 """The look that every figure shares, and how a figure becomes a file."""
 
-import functools
 import io
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Literal, ParamSpec, TypeVar
+from typing import Any, Literal
 
 from matplotlib import style
 from matplotlib.axis import Axis
@@ -66,9 +65,6 @@ _UNDATED: dict[str, dict[str, Any]] = {
     "pdf": {"CreationDate": None},
 }
 
-Arguments = ParamSpec("Arguments")
-Drawn = TypeVar("Drawn")
-
 
 @contextmanager
 def _style() -> Iterator[None]:
@@ -77,15 +73,8 @@ def _style() -> Iterator[None]:
         yield
 
 
-def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
-    """Run a drawing function in the shared style, leaving the user's own matplotlib settings alone."""
-
-    @functools.wraps(draw)
-    def in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Drawn:
-        with _style():
-            return draw(*args, **kwargs)
-
-    return in_style
+styled = _style()
+"""Decorates a drawing function to run in the shared style, leaving the user's own matplotlib settings alone."""
 
 
 class StyledFigure(Figure):
@@ -112,9 +101,9 @@ def is_narrow() -> bool:
     return _narrow.get()
 
 
-def new_figure(height: float = 3.2, width: float = WIDTH) -> Figure:
+def new_figure(height: float) -> Figure:
     """An empty figure, sized in inches. Call it inside a `styled` function."""
-    return StyledFigure(figsize=(_NARROW_WIDTH if is_narrow() else width, height), layout="constrained")
+    return StyledFigure(figsize=(_NARROW_WIDTH if is_narrow() else WIDTH, height), layout="constrained")
 
 
 def render(figure: Figure, format: FigureFormat = "svg") -> bytes:
