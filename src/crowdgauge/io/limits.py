@@ -5,7 +5,8 @@ from ..errors import LimitError
 FILE_BYTES = 2_000_000_000
 """A file, once unpacked."""
 DOCUMENT_BYTES = 500_000_000
-"""JSON, or a workbook once unpacked: these take several times their size in memory."""
+"""JSON, R and Ibex files, or a workbook or zip once unpacked: these take several times their size in memory."""
+ROW_BYTES = 16_000_000
 SETTINGS_BYTES = 1_000_000
 FILES = 100_000
 ROWS = 50_000_000

@@ -1,10 +1,9 @@
 """From whatever the user hands over (paths, folders, uploads, frames) to tables."""
 
-import gzip
 import io
 import os
+import re
 import sys
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from glob import glob
@@ -14,27 +13,28 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
+from ..results import listing
 from . import limits
-from .cells import TypedCells, as_text
+from .formats import archives
+from .formats.frames import from_frame
+from .infer.value_labels import labelled
 from .options import ReadOptions
-from .table import Table, check_size, column_names, numbered
+from .table import Table, check_size
 from .text import decode, read_bytes, read_stream
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".xlsx",
-    ".xlsm",
-    ".xls",
-    ".ods",
-    ".parquet",
-    ".feather",
-    ".arrow",
-    ".gz",
-    *_JSON,
+    (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".feather", ".arrow", *_JSON),
+    (".sav", ".zsav", ".dta", ".rds", ".rda", ".rdata"),
+    (".zip",),
 )
-_ZIP, _OLD_EXCEL, _PARQUET, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b"
+"""A folder is read for the first of these groups that it holds, since the later are usually copies."""
+_OLD_EXCEL, _PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1"
+_SPSS = (b"$FL2", b"$FL3")
+_R = (b"X\n\0\0", b"RDX2\n", b"RDX3\n")
+_IBEX_ROW = re.compile(
+    r'"?\d+"?([,;\t])[ "]*[0-9a-f]+"?\1[ "]*[A-Za-z]\w*"?(\1[ "]*\d+"?){2}\1[^,;\t\n]*\1[ "]*(\w*)'
+)
 
 
 @dataclass(frozen=True)
@@ -76,24 +76,6 @@ def load_single(source: Any, option: str, encoding: str | None = None) -> Table:
     return tables[0]
 
 
-def from_frame(frame: pd.DataFrame, name: str = "The data frame", format: str = "data frame") -> Table:
-    """A pandas frame's columns, and its index if that says more than the row's number."""
-    index = frame.index
-    if index.names != [None] or index.dtype.kind not in "iu":
-        unnamed = index.names == [None]
-        levels = [level for level in index.names if level not in frame.columns]
-        frame = frame.reset_index(names="" if unnamed else None, allow_duplicates=True) if levels else frame
-    check_size(name, *frame.shape)
-    titles, arrays = [], []
-    for title, column in frame.items():
-        titles.append(
-            as_text(title[-1] if isinstance(title, tuple) and title[-1] != "" else title).strip("|")
-        )
-        arrays.append(TypedCells(column.values))
-    rows = numbered(len(index))
-    return Table(dict(zip(column_names(titles), arrays, strict=True)), rows, name, format)
-
-
 def _parts(source: Any) -> Iterator[Any]:
     if isinstance(source, list | tuple):
         if source and all(isinstance(item, dict) for item in source):
@@ -120,14 +102,25 @@ def _paths(path: str) -> list[Any]:
     visible = (
         file for file in Path(path).glob("*") if not file.name.startswith((".", "~$")) and file.is_file()
     )
-    files = sorted(file for file in visible if file.suffix.lower() in _SUFFIXES)
+    files = list(map(Path, _tables_among(list(map(str, sorted(visible))))))
     if not files:
         raise InputError(
-            f"The folder {path} holds no CSV, TSV, Excel, Parquet or JSON file. For other files, or those "
+            f"The folder {path} holds no CSV, Excel, JSON or other file of tables. For other files, or those "
             f"in its subfolders, give a pattern such as {os.path.join(path, '*', '*.csv')}.",
             "source",
         )
     return files
+
+
+def _tables_among(paths: list[str]) -> list[str]:
+    # A gzip file need not say what it holds, but Pavlovia's .log.gz does.
+    suffixes = {path: _suffix(path) or (".csv" if path.lower().endswith(".gz") else "") for path in paths}
+    groups = ([path for path in paths if suffixes[path] in group] for group in _SUFFIXES)
+    return next(filter(None, groups), [])
+
+
+def _suffix(name: str) -> str:
+    return os.path.splitext(name.lower().removesuffix(".gz"))[1]
 
 
 def _load_one(part: Any, options: ReadOptions, one_column: bool) -> list[Table]:
@@ -155,8 +148,22 @@ def _load_one(part: Any, options: ReadOptions, one_column: bool) -> list[Table]:
 
 def _parse(data: bytes, name: str, options: ReadOptions, one_column: bool) -> list[Table]:
     """A file's tables. Its first bytes say what it is, since names often mislead."""
-    if data.startswith(_GZIP):
-        data = _unpack(data, name)
+    data, suffix = archives.decompressed(data, name), _suffix(name)
+    if archives.is_archive(data):
+        return _from_archive(data, name, options, one_column)
+    # Only since its version 13 does Stata mark its files.
+    if data.startswith((*_SPSS, b"<stata_dta>")) or (suffix == ".dta" and b"\0" in data[:8]):
+        from .formats.statistical import read_labelled
+
+        return [
+            labelled(
+                *read_labelled(data, name, "SPSS" if data.startswith(_SPSS) else "Stata", options.encoding)
+            )
+        ]
+    if data.startswith(_R):
+        from .formats.statistical import read_r
+
+        return [labelled(*stored) for stored in read_r(data, name, options.sheet)]
     if data.startswith(_PARQUET):
         from .formats.columnar import read_parquet
 
@@ -165,28 +172,73 @@ def _parse(data: bytes, name: str, options: ReadOptions, one_column: bool) -> li
         from .formats.columnar import read_feather
 
         return [read_feather(data, name)]
-    if data.startswith((_ZIP, _OLD_EXCEL)):
+    if data.startswith((archives.ZIP, _OLD_EXCEL)):
         from .formats.workbooks import read_workbook
 
         return read_workbook(data, name, options.sheet)
-    text = decode(data, name, options.encoding)
+    text, size = _text(data, name, options.encoding), len(data)
     del data
     if not text or text.isspace():
         raise InputError(f"{name} is empty.", "source")
-    suffix = os.path.splitext(name.lower().removesuffix(".gz"))[1]
     if suffix in _JSON or (suffix not in (".csv", ".tsv") and text[:1000].lstrip().startswith(("[", "{"))):
         from .formats.records import read_json
 
+        limits.check(size, limits.DOCUMENT_BYTES, f"{name} has {{}} bytes", "Split it, or save it as CSV.")
         return [read_json(text, name)]
+    if separator := _ibex_separator(text):
+        from .formats.ibex import read_ibex
+
+        limits.check(size, limits.DOCUMENT_BYTES, f"{name} has {{}} bytes")
+        return [read_ibex(text, name, separator)]
     from .formats.delimited import read_delimited
 
     return [read_delimited(text, name, one_column)]
 
 
-def _unpack(data: bytes, name: str) -> bytes:
+def _text(data: bytes, name: str, encoding: str | None) -> str:
+    """The file's text. Loading the list of file types takes time, so only a doubtful file is looked up."""
     try:
-        return read_stream(
-            gzip.GzipFile(fileobj=io.BytesIO(data)), f"Unpacked, {name}", limits.DOCUMENT_BYTES
+        text = decode(data, name, encoding)
+    except InputError:
+        from .formats.foreign import refuse_foreign
+
+        refuse_foreign(data, name)
+        raise
+    if (start := text[:1000].lstrip()).startswith(("<", "%", "{\\")):
+        from .formats.foreign import refuse_foreign
+
+        refuse_foreign(start.encode(errors="replace"), name)
+    return text
+
+
+def _ibex_separator(text: str) -> str | None:
+    """The separator, if the first row is Ibex's: a time, a hash, a controller, two numbers, a label, a group."""
+    head = text[:20_000]
+    first = next((line for line in head.splitlines() if line.strip('",; \t')[:1] not in ("", "#")), "")
+    row = _IBEX_ROW.match(first.strip())
+    return (
+        row[1]
+        if row and (row[3] == "NULL" or "MD5 hash" in head or re.search(r"\b[0-9a-f]{32}\b", first))
+        else None
+    )
+
+
+def _from_archive(data: bytes, name: str, options: ReadOptions, one_column: bool) -> list[Table]:
+    """The tables in a zip and its folders, as if they were given together."""
+    files, others = archives.unzipped(data, name, _tables_among)
+    if not files:
+        raise InputError(
+            f"{name} holds no CSV, Excel, JSON or other file of tables: {listing(others)}.", "source"
         )
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is a damaged gzip file: {error}.", "source") from error
+    tables: list[Table] = []
+    rows = 0
+    for path in list(files):
+        found = _parse(files.pop(path), f"{name}/{path}", options, one_column)
+        tables += found
+        rows += sum(map(len, found))
+        check_size(name, rows, len(found[0].columns))
+    if others:
+        tables[0] = tables[0].quoting(
+            f"Not read in the zip: {listing(others)}.", "The zip holds other files too."
+        )
+    return tables

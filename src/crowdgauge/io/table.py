@@ -39,6 +39,8 @@ class Table:
     """Whether the platform says that the answers came from a slider or a rating scale."""
     captions: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """For each column of a survey, its question's wording and its internal id."""
+    value_labels: tuple[Mapping[str, str], ...] = ()
+    """For each set of labels that stand in the cells, the value that the file stores for each."""
     unquoted: Mapping[str, str] = field(default_factory=dict)
     """For each note that quotes workers' ids or words, what it says under pseudonyms."""
 
@@ -221,6 +223,7 @@ def concatenate(tables: Sequence[Table]) -> Table:
         dropped=dict(sum((Counter(table.dropped) for table in tables), Counter())),
         notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
         unquoted={note: plain for table in tables for note, plain in table.unquoted.items()},
+        value_labels=tuple(labels for table in tables for labels in table.value_labels),
         ordered=all(table.ordered for table in tables),
         decimal=tables[0].decimal if len({table.decimal for table in tables}) == 1 else None,
     )

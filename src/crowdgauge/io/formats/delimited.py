@@ -4,10 +4,12 @@ import csv
 import io
 import re
 from dataclasses import replace
+from functools import reduce
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.csv
 
 from ...errors import InputError
@@ -22,7 +24,7 @@ _BLOCK_BYTES = 1 << 24
 
 def read_delimited(text: str, name: str, one_column: bool = False) -> Table:
     """The table in `text`. Unless `one_column` is allowed, it must have at least two."""
-    csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
     separator, head, position = _find_header(text[:_HEAD_CHARACTERS], name, one_column)
     header = titles(head, position)
     if text.startswith('"') and _has_row_names(head[position:]):
@@ -35,8 +37,8 @@ def read_delimited(text: str, name: str, one_column: bool = False) -> Table:
     if body is None or ('"' in text and position + 1 + len(body) != _count_lines(text)):
         squared = _square(text, separator, position, name)
         body = _parse(squared, separator, len(header), 0) if squared else pa.table({})
-    if body is None:
-        raise limits.LimitError(f"{name} has a row of more than {_BLOCK_BYTES:,} bytes.", "source")
+    if body is None or _has_long_row(body):
+        raise limits.LimitError(f"{name} has a row of more than {limits.ROW_BYTES:,} bytes.", "source")
     check_size(name, len(body), len(header))
     columns = (
         [from_arrow(column) for column in body.columns] if len(body) else [constant("", 0)] * len(header)
@@ -76,6 +78,15 @@ def _find_header(start: str, name: str, one_column: bool) -> tuple[str, list[lis
         f"{name} is not a table: no header with columns separated by commas, semicolons or tabs was found.",
         "source",
     )
+
+
+def _has_long_row(body: pa.Table) -> bool:
+    """Arrow takes any row that lies within two of its blocks."""
+    # Arrow adds four bytes to each cell, and what is left bounds the longest row.
+    if body.nbytes - 4 * len(body) * body.num_columns <= limits.ROW_BYTES:
+        return False
+    lengths = reduce(pyarrow.compute.add, map(pyarrow.compute.binary_length, body.columns))
+    return bool(pyarrow.compute.max(lengths).as_py() > limits.ROW_BYTES)
 
 
 def _has_row_names(rows: list[list[str]]) -> bool:

@@ -2,9 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
+from .. import names
+from ..table import roles_named
+
 Record = dict[str, Any]
+
+OUTER_KEY, INNER_KEY = "outer key", "inner key"
 
 _REGION = {"start", "x", "points", "rle", "ranges", "sequence"}
 """What marks a Label Studio result as a span or a shape, which is no rating of the task."""
@@ -18,6 +24,41 @@ def unnest(records: list[Record]) -> list[Record]:
     if "fields" in first and "responses" in first:
         return [row for record in records for row in _argilla(record)]
     return []
+
+
+def keyed(document: Record) -> list[Record]:
+    """A record for each rating in an object whose keys are ids, at one level or two; nothing if they are not."""
+    if len(document) < 2 or roles_named(document) > 1:
+        return []
+    if all(
+        key.isdigit() and isinstance(value, dict) and roles_named(value) == 3
+        for key, value in document.items()
+    ):
+        return []  # pandas numbers its rows so.
+    if not any(_keyed_records("", value) for value in islice(document.values(), 100)):
+        return []
+    if not all(value is None or isinstance(value, dict | list) for value in document.values()):
+        return []
+    return [
+        record
+        for key, value in document.items()
+        for record in _keyed_records(key, value) or [{OUTER_KEY: key}]
+    ]
+
+
+def _keyed_records(key: str, value: Any) -> list[Record]:
+    if not isinstance(value, dict):
+        return [{OUTER_KEY: key, **record} for record in objects(value) if _is_rating(record)]
+    inner = {name: item for name, item in value.items() if isinstance(item, dict)}
+    if any(map(_is_rating, inner.values())) and not _is_rating(value):
+        shared = {name: item for name, item in value.items() if name not in inner}
+        return [{OUTER_KEY: key, INNER_KEY: name, **shared, **item} for name, item in inner.items()]
+    listed = any(_is_rating(record) for item in value.values() for record in objects(item))
+    return [{OUTER_KEY: key, **value}] if listed or _is_rating(value) else []
+
+
+def _is_rating(record: Record) -> bool:
+    return any(names.rank(name, "response") is not None for name in record)
 
 
 def objects(value: Any) -> list[Record]:
@@ -57,10 +98,12 @@ def _label_studio(task: Record) -> Iterator[Record]:
 def _argilla(record: Record) -> Iterator[Record]:
     by_user: dict[str, Record] = defaultdict(dict)
     responses = record.get("responses")
+    statuses = False
     for question, given in responses.items() if isinstance(responses, dict) else ():
         for response in objects(given):
+            statuses |= "status" in response
             if response.get("status") not in ("discarded", "draft"):
                 by_user[str(response.get("user_id") or "")][question] = response.get("value")
     for user, answers in (by_user or {"": {}}).items():
         context = {key: record.get(key) for key in ("fields", "metadata")}
-        yield {"id": record.get("id"), "user_id": user, "responses": answers, **context}
+        yield {"id": record.get("id"), "user_id": user, "responses": answers, "statuses": statuses, **context}

@@ -12,15 +12,12 @@ from .. import limits
 from ..cells import as_text, from_values
 from ..table import Table, check_size, column_names, from_grid, numbered, roles_named
 from ..text import parse_json
-from .documents import unnest
+from .documents import keyed, unnest
 
 Record = dict[str, Any]
 
 
 def read_json(text: str, name: str) -> Table:
-    limits.check(
-        len(text), limits.DOCUMENT_BYTES, f"{name} has {{}} characters", "Split it, or save it as CSV."
-    )
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = text.strip().split("\n", 1)
     first = lines[0].strip()
@@ -102,6 +99,8 @@ def _from_object(document: Record, name: str) -> Table:
         and (roles_named(lists[0][0]) == 3 or not roles_named(document))
     ):
         return _from_document(lists[0], name)
+    if records := keyed(document):
+        return from_records(_spread(records), name, "JSON")
     if len(values) > 1 and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         return _from_document([list(document), *map(list, zip(*values, strict=True))], name)
     if all(isinstance(value, dict) for value in values):

@@ -16,6 +16,7 @@ from . import strays, wordings
 from .answers import drop_remarks, drop_unrated, with_ticks
 from .codes import MOST_CODES, scale_of_few, scale_of_numbers
 from .labels import Scored, check_label_count, from_declared, from_ticks, from_words, has_ticks
+from .value_labels import with_value_labels
 
 _KINDS = {"choice": "unordered classes", "ordinal": "an ordered scale", "continuous": "a continuous scale"}
 
@@ -25,6 +26,7 @@ def score(table: Table, options: ReadOptions) -> Scored:
     if (values := _typed_amounts(table, options)) is not None:
         blank = np.isnan(values)
         return _continuous(table.drop(blank, "blank"), values[~blank], None, options.scale)
+    table, options = with_value_labels(table, options)
     options = _with_category_order(table.columns["response"], options)
     whole, table = table, drop_unrated(table, options.missing)
     if options.scale in (None, "multi"):

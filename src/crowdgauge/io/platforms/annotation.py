@@ -1,4 +1,4 @@
-"""What is particular to Label Studio, Prodigy, Argilla, Zooniverse, Appen and Toloka."""
+"""What is particular to Label Studio, Prodigy, Argilla, Zooniverse, Appen, Toloka and JSON keyed by item."""
 
 import re
 from collections import defaultdict
@@ -11,13 +11,13 @@ from ...errors import InputError
 from ...results import listing
 from ...scales.multi import TICK_SEPARATOR
 from .. import names
-from ..cells import NO_TICK, as_text, from_values, joined, same_grouping
-from ..formats.documents import control_values, objects
+from ..cells import NO_TICK, Cells, as_text, from_values, joined, same_grouping, varies_within
+from ..formats.documents import INNER_KEY, OUTER_KEY, control_values, objects
 from ..formats.records import Record, parse_cell
-from ..infer.roles import ask, is_free_text
+from ..infer.roles import ask, candidates, is_free_text, named_cells
 from ..options import flag
 from ..table import Table
-from .export import Context, ask_question, has_value, matching
+from .export import TRUE, Context, ask_question, has_value, matching
 from .unpacking import unpack
 
 _CONTROL = re.compile(r"""\[?\{\s*["'](rating|choices|number|taxonomy)["']""")
@@ -44,6 +44,12 @@ def arrange_label_studio(table: Table, context: Context) -> Table:
 
 def arrange_prodigy(table: Table, context: Context) -> Table:
     """In a choice task `answer` only says whether the screen counts. Otherwise it is the label."""
+    if not context.options.response and not table.find("accept") and _marks_spans(table):
+        raise InputError(
+            f"{table.name} holds spans or shapes that were marked in Prodigy, which crowdgauge does not cover. "
+            f"To analyse only whether each screen was accepted, use {flag('response', 'answer')}.",
+            "source",
+        )
     if table.find("accept") and names.key(context.options.response or "accept") != "answer":
         table = table.drop(has_value(table, "answer", ["reject"]), "rejected")
         # Even if nobody ticked two boxes, an empty list is an answer where several were allowed.
@@ -53,6 +59,15 @@ def arrange_prodigy(table: Table, context: Context) -> Table:
     if context.options.response:
         return table
     return table.adding({}, response=table.find("accept") or table.require("answer"))
+
+
+def arrange_argilla(table: Table, context: Context) -> Table:
+    if has_value(table, "statuses", TRUE).any():
+        return table
+    return table.noting(
+        "This export gives no status for an answer, so drafts and discarded answers count too. To leave them "
+        "out, export with records.to_list(flatten=True) or records.to_datasets(), which have the status."
+    )
 
 
 def prepare_flat_argilla(table: Table) -> Table:
@@ -101,9 +116,32 @@ def arrange_appen(table: Table, context: Context) -> Table:
         )
     golds = matching(table, ["*_gold"])
     lined = [name for name in (*golds, *(table.find(gold[:-5]) for gold in golds)) if name]
+    tasks = named_cells(table, table.roles["task"], "task")[0] if "task" in table.roles else None
+    lined += [name for name in table.shown() if tasks and _lists_ticks(table.columns[name], tasks)]
     return table.adding(
         {name: table.columns[name].map(lambda text: TICK_SEPARATOR.join(text.splitlines())) for name in lined}
     )
+
+
+def arrange_keyed(table: Table, context: Context) -> Table:
+    """The keys of a JSON object name the tasks, unless they are the workers."""
+    found = candidates(table, context.options)
+    keys = [name for name in (OUTER_KEY, INNER_KEY) if name in table.columns]
+    tasks = [name for name in found["task"] if context.options.task or names.rank(name, "task") in (0, 1)]
+    workers = found["worker"]
+    if not workers and not context.several:
+        recurring = len(tasks) == 1 and tasks[0] in table.columns and table[tasks[0]].counts.min() > 1
+        workers = [name for name in keys if name not in tasks]
+        if not recurring or len(workers) != 1:
+            raise ask(table, "worker", workers if len(keys) > 1 else [], [])
+    if len(workers) > 1:
+        raise ask(table, "worker", workers, [])
+    roles = {"worker": workers[0]} if workers else {}
+    if task := ",".join(tasks[:1] or [name for name in keys if name not in workers] or found["task"][:1]):
+        roles["task"] = task
+    if len(found["response"]) == 1:
+        roles["response"] = table.require(found["response"][0], "response")
+    return table.adding({}, **roles)
 
 
 def arrange_toloka(table: Table, context: Context) -> Table:
@@ -112,6 +150,23 @@ def arrange_toloka(table: Table, context: Context) -> Table:
     if "task" in table.roles or not inputs:
         return table
     return table.adding({"inputs": joined(*(table.columns[name] for name in inputs))}, task="inputs")
+
+
+def _lists_ticks(cells: Cells, tasks: Cells) -> bool:
+    """Whether workers' cells have several lines, which recur as options do and remarks do not."""
+    if not any("\n" in text or "\r" in text for text in cells.texts) or not varies_within(cells, tasks):
+        return False
+    lines = from_values(line for text in cells.per_row() for line in text.splitlines())
+    return not is_free_text(lines) and lines.counts.max() > 1
+
+
+def _marks_spans(table: Table) -> bool:
+    """Whether workers drew the spans themselves, and did not just judge those that a model proposed."""
+    if has_value(table, "_view_id", ["*_manual", "relations"]).any():
+        return True
+    marks = matching(table, ["spans", "audio_spans", "relations"])
+    tasks = table.find("_task_hash")
+    return bool(tasks) and any(varies_within(table[name], table["_task_hash"]) for name in marks)
 
 
 def _control_text(text: str) -> str:

@@ -1,12 +1,16 @@
 """The exports that are recognised, each as a description."""
 
 from dataclasses import replace
+from functools import partial
 
+from ..formats import ibex
+from ..formats.documents import OUTER_KEY
 from ..table import Table
-from . import annotation, experiments, mturk, qualtrics
+from . import annotation, experiments, mturk, qualtrics, surveys
 from .export import TRUE, Export
 
 LABEL_STUDIO = "Label Studio"
+_P808 = "P.808 toolkit"
 
 
 def _columns(text: str) -> tuple[str, ...]:
@@ -29,9 +33,9 @@ _QUALTRICS = Export(
     drops={
         "preview": {
             "DistributionChannel": ("preview", "test"),
-            "Status": ("1", "2", "survey preview", "survey test"),
+            "Status": ("1", "2", "17", "*preview", "survey test"),
         },
-        "spam": {"Status": ("8", "9", "12", "spam")},
+        "spam": {"Status": ("8", "9", "12", "40", "*spam")},
     },
     record=("ResponseId",),
     changed=("RecordedDate",),
@@ -52,22 +56,71 @@ _LABEL_STUDIO_TABLE = Export(
     arrange=annotation.arrange_label_studio,
 )
 
+_MTURK = Export(
+    "Mechanical Turk",
+    signature=("HITId", "WorkerId", "Answer.*"),
+    task=("HITId",),
+    worker=("WorkerId",),
+    answers=("Answer.*",),
+    inputs=("Input.*", "WorkTimeInSeconds"),
+    drops={"rejected": {"AssignmentStatus": ("rejected",)}},
+    record=("AssignmentId",),
+    changed=("ApprovalTime", "RejectionTime"),
+    status="AssignmentStatus",
+    prepare=mturk.prepare,
+    arrange=mturk.arrange,
+)
+
+_PSYCHOPY = Export(
+    "PsychoPy",
+    signature=("psychopyVersion",),
+    system=_columns(
+        """date; expName; expVersion; expStart; psychopyVersion; frameRate; OS; thisN; thisRepN; thisTrialN; notes;
+        SESSION_ID; STUDY_ID; column *"""
+    )
+    + _DEMOGRAPHICS,
+    file_per_worker=True,
+    arrange=experiments.arrange_psychopy,
+)
+
+_LIMESURVEY = Export(
+    "LimeSurvey",
+    signature=("id", "submitdate", "startlanguage"),
+    system=_columns(
+        """lastpage; startlanguage; seed; token; startdate; datestamp; ipaddr; refurl; Last page; Start language;
+        Access code; Date started; Date last action; Referrer URL; Finished; lastpage. *; startlanguage. *; seed. *;
+        token. *; startdate. *; datestamp. *; refurl. *"""
+    )
+    + _DEMOGRAPHICS,
+    record=("id", "seed"),
+    changed=("submitdate", "datestamp"),
+    prepare=surveys.prepare_limesurvey,
+    arrange=surveys.arrange,
+)
+
 _EXPORTS = (
     _QUALTRICS,
-    Export(
-        "Mechanical Turk",
-        signature=("HITId", "WorkerId", "Answer.*"),
-        task=("HITId",),
-        worker=("WorkerId",),
-        answers=("Answer.*",),
-        inputs=("Input.*", "WorkTimeInSeconds"),
-        drops={"rejected": {"AssignmentStatus": ("rejected",)}},
-        record=("AssignmentId",),
-        changed=("ApprovalTime", "RejectionTime"),
-        status="AssignmentStatus",
-        prepare=mturk.prepare,
-        arrange=mturk.arrange,
+    replace(
+        _MTURK,
+        name=_P808,
+        signature=(*_MTURK.signature, "Input.TP", "Answer.q1_url"),
+        arrange=mturk.arrange_p808,
     ),
+    Export(
+        _P808,
+        signature=("workerid", "file", "short_file_name", "vote"),
+        task=("file",),
+        worker=("workerid",),
+        answers=("vote",),
+        system=("HITId", "short_file_name"),
+    ),
+    Export(
+        _P808,
+        signature=("file_url", "short_file_name", "vote_1"),
+        refusal="the P.808 toolkit's report per clip, which does not say who voted. Give its votes_per_worker "
+        "file, or the batch of results.",
+    ),
+    _MTURK,
     _LABEL_STUDIO_TABLE,
     replace(
         _LABEL_STUDIO_TABLE,
@@ -127,7 +180,7 @@ _EXPORTS = (
         system=("Participant *", "*randomise_*", "*display"),
         drops={
             "end of file": {"Event Index": ("end of file",)},
-            "rejected": {"Participant Status": ("rejected",)},
+            "rejected": {"Participant Status": ("rejected*",)},
         },
         arrange=experiments.arrange_gorilla,
         record=("Participant Private ID", "Event Index", "UTC Timestamp"),
@@ -169,6 +222,7 @@ _EXPORTS = (
         answers=("responses.*",),
         inputs=("fields.*", "metadata.*"),
         record=("id", "user_id"),
+        arrange=annotation.arrange_argilla,
         blank_is_unasked=True,
     ),
     Export(
@@ -193,6 +247,78 @@ _EXPORTS = (
         record=("_task_hash", "_session_id", "_timestamp"),
         file_per_worker=True,
         arrange=annotation.arrange_prodigy,
+    ),
+    Export(
+        "Ibex",
+        signature=(ibex.TIME, ibex.ADDRESS, ibex.CONTROLLER, ibex.ITEM, ibex.ELEMENT, ibex.LABEL),
+        task=(ibex.ITEM,),
+        system=(
+            *(ibex.TIME, ibex.ADDRESS, ibex.CONTROLLER, ibex.ELEMENT, *_DEMOGRAPHICS),
+            *_columns(
+                "PennElement*; Parameter; Value; EventTime; Comments; Field *; Was correct; id; column *"
+            ),
+        ),
+        record=(ibex.TIME, ibex.ADDRESS),
+        arrange=experiments.arrange_ibex,
+    ),
+    _PSYCHOPY,
+    replace(_PSYCHOPY, signature=("expName", "frameRate", "*.thisN")),
+    _LIMESURVEY,
+    replace(
+        _LIMESURVEY,
+        signature=("Response ID", "Date submitted", "Start language"),
+        record=("Response ID", "Seed"),
+        changed=("Date submitted", "Date last action"),
+    ),
+    replace(
+        _LIMESURVEY,
+        signature=("id. *", "submitdate. *", "startlanguage. *"),
+        record=("id. Response ID", "seed. Seed"),
+        changed=("submitdate. Date submitted",),
+    ),
+    Export(
+        "SoSci Survey",
+        signature=("CASE", "QUESTNNR", "MODE", "STARTED"),
+        system=_columns(
+            """CASE; SERIAL; REF; QUESTNNR; MODE; LANGUAGE; STARTED; TIME[0-9_]*; MAILSENT; LASTDATA; STATUS; FINISHED;
+            Q_VIEWER; LASTPAGE; MAXPAGE; MISSING; MISSREL; DEG_*; *_CP"""
+        ),
+        drops={"preview": {"MODE": ("pretest", "orgtest", "admin", "debug")}},
+        record=("CASE", "STARTED"),
+        changed=("LASTDATA",),
+        status="FINISHED",
+        prepare=surveys.prepare_sosci,
+        arrange=surveys.arrange_sosci,
+    ),
+    Export(
+        "REDCap",
+        signature=("*complete*",),
+        confirm=surveys.is_redcap,
+        system=_columns(
+            """redcap_*; *_complete; *_timestamp; Complete[?]*; Survey Identifier; Survey Timestamp*; Event Name;
+            Repeat Instrument; Repeat Instance; Data Access Group; address; telephone*"""
+        )
+        + _DEMOGRAPHICS,
+        prepare=surveys.prepare_redcap,
+        arrange=partial(surveys.arrange, own_numbers=False),
+    ),
+    Export(
+        "Google Forms",
+        signature=(),
+        confirm=surveys.is_google_form,
+        system=(*_columns("Score; Total score; *[[]Score[]]; *[[]Feedback[]]; Your name"), *_DEMOGRAPHICS),
+        prepare=surveys.prepare_google_form,
+        arrange=partial(surveys.arrange, own_numbers=False),
+    ),
+    Export(
+        "SageMaker Ground Truth",
+        signature=("*-metadata.human-annotated",),
+        refusal="a SageMaker Ground Truth manifest, which holds consolidated labels and no workers. Each worker's "
+        "answers are in the job's folder annotations/worker-response: make a table of task, worker and response "
+        "from them.",
+    ),
+    Export(
+        "JSON keyed by item", signature=(OUTER_KEY,), file_per_worker=True, arrange=annotation.arrange_keyed
     ),
 )
 

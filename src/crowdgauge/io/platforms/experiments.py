@@ -1,22 +1,27 @@
-"""Logs of online experiments (jsPsych, Gorilla, webMUSHRA), in which only some rows are ratings."""
+"""Logs of online experiments (jsPsych, PsychoPy, Ibex, Gorilla, webMUSHRA), in which only some rows are ratings."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ...errors import InputError
 from ...results import listing
 from .. import names
-from ..cells import Cells, constant, from_values, joined, same_grouping
+from ..cells import Cells, constant, from_values, joined, same_grouping, varies_within
+from ..formats import ibex
 from ..infer.roles import ask, best_named, named_cells
 from ..numbers import loose_numbers
 from ..options import flag
 from ..table import Table, require_rows
-from .export import Context, closed_questions, has_value, matching
+from .export import Context, ask_question, closed_questions, has_value, matching, numbered_apart
 from .unpacking import unpack
 
 _NO_RATING = "other screens and events"
 _PHASES = ("task", "phase", "trial_part", "test_part", "block", "condition_type")
+_PENN_ANSWERS = ("Choice", "Selection", "Selected", "PressedKey")
+"""The events of PCIbex's Scale, Selector, DropDown and Key."""
 
 
 def prepare_jspsych(table: Table) -> Table:
@@ -33,7 +38,7 @@ def prepare_jspsych(table: Table) -> Table:
 
 def arrange_jspsych(table: Table, context: Context) -> Table:
     if "worker" not in table.roles:
-        table = _jspsych_worker(table)
+        table = _logged_worker(table)
     if context.options.response:
         wanted = context.options.response
         response = table.require(table.find(wanted, f"response.{wanted}") or wanted, "response")
@@ -52,6 +57,127 @@ def arrange_jspsych(table: Table, context: Context) -> Table:
             example = flag("where", f"{name}={phases[-1]}")
             table = table.noting(f"The trials mix {name}: {listing(phases)}. To read one, use {example}.")
     return table
+
+
+def arrange_psychopy(table: Table, context: Context) -> Table:
+    """Each component has its own columns, filled on the rows of the routines that show it."""
+    if "worker" not in table.roles:
+        table = _logged_worker(table)
+    components = matching(table, ["*.response", "*.rating", "*.keys", "*.clicked_name"])
+    # None is PsychoPy's word for a trial without an answer.
+    table = table.adding(
+        {name: table[name].map(lambda text: "" if text == "None" else text) for name in components}
+    )
+    if wanted := context.options.response:
+        response = table.require(
+            table.find(wanted, f"{wanted}.response", f"{wanted}.keys") or wanted, "response"
+        )
+    else:
+        answers = closed_questions(table, components or best_named(table, table.shown(), "response"))
+        response = _main_question(table, {name: int((~table[name].blank()).sum()) for name in answers})
+        table = _noting_unread(table, response, answers)
+    table = table.drop(table[response].blank(), _NO_RATING).adding({}, response=response)
+    require_rows(table)
+    # The columns of the conditions file have no dot.
+    logged = {name for name in table.columns if "." in name} - {response.rsplit(".", 1)[0] + ".rt"}
+    table = replace(table, hidden=table.hidden | logged, ordered=response.endswith((".response", ".rating")))
+    loops = [name for name in matching(table, ["*.thisN"]) if table[name].filled and "" in table[name].texts]
+    if loops:
+        example = flag("where", f"{loops[-1]}!=")
+        table = table.noting(
+            f"The trials are from several loops: {listing(loops)}. To read one, use {example}."
+        )
+    if "task" in table.roles:
+        return table
+    own = [name for name in table.shown() if "." not in name and _varies_for_a_worker(table, name)]
+    return table.adding({}, task=_stimulus(table, own))
+
+
+def arrange_ibex(table: Table, context: Context) -> Table:
+    """A row per answer, from a row per event. A worker is one submission, unless the author logged an id."""
+    sitting = numbered_apart(table[ibex.TIME], table[ibex.ADDRESS])
+    table = table.adding({"submission": sitting})
+    wanted = context.options.response
+    if wanted and (column := table.find(wanted)):
+        table = table.drop(table[column].blank(), _NO_RATING).adding({}, response=column)
+    elif table.find("PennElementName") and (wanted or has_value(table, "Parameter", _PENN_ANSWERS).any()):
+        table = _penn_answers(table, wanted)
+    else:
+        column = table.require(wanted or "Answer", "response")
+        table = _main_kind(table.drop(table[column].blank(), _NO_RATING), [ibex.CONTROLLER])
+        if varies_within(table[ibex.ELEMENT], joined(table["submission"], table[ibex.ITEM])):
+            table = _main_kind(table, [ibex.ELEMENT])
+        table = table.adding({}, response=column)
+    require_rows(table)
+    response = table.roles["response"]
+    table = table.adding(
+        {response: table[response].map(lambda text: re.sub(r"</?[A-Za-z][^<>]*>", "", text).strip())}
+    )
+    unused = {name for name, cells in table.columns.items() if not cells.filled}
+    table = replace(table, hidden=table.hidden | unused | {"submission"}, ordered=True)
+    if "worker" not in table.roles:
+        logged = [name for name in table.shown() if "" not in table[name].texts]
+        ids = [
+            name
+            for name in best_named(table, logged, "worker")
+            if same_grouping(table[name], table["submission"])
+        ]
+        table = table.adding({}, worker=(ids or ["submission"])[0])
+    if len(labels := sorted(table[ibex.LABEL].filled)) > 1:
+        example = next(
+            (label for label in labels if label.casefold().startswith(("pra", "train"))), labels[0]
+        )
+        table = table.noting(
+            f"The trials have the labels {listing(labels)}. To leave one out, use "
+            f"{flag('where', f'{ibex.LABEL}!={example}')}."
+        )
+    return table
+
+
+def _penn_answers(table: Table, wanted: str | None) -> Table:
+    """The rows of one of PCIbex's elements: the last in each trial, should every click have been logged."""
+    elements = table["PennElementName"]
+    answered = has_value(table, "Parameter", _PENN_ANSWERS) | has_value(
+        table, "PennElementType", ["*-Question"]
+    )
+    given = {name: answered & elements.flags(name.__eq__) for name in elements.take(answered).filled}
+    if wanted and wanted not in given:
+        raise InputError(
+            f"{table.name} has no column or element {wanted!r}. The elements with answers are: "
+            f"{listing(sorted(given), 30)}.",
+            "response",
+        )
+    # A key that only moves on has one value.
+    varied = [name for name in given if len(table["Value"].take(given[name]).filled) > 1] or list(given)
+    name = wanted or _main_question(table, {name: int(given[name].sum()) for name in sorted(varied)})
+    table = _noting_unread(table.drop(~given[name], _NO_RATING), name, varied)
+    trials = joined(table["submission"], table[ibex.ITEM], table[ibex.ELEMENT]).codes
+    table = table.drop(pd.Index(trials).duplicated(keep="last"), "changed by a later click")
+    return table.adding({name: table["Value"]}, response=name)
+
+
+def _main_question(table: Table, answers: dict[str, int]) -> str:
+    """The question with the most `answers`, if the others are as rare as consent and practice screens are."""
+    if not answers:
+        raise ask(table, "response", [], [])
+    most = max(answers, key=answers.__getitem__)
+    if answers[most] < 2 * sorted([0, *answers.values()])[-2] + 1:
+        raise ask_question(table, list(answers))
+    return most
+
+
+def _noting_unread(table: Table, read: str, questions: list[str]) -> Table:
+    others = sorted(set(questions) - {read})
+    return (
+        table.noting(f"Not read: the answers to {listing(others)}. {flag('response')} chooses one.")
+        if others
+        else table
+    )
+
+
+def _varies_for_a_worker(table: Table, name: str) -> bool:
+    worker = table.roles.get("worker")
+    return not worker or varies_within(table[name], named_cells(table, worker, "worker")[0])
 
 
 def arrange_gorilla(table: Table, context: Context) -> Table:
@@ -86,10 +212,13 @@ def arrange_gorilla(table: Table, context: Context) -> Table:
 
 
 def arrange_webmushra(table: Table, context: Context) -> Table:
+    table = table if "worker" in table.roles else _with_listeners(table, context)
+    return table.drop(has_value(table, "choice_answer", ["unknown"]), "without a choice")
+
+
+def _with_listeners(table: Table, context: Context) -> Table:
     """Without session ids, a listener starts where the questionnaire changes or a stimulus recurs."""
     questionnaire = sorted(table.hidden)
-    if "worker" in table.roles:
-        return table
     table = table.drop(table["trial_id"].blank(), "without a task")
     tasks = named_cells(table, table.roles.get("task", "trial_id"), "task")[0]
     people = joined(constant("", len(table)), *(table.columns[name] for name in questionnaire))
@@ -104,7 +233,7 @@ def arrange_webmushra(table: Table, context: Context) -> Table:
     return table.adding({"session": from_values(listeners)}, worker="session")
 
 
-def _jspsych_worker(table: Table) -> Table:
+def _logged_worker(table: Table) -> Table:
     """The author's participant column, if any. Some write it on one screen only."""
     found = best_named(table, [name for name in table.shown() if table.columns[name].filled], "worker")
     found = found or matching(table, ["run_id"])

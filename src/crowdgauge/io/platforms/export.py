@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from ...errors import InputError
 from ...results import listing
 from .. import names
-from ..cells import NO_TICK, constant, merged, varies_within
+from ..cells import NO_TICK, Cells, constant, from_values, merged, varies_within
 from ..filters import where
 from ..infer.roles import FILE, as_long, ask, candidates, is_free_text, is_remarks, named_cells
 from ..options import ReadOptions, SeveralQuestionsError, flag
@@ -43,7 +44,7 @@ class Export:
     system: tuple[str, ...] = ()
     """The platform's own columns, which are neither answers nor covariates."""
     drops: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)
-    """For each reason to leave a row out, the columns and lower-case values that give it."""
+    """For each reason to leave a row out, the columns and the values or patterns that give it."""
     gold: str = ""
     """The name of the gold column, with `{}` for the question."""
     gold_flag: str = ""
@@ -58,6 +59,10 @@ class Export:
     """Whether a blank means that the question was not put, and so never that no box was ticked."""
     file_per_worker: bool = False
     """Whether a file that names no worker is one worker's."""
+    refusal: str = ""
+    """What the file is and what to give instead, if it does not say who rated."""
+    confirm: Callable[[Table], bool] | None = None
+    """A further test, where the signature is common in other tables."""
     prepare: Callable[[Table], Table] | None = None
     """Turns what is packed into cells into columns."""
     arrange: Callable[[Table, Context], Table] | None = None
@@ -68,7 +73,7 @@ class Export:
         return all(
             matching(table, [wanted]) if "*" in wanted else names.key(wanted) in keys
             for wanted in self.signature
-        )
+        ) and (not self.confirm or self.confirm(table))
 
 
 def from_export(export: Export, table: Table, options: ReadOptions, file: str, several: bool) -> Table:
@@ -99,6 +104,8 @@ def from_export(export: Export, table: Table, options: ReadOptions, file: str, s
 
 def opened(export: Export, table: Table, options: ReadOptions) -> Table:
     """The export with its cells unpacked, unwanted rows left out, and the roles that a name settles."""
+    if export.refusal:
+        raise InputError(f"{table.name} is {export.refusal}", "source")
     table = replace(table, format=export.name)
     table = export.prepare(table) if export.prepare else table
     require_rows(table)
@@ -128,10 +135,18 @@ def matching(table: Table, wanted: Iterable[str]) -> list[str]:
 
 
 def has_value(table: Table, column: str, values: Iterable[str]) -> np.ndarray:
-    """The rows in which `column`, if there is one, holds one of the lower-case `values`."""
+    """The rows in which `column`, if there is one, fits one of the patterns `values`, in any letter case."""
     if not table.find(column):
         return np.zeros(len(table), dtype=bool)
-    return table[column].flags(lambda text: text.casefold() in values)
+    return table[column].flags(lambda text: any(names.matches(text, value) for value in values))
+
+
+def numbered_apart(times: Cells, people: Cells) -> Cells:
+    """Ids made of `times`, with a number added where several `people` share one."""
+    place = pd.Series(people.per_row()).groupby(times.codes).rank(method="dense").astype(int)
+    return from_values(
+        time if at == 1 else f"{time} ({at})" for time, at in zip(times.per_row(), place, strict=True)
+    )
 
 
 def finality(status: str) -> int:

@@ -51,6 +51,54 @@ def arrange(table: Table, context: Context) -> Table:
     return _by_item(table, columns, context)
 
 
+def arrange_p808(table: Table, context: Context) -> Table:
+    """The toolkit's form numbers its clips q1, q2 and so on. Its trapping and gold clips have known answers."""
+    if table.find("Answer.q1_order"):
+        raise InputError(
+            f"{table.name} is a comparison test (CCR) of the P.808 toolkit, whose votes depend on the order "
+            "of play. Run the toolkit's result_parser.py, and give its votes_per_worker file.",
+            "source",
+        )
+    scales = defaultdict(list)
+    for name in table.columns:
+        slot = re.fullmatch(r"answer\.(q\d+)(_[a-z]+)?", name.casefold())
+        if slot and slot[2] != "_url" and (clip := table.find(f"Answer.{slot[1]}_url")):
+            scales[f"Answer.q*{slot[2] or ''}"].append((name, clip))
+    wanted = context.options.response or ""
+    chosen = [
+        scale
+        for scale, slots in scales.items()
+        if not wanted
+        or wanted.casefold()
+        in (scale.casefold(), scale[len(_ANSWER) :], scale.split("_")[-1], slots[0][0].casefold())
+    ]
+    if not chosen:
+        return arrange(table, context)
+    if len(chosen) > 1:
+        raise ask_question(table, chosen)
+    (question,) = chosen
+    columns, clips = map(list, zip(*scales[question], strict=True))
+    checks = [
+        ("Input.TP", "Input.TP_ANS"),
+        *([("Input.gold_clips", "Input.gold_ans")] * ("_" not in question)),
+    ]
+    known = {
+        clip: answer
+        for shown, right in checks
+        if table.find(shown) and table.find(right)
+        for clip, answer in zip(table[shown].per_row(), table[right].per_row(), strict=True)
+    }
+    ids = [part for role in ("task", "worker") for part in table.roles.get(role, "").split(",")]
+    table = replace(table, hidden=table.hidden | {*matching(table, ["Answer.*", "Input.*"])}, ordered=True)
+    long = wide.melt(table, columns, context.options, ids, {"clip": clips})
+    truth = long["clip"].map(lambda clip: known.get(clip, ""))
+    long = long.adding(
+        {question: long[wide.CELLS], "known answer": truth}, response=question, gold="known answer"
+    )
+    long = replace(long, hidden=long.hidden | {wide.CELLS, wide.HEADERS})
+    return long if context.options.task else long.adding({}, task="clip")
+
+
 def _task_answers(value: Any) -> Record:
     form = (objects(value) or [value if isinstance(value, dict) else {}])[0]
     return {"Answer": form}

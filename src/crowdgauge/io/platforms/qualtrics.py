@@ -24,7 +24,7 @@ _QUESTION = re.compile(r"(\d+_)?QID\d")
 _NO_ANSWER = re.compile(
     r"_(FIRST_CLICK|LAST_CLICK|PAGE_SUBMIT|CLICK_COUNT|DO|BROWSER|VERSION|OS|RESOLUTION)$"
 )
-_ABOUT_THE_WORKER = re.compile(
+ABOUT_THE_WORKER = re.compile(
     r"\b(I|you) (\w+ )?(consent|agree to (participate|take part))\b|\bhow old are you\b"
     r"|\b(is|enter|select|indicate) your (age|gender|sex|nationality|(native|first) language)\b",
     re.IGNORECASE,
@@ -51,7 +51,8 @@ def prepare(table: Table) -> Table:
     captions = {}
     for name in table.columns:
         found = _IMPORT_ID.match(rows[with_ids[0]][name]) if with_ids else None
-        captions[name] = (rows[0][name] if worded else "", found[1] if found else "")
+        wording = rows[0][name] if worded else table.captions.get(name, ("", ""))[0]
+        captions[name] = (wording, found[1] if found else "")
     return replace(table.take(np.arange(len(with_ids[:1]) + worded, len(table))), captions=captions)
 
 
@@ -67,7 +68,7 @@ def arrange(table: Table, context: Context) -> Table:
         return replace(table, hidden=table.hidden | set(questions)).adding({}, worker=worker)
     pool = [name for name in questions if not _NO_ANSWER.search(table.captions[name][1])]
     if not options.response:
-        pool = [name for name in pool if not _ABOUT_THE_WORKER.search(table.captions[name][0])] or pool
+        pool = [name for name in pool if not ABOUT_THE_WORKER.search(table.captions[name][0])] or pool
     series = _series(table, pool)
     columns = wide.rating_columns(table, pool, options.response, lambda name: series.get(name, name))
     table = replace(table, hidden=table.hidden | set(questions))

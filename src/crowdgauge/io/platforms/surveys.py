@@ -1,0 +1,156 @@
+"""Google Forms, REDCap, LimeSurvey and SoSci Survey: a row per response and a column per question."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from ...results import count, listing
+from .. import names
+from ..cells import from_values
+from ..infer import wide
+from ..infer.roles import best_named, candidates, named_cells
+from ..table import Table, roles_named
+from .export import Context, has_value, matching, numbered_apart
+from .qualtrics import ABOUT_THE_WORKER
+
+RESPONDENT = "respondent"
+_TIMESTAMP = re.compile(
+    "Timestamp|Zeitstempel|Horodateur|Marca temporal|Carimbo de data/hora|Informazioni cronologiche|Tijdstempel"
+    "|Sygnatura czasowa|Отметка времени|タイムスタンプ|타임스탬프|时间戳记|時間戳記"
+)
+_ITEM = re.compile(r"(.*?)\s*\[.*\](?:\.\d+)?|([A-Z][A-Z\d]\d\d)_\d+")
+"""A row of a grid: `question [row]`, or SoSci Survey's `AB01_02`."""
+_TICK_BOX = re.compile(r"(.+)___(\w+)|(.+) \(choice=(.*)\)")
+
+
+def is_google_form(table: Table) -> bool:
+    """A form's first column is the time, and its questions are in words."""
+    first, *others = list(table.columns) or [""]
+    return (
+        bool(_TIMESTAMP.fullmatch(first))
+        and roles_named(others) < 2
+        and sum(" " in name for name in others) > len(others) / 2
+    )
+
+
+def prepare_google_form(table: Table) -> Table:
+    time = next(iter(table.columns))
+    ids = numbered_apart(table[time], from_values(f"{row:010}" for row in range(len(table))))
+    return replace(table, hidden=table.hidden | {time}).adding({RESPONDENT: ids})
+
+
+def is_redcap(table: Table) -> bool:
+    """Each instrument ends in its status. The first column is the record's id, under any name."""
+    statuses = matching(table, ["*_complete", "Complete[?]*"])
+    known = {"0", "1", "2", "Incomplete", "Unverified", "Complete"}
+    marked = (
+        matching(table, ["redcap_*", "Survey Identifier"])
+        or names.key(next(iter(table.columns))) == "recordid"
+    )
+    return bool(marked and statuses) and known.issuperset(table[statuses[-1]].filled)
+
+
+def prepare_redcap(table: Table) -> Table:
+    """One column for each question with tick boxes, which REDCap spreads over a column per box."""
+    record = next(iter(table.columns))
+    boxes: dict[str, dict[str, str]] = {}
+    for name in table.columns:
+        if box := _TICK_BOX.fullmatch(name):
+            boxes.setdefault(box[1] or box[3], {})[name] = box[2] or box[4]
+    ticked = {}
+    for question, options in boxes.items():
+        labels = np.array(list(options.values()), dtype=object)
+        ticks = np.column_stack([~has_value(table, name, ["", "0", "unchecked"]) for name in options])
+        ticked[question] = from_values("|".join(labels[row]) for row in ticks)
+    table = table.adding({**ticked, RESPONDENT: table[record]})
+    own = set() if names.rank(record, "task") in (0, 1) else {record}
+    return replace(table, hidden=table.hidden.union(own, *boxes.values()))
+
+
+def prepare_limesurvey(table: Table) -> Table:
+    """Headings may be codes, wordings, or `code. wording`. An unfinished response has no date of submission."""
+    record = matching(table, ["id", "id. *", "Response ID"])[0]
+    submitted = matching(table, ["submitdate*", "Date submitted"])[0]
+    finished = table[submitted].map(lambda text: "1" if text else "0")
+    timings = matching(table, ["interviewtime*", "Total time"])
+    after = list(table.columns)[list(table.columns).index(timings[0]) :] if timings else []
+    hidden = table.hidden | {record, submitted, *after}
+    return replace(table, hidden=hidden).adding({RESPONDENT: table[record], "Finished": finished})
+
+
+def prepare_sosci(table: Table) -> Table:
+    """The export for Excel has a second header row, of wordings. Valid answers are never negative."""
+    if len(table) and not (top := table.take(np.arange(1)))["CASE"].texts[0].isdigit():
+        captions = {name: (cells.texts[0], "") for name, cells in top.columns.items()}
+        table = replace(table.take(np.arange(1, len(table))), captions=captions)
+    return table.adding({RESPONDENT: table["CASE"]})
+
+
+def arrange_sosci(table: Table, context: Context) -> Table:
+    table = arrange(table, context)
+    if "response" not in table.roles:
+        return table
+    unanswered = has_value(table, table.roles["response"], ["-[1-9]", "[[]NA[]]*"])
+    return table.drop(unanswered, "unanswered or outside the scale")
+
+
+def arrange(table: Table, context: Context, own_numbers: bool = True) -> Table:
+    """Give each rating a row. With `own_numbers`, each survey numbers its respondents anew."""
+    options = context.options
+    respondents = table[RESPONDENT]
+    if context.several and own_numbers:
+        table = table.adding({RESPONDENT: respondents.map(lambda text: f"{context.file} {text}")})
+    questions = [name for name in table.shown() if name != RESPONDENT]
+    own = replace(table, hidden=table.hidden | {RESPONDENT})
+    found = candidates(own, options)
+    if options.layout == "task-rows" or (
+        not options.layout
+        and wide.layout_of(own, options, found) == "task-rows"
+        and any(names.rank(names.pattern(name).strip("*_ "), "worker") for name in questions)
+    ):
+        rows = (
+            found["task"] if options.task else [RESPONDENT]
+        )  # Each record is a case, with a field per rater.
+        return wide.from_wide(own, options, {**found, "task": rows}, "task-rows", None)
+    worker = table.roles.get("worker") or _worker(table, questions)
+    ids = named_cells(table, worker, "worker")[1]
+    table = table.adding({}, worker=worker)
+    if options.task or options.layout == "long" or (roles_named(questions) == 3 and not options.layout):
+        # Each response rates one task, which a field names.
+        table = replace(table, hidden=table.hidden | {RESPONDENT})
+        return table.adding(
+            {}, **{role: found[role][0] for role in ("task", "response") if len(found[role]) == 1}
+        )
+    pool = [name for name in questions if name not in ids]
+    if not options.response:
+        wordings = {name: table.captions.get(name, ("", ""))[0] or name for name in pool}
+        pool = [name for name in pool if not ABOUT_THE_WORKER.search(wordings[name])] or pool
+    grids = {name: item[1] or item[2] for name in pool if (item := _ITEM.fullmatch(names.as_typed(name)))}
+    sizes = Counter(grids.values())
+    columns = wide.rating_columns(
+        table,
+        pool,
+        options.response,
+        lambda name: grids[name] if sizes[grids.get(name, "")] > 1 else names.pattern(name),
+    )
+    table = replace(table, hidden=table.hidden | {*questions, RESPONDENT})
+    rated = np.any([~table.columns[name].blank() for name in columns], axis=0)
+    if unfinished := int((has_value(table, "Finished", ["0", "false"]) & rated).sum()):
+        table = table.noting(f"Kept: the ratings in {count(unfinished, 'unfinished response')}.")
+    long = wide.melt(table.noting(f"Read as ratings: {listing(columns, 6)}."), columns, options, ids)
+    return long.adding({}, task=wide.HEADERS)
+
+
+def _worker(table: Table, questions: list[str]) -> str:
+    """A field that names the person in every response, or else the response."""
+    filled = [name for name in questions if "" not in table[name].texts and len(table[name].texts) > 1]
+    from_prolific = [
+        name for name in filled if "prolific" in names.key(name) and len(table[name].texts) > len(table) / 2
+    ]
+    return (
+        from_prolific
+        or best_named(table, [name for name in filled if len(names.words(name)) < 4], "worker")
+        or [RESPONDENT]
+    )[0]
