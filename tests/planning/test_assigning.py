@@ -2,6 +2,7 @@
 
 import csv
 import io
+import tracemalloc
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crowdgauge as cg
+from crowdgauge.errors import LimitError
 
 
 def groups(table):
@@ -135,3 +137,13 @@ def test_bad_input_names_the_argument(options, field):
     with pytest.raises(cg.CrowdgaugeError) as caught:
         cg.assign(**{"tasks": 10, "workers": 5, "workers_per_task": 3, **options})
     assert caught.value.field == field
+
+
+def test_an_oversized_sheet_is_refused_before_its_ids_are_made():
+    tracemalloc.start()
+    try:
+        with pytest.raises(LimitError, match="10,000,000 trials"):
+            cg.assign(tasks=5_000_000, workers=5_000_000, workers_per_task=3, gold=["t0000002"])
+        assert tracemalloc.get_traced_memory()[1] < 200e6
+    finally:
+        tracemalloc.stop()

@@ -53,7 +53,7 @@ def _records(text: str, name: str, separator: str) -> Iterator[tuple[int, Record
         if not cells[0].startswith("#"):
             headers = headers or list(map(_header, described))
             header = headers[turn % len(headers)] if described[0] else _usual_header(cells)
-            if len(cells) < len(_COMMON):
+            if len(cells) < len(_COMMON) or cells[2].isdigit() or not (cells[0] + cells[3]).isdigit():
                 raise InputError(
                     f"{name}: line {number} is not a whole row of Ibex results. Remove it.", "source"
                 )

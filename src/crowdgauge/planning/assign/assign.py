@@ -164,7 +164,7 @@ def assign(
         workers = _fewest_workers(len(task_list), per_task, cap) if design.workers is None else design.workers
     worker_list = id_list(workers, "worker", MOST_TRIALS)
     shape = Design(len(task_list), len(worker_list), per_task, max_tasks_per_worker=cap)
-    lists = (task_list.sorted(), worker_list.sorted(), gold_list.sorted())
+    lists = (task_list, worker_list, gold_list)
     return _make_sheet(shape, *lists, _gold_each(gold_per_worker, len(gold_list), shape), seed)
 
 
@@ -223,6 +223,7 @@ def _make_sheet(
     busy = min(shape.workers, shape.answers)
     if shape.answers + busy * gold_each > MOST_TRIALS:
         raise LimitError(f"A sheet can have at most {MOST_TRIALS:,} trials. Split the study.", "tasks")
+    tasks, workers, gold = tasks.sorted(), workers.sorted(), gold.sorted()
     rng = generator(seed)
     chosen = np.sort(rng.permutation(shape.workers)[:busy])
     dealt, islands = link_islands(

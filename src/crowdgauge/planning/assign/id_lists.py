@@ -1,5 +1,6 @@
 """The tasks, workers or gold trials of a sheet: numbered by us, or the user's own."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -31,6 +32,9 @@ class IdList:
     ids: Texts
     extras: pd.DataFrame
     notes: tuple[str, ...] = ()
+    counted: tuple[str, int] | None = None
+    """The prefix and size of a list that we number. Its `ids` are positions until it is `spelt`, since ten
+    million names would fill a gigabyte before the sheet's size is known."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -41,23 +45,37 @@ class IdList:
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
 
+    def spelt(self) -> Self:
+        return replace(self, ids=numbered(*self.counted)[self.ids.astype(int)], counted=None) if self.counted else self
+
     def sorted(self) -> Self:
         """In the order of the ids, so that the order of a file's rows changes no sheet."""
-        return self.part(np.argsort(self.ids, kind="stable"))
+        return self.spelt() if self.counted else self.part(np.argsort(self.ids, kind="stable"))
 
     def described_by(self, other: "IdList") -> Self:
         """With whatever `other` says about the same ids, such as where their recordings are."""
-        known = other.extras.set_axis(other.ids).reindex(self.ids).set_axis(self.extras.index)
+        if other.extras.columns.empty:
+            return self
+        known = other.extras.set_axis(other.ids).reindex(self.spelt().ids).set_axis(self.extras.index)
         return replace(
             self, extras=self.extras.join(known.drop(columns=self.extras.columns, errors="ignore"))
         )
 
     def without(self, gold: "IdList") -> Self:
         """These tasks, less any that serve as gold."""
-        both = pd.Index(self.ids, dtype=object).isin(gold.ids)
+        if self.counted:
+            prefix, size = self.counted
+            name = re.compile(f"{prefix}([0-9]{{{len(str(size))}}})")
+            own = filter(None, map(name.fullmatch, () if gold.counted else gold.ids))
+            shared = {int(found[1]) - 1: found[0] for found in own}
+            both = np.isin(self.ids, list(shared))
+            repeated = [shared[position] for position in self.ids[both]]
+        else:
+            both = pd.Index(self.ids, dtype=object).isin(gold.spelt().ids)
+            repeated = list(self.ids[both])
         if both.all():
             raise InputError("Every task is also in the gold list, so none is left to assign.", "gold")
-        note = f"In both lists, and used as gold only: {listing(self.ids[both])}."
+        note = f"In both lists, and used as gold only: {listing(repeated)}."
         return self.part(~both).noting(note) if both.any() else self
 
 
@@ -65,8 +83,9 @@ def id_list(source: Any, kind: Kind, most: int, least: int = 1) -> IdList:
     """From a count, a list of ids, a table, or a file with a table or with an id on each line."""
     field = _FIELDS[kind]
     if isinstance(source, Real):
-        ids = numbered(_PREFIXES[kind], whole(source, field, least, most))
-        return IdList(ids, pd.DataFrame(index=range(len(ids))))
+        size = whole(source, field, least, most)
+        positions: Any = np.arange(size, dtype=np.int32)
+        return IdList(positions, pd.DataFrame(index=range(size)), counted=(_PREFIXES[kind], size))
     listed = isinstance(source, Collection) and not isinstance(source, str | PathLike)
     if listed and np.ndim(source) < 2:
         source = pd.DataFrame({"task" if kind == "gold" else kind: list(source)}, dtype=object)
