@@ -5,11 +5,11 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import MISSING, dataclass, fields, replace
+from dataclasses import MISSING, dataclass, replace
 from types import UnionType
 from typing import Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
 
-from ..checks import one_of, real, settle, whole
+from ..checks import one_of, real, whole
 
 Taker = TypeVar("Taker", bound=Callable[..., Any])
 
@@ -73,10 +73,10 @@ class Options:
     @classmethod
     def check_fields(cls, frozen: Any) -> None:
         """Check those fields of a frozen dataclass that are options of this question."""
-        for field in fields(frozen):
-            value = getattr(frozen, field.name)
-            if field.name in cls.declared and (value is not None or field.default is not None):
-                settle(frozen, **{field.name: cls.declared[field.name].check(value, field.name)})
+        # A plan's search makes thousands of designs, so a value left at its default is not checked again.
+        for name, field in frozen.__dataclass_fields__.items():
+            if name in cls.declared and (value := getattr(frozen, name)) is not field.default:
+                object.__setattr__(frozen, name, cls.declared[name].check(value, name))
 
     @classmethod
     def among(cls, values: Mapping[str, Any]) -> dict[str, Any]:
