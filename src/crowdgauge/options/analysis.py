@@ -23,6 +23,14 @@ class ModelOptions(Options):
         "count for less. Needs reml or ml.", False)
 
 
+class StructureOptions(Options):
+    groups: tuple[str, ...] | None = option("Columns that cluster the ratings, such as speaker,word or "
+        'speaker:session, besides those found in the data; "" for none at all.', label="Generalise over")
+    not_groups: tuple[str, ...] = option("Columns that were found to cluster the ratings, but should be ignored.", ())
+    whole: tuple[str, ...] = option("What is the whole population and not a sample: worker, task or a group. The "
+        "result then holds for those alone.", (), "Not a sample")
+
+
 class AnalysisOptions(Options):
     reference: str | None = option("A column with another measure of each task, to correlate the scores with; in "
         "Python also numbers by task id. By default, numeric gold.", label="Check the scores against")
@@ -39,10 +47,8 @@ class AnalysisOptions(Options):
         "Find how small a panel of workers would have done (slower)")
 
 
-class ComparisonOptions(Options):
+class ComparisonOptions(StructureOptions):
     by: str = option("The column that holds the condition, treatment or system.", MISSING, "Column with the condition")
-    groups: tuple[str, ...] | None = option("Columns that cluster the ratings, such as speaker,word. By default, one "
-        'named speaker, talker, patient or child; "" for none.', label="Generalise over")
     baseline: str | None = option("Compare each condition with this one only.", label="Baseline (optional)")
     margin: float | None = option("The largest difference in rating that would not matter. Adds an equivalence test.",
         label="Too small to matter (optional)", above=0)

@@ -61,7 +61,7 @@ def compare(
     covariates = fixed_terms(ratings, fixed)
     taken = [by, *(column for named in covariates for column in named.columns)]
     structure = Structure.of(ratings, None if groups is None else as_names(groups, "groups"), taken)
-    clusters = list(structure.groups)
+    ratings, clusters = structure.ratings, list(structure.groups)
     if by in taken[1:] or by.casefold() in map(str.casefold, clusters):
         raise InputError(
             f"Column {by!r} is the condition, so it cannot also be a group or a covariate.", "by"

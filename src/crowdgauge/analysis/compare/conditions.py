@@ -83,8 +83,5 @@ def cautions(structure: Structure, random: list[NamedTerm]) -> Iterator[str]:
                 f"There are only {named.term.size} levels of {named.name}, so little is known of how the result "
                 "would vary over others."
             )
-    if unused := structure.unused_groups():
-        yield (
-            f"Tasks that share a {' or '.join(unused)} count as independent here. To generalise to others, "
-            "name that column as a group."
-        )
+    if described := structure.describe():
+        yield described

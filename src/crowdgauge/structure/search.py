@@ -1,0 +1,188 @@
+"""Which columns cluster the ratings. Names play no part.
+
+The design decides wherever it can. The ratings are consulted only where it cannot, and then mostly to add a group,
+because dropping one for want of evidence would make intervals too narrow.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..numerics import partitions
+from ..numerics.arrays import Floats, Ints
+from ..numerics.partitions import joined, means, n_levels, nested, per_level, residuals
+from ..ratings import Ratings
+from .columns import MOST_DISTINCT, Column, candidates
+
+FEW_LEVELS = 5
+"""With fewer levels than this, a group's variance is little more than a guess."""
+MANY_GROUPS = 4
+"""Past this many, a file is mostly notes on its tasks and workers, and a group has to show in the ratings."""
+EVIDENCE = 0.01
+"""The p-value below which the ratings show something that the design leaves open."""
+
+
+class Search:
+    def __init__(self, ratings: Ratings, factors: Sequence[str], others: Sequence[str]) -> None:
+        """`factors` have an effect per level, as a condition has. `others` are only kept from being groups."""
+        self.ratings = ratings
+        self.factors = {name: partitions.renumbered(ratings.factor(name)[0] + 1) for name in factors}
+        self.cells = joined(np.zeros(ratings.n_ratings, dtype=np.int64), *self.factors.values())
+        columns = [c for c in candidates(ratings, {*factors, *others}) if not self._restates_factors(c)]
+        self.columns = sorted(columns, key=self._rank)
+        self.groups: list[Column] = []
+        self.too_few: list[Column] = []
+        """Columns that might be samples, but have too few levels to tell."""
+        for column in self.columns:
+            if self._clusters(column):
+                self.groups.append(column)
+        if len(self.groups) > MANY_GROUPS:
+            self.groups = [group for group in self.groups if self._in_a_factor(group) or self._shows(group)]
+
+    def found(self) -> list[tuple[str, ...]]:
+        """Each group as its column, or as a parent and the column whose codes start again inside it."""
+        found: dict[tuple[str, ...], None] = {(group.name,): None for group in self.groups}
+        for parent, column, alone in self._reused_codes():
+            found[parent, column.name] = None
+            if not alone:
+                found.pop((column.name,), None)
+        return list(found)
+
+    def _rank(self, column: Column) -> tuple[float, ...]:
+        """Finest first, so that a speaker is met before its age; and of two aliases, the one that is a code."""
+        spread = 0.0 if self._scores is None else np.var(means(self._scores, column.codes)[column.codes])
+        odd = 0 if column.numbers is None else np.ptp(column.numbers) + (column.numbers % 1).any() * 1e18
+        return -column.size, -round(float(spread), 9), float(odd)
+
+    def _restates_factors(self, column: Column) -> bool:
+        return nested(self.cells[column.is_filled], column.codes[column.is_filled])
+
+    def _clusters(self, column: Column) -> bool:
+        # A column that is constant within a group describes that group's levels, as a site does its speakers.
+        inner = [
+            group
+            for group in self.groups
+            if nested(group.codes[column.is_filled], column.codes[column.is_filled])
+        ]
+        units = inner[-1].codes if inner else column.units
+        if column.size > MOST_DISTINCT * column.sizes(units).sum():
+            return False
+        if column.describes == "rating" and not inner:
+            return self._clusters_ratings(column)
+        measured = column.looks_measured(units)
+        if inner:
+            # Severity has one level among the controls, where sites have several in every arm.
+            return not measured and (column.size >= FEW_LEVELS or self._in_a_factor(column, least=2))
+        if self._in_a_factor(column):
+            return True
+        if measured:
+            return column.size > 3 and self._scatters(column)
+        if column.size >= FEW_LEVELS - (column.describes == "task") or self._changes_the_effect(column):
+            return True
+        self.too_few.append(column)
+        return False
+
+    def _clusters_ratings(self, column: Column) -> bool:
+        """A column that varies within tasks and workers is mostly a second answer, a time or a trial number."""
+        filled = column.is_filled
+        if any(
+            nested(column.codes[filled], owner[filled]) for owner in (self.ratings.worker, self.ratings.task)
+        ):
+            return column.size >= FEW_LEVELS and filled.all() and column.size <= len(filled) / 2
+        if column.looks_measured(column.units):
+            return False
+        if self._in_a_factor(column, least=2):
+            return True
+        sizes = column.sizes(column.units)
+        planned = column.size >= 20 or (column.size > 3 and sizes.std() < 0.15 * sizes.mean())
+        return planned and (column.numbers is None or self._scatters(column))
+
+    def _in_a_factor(self, column: Column, least: int = 1) -> bool:
+        """Whether each level has one condition, and each condition `least` levels. Such a column can fake an effect."""
+        codes = column.codes[column.is_filled]
+        for factor in self.factors.values():
+            if nested(codes, factor[column.is_filled]):
+                counts = np.bincount(per_level(factor[column.is_filled], codes), minlength=n_levels(factor))
+                if np.count_nonzero(counts) > 1 and counts[counts > 0].min() >= least:
+                    return True
+        return False
+
+    @cached_property
+    def _scores(self) -> Floats | None:
+        """The ratings in standard units, if they are numbers that vary."""
+        ratings = self.ratings.as_scores()
+        if not ratings.scale.has_scores or not np.ptp(ratings.values):
+            return None
+        return (ratings.values - ratings.values.mean()) / ratings.values.std()
+
+    def _observed(self, column: Column, *others: Ints) -> tuple[Floats, list[Ints]]:
+        """A score for each thing that `column` describes in each condition, with its level of `others`."""
+        assert self._scores is not None
+        units = joined(column.units, self.cells)
+        scores = self._scores
+        if column.describes == "rating":
+            scores = residuals(scores, self.ratings.task, self.ratings.worker)
+        return means(scores, units), [per_level(codes, units) for codes in others]
+
+    def _scatters(self, column: Column) -> bool:
+        """Whether equal numbers share something that neighbouring numbers do not."""
+        if self._scores is None or column.numbers is None:
+            return False
+        scores = residuals(self._scores, self.cells)
+        if column.describes == "rating":
+            scores = residuals(scores, self.ratings.task, self.ratings.worker)
+        named = column.by_unit < column.size
+        scores = means(scores, column.units)[named]
+        return partitions.scatter_test(scores, column.by_unit[named], column.numbers) < EVIDENCE / 10
+
+    def _changes_the_effect(self, column: Column) -> bool:
+        if self._scores is None or not self.factors:
+            return False
+        scores, (codes, cells) = self._observed(column, column.codes, self.cells)
+        return partitions.interaction_test(scores, codes, cells) < EVIDENCE
+
+    def _shows(self, column: Column) -> bool:
+        if self._scores is None:
+            return column in self.groups[:MANY_GROUPS]
+        scores, (codes, cells) = self._observed(column, column.codes, self.cells)
+        return partitions.effect_test(scores, codes, cells) < 5 * EVIDENCE or self._changes_the_effect(column)
+
+    def _reused_codes(self) -> Iterator[tuple[str, Column, bool]]:
+        """Each parent, a column whose codes mean something else in each of its levels, and whether it also stays."""
+        if self._scores is None:
+            return
+        groups = [group for group in self.groups if group.describes == "task"]
+        for column in (*groups, *(column for column in self.too_few if column.describes == "task")):
+            for name, factor in self.factors.items():
+                if self._starts_again(column, factor):
+                    scores, (codes, parents) = self._observed(column, column.codes, factor)
+                    if partitions.shared_effect_test(scores, codes, parents) > 5 * EVIDENCE:
+                        yield name, column, False
+            for parent in groups:
+                full = n_levels(joined(parent.codes, column.codes)) / (parent.size * column.size)
+                if parent.size <= column.size or full < 0.75:
+                    continue
+                scores, (codes, parents, cells) = self._observed(
+                    column, column.codes, parent.codes, self.cells
+                )
+                # The parents' own responses to the condition are no sign of a further cluster.
+                scores = residuals(scores, cells)
+                within = parents if self._in_a_factor(column) else joined(parents, cells)
+                if partitions.interaction_test(scores, codes, within) < EVIDENCE / 10:
+                    shared = partitions.shared_effect_test(scores, codes, parents)
+                    if shared > EVIDENCE:
+                        yield parent.name, column, column.size >= FEW_LEVELS or shared < 0.25
+
+    def _starts_again(self, column: Column, factor: Ints) -> bool:
+        """Whether the design hints that a code is somebody else in each condition."""
+        if not nested(self.ratings.task, factor) or nested(column.codes, factor):
+            return False
+        cells = joined(factor, column.codes)
+        counts = np.bincount(per_level(factor, cells))
+        if counts.max() == column.size and counts.min() <= MOST_DISTINCT * column.size:
+            return True
+        # Speaker 1 is 34 years old in one arm and 61 in the other.
+        return any(
+            nested(cells, other.codes) and not nested(column.codes, other.codes) for other in self.columns
+        )
