@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..ratings import Ratings
 from ..results import Result, plain
+from ..structure import Structure
 from . import narrative
 from .agreement.reliability_table import Reliability
 from .agreement.validity import Validity, task_means
@@ -36,6 +37,8 @@ class Analysis(Result):
     seed: int = 0
     gaps: tuple[str, ...] = ()
     """Why parts are missing."""
+    structure: Structure | None = None
+    """The columns that cluster the ratings, which the scores and intervals allow for."""
 
     @property
     def excludes_workers(self) -> bool:
@@ -141,5 +144,6 @@ class Analysis(Result):
             "headline": self.headline,
             **data,
             "notes": [*data["notes"], *self.findings],
+            "structure": self.structure and self.structure.to_dict(),
             **{name: plain(getattr(self, name)) for name in parts},
         }

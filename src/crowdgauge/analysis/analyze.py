@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import InputError, LimitError, NotEstimableError
-from ..options.analysis import AlphaMetric, AnalysisOptions, ModelOptions, ScreeningRule
+from ..options.analysis import AlphaMetric, AnalysisOptions, ModelOptions, ScreeningRule, StructureOptions
 from ..options.common import CommonOptions
 from ..options.option import takes
 from ..ratings import Ratings
+from ..structure import Structure
 from .agreement.coefficients import choose_metric
 from .agreement.reliability import check_inputs, is_plain, measure
 from .agreement.reliability_table import Reliability
@@ -22,13 +23,14 @@ from .labels import screen as screening
 from .labels.consensus import METHOD_NAMES, Consensus
 from .model import fit as fitting
 from .model.fitted import Fit
+from .model.structured import fit_structured, structure_of
 from .model.terms import Names
 
 if TYPE_CHECKING:
     from .bootstrap.panel_sizes import RaterBootstrap
 
 
-@takes(ModelOptions, AnalysisOptions, CommonOptions)
+@takes(StructureOptions, ModelOptions, AnalysisOptions, CommonOptions)
 def analyze(
     ratings: Ratings,
     *,
@@ -36,6 +38,8 @@ def analyze(
     method: str | None = None,
     fixed: Names = None,
     groups: Names = None,
+    not_groups: Names = None,
+    whole: Names = None,
     worker_noise: bool = False,
     aggregate: str = AnalysisOptions.aggregate,
     screen: ScreeningRule = AnalysisOptions.screen,
@@ -48,7 +52,8 @@ def analyze(
     """Score or label the tasks, measure reliability and validity, and judge the workers.
 
     Ordered ratings get model scores, unordered labels a consensus, and two-valued ones both. A part that the
-    ratings cannot support is None, and `findings` says why.
+    ratings cannot support is None, and `findings` says why. Columns that cluster the tasks or workers, such as
+    the speaker, are found in the data and allowed for; `structure` says which.
 
     Returns
     -------
@@ -65,10 +70,11 @@ def analyze(
     if method and method != "auto" and method in METHOD_NAMES:
         aggregate = method
         method = None
-    model = {"method": method, "fixed": fixed, "groups": groups, "worker_noise": worker_noise}
+    model = {"method": method, "fixed": fixed, "worker_noise": worker_noise}
     scored = ratings.as_scores()
     metric, measured = choose_metric(scored, metric), _reference(scored, reference)
     _check(scored, model, bootstrap)
+    structure = structure_of(scored, groups, not_groups, whole, fixed)
 
     steps = _Steps()
     consensus = _consensus(ratings, aggregate)
@@ -80,9 +86,10 @@ def analyze(
         ratings = screened.kept
         consensus = screened.consensus or (consensus and aggregating.among(ratings, consensus))
         scored = ratings.as_scores()
+        structure = structure_of(scored, groups, not_groups, whole, fixed)
 
-    fit = steps.fit(scored, model)
-    reliability = steps.reliability(scored, fit, metric)
+    fit = steps.fit(structure, model)
+    reliability = steps.reliability(structure, fit, metric, model)
     validity = panels = None
     if measured:
         with steps.attempt("Validity was not measured."):
@@ -94,7 +101,9 @@ def analyze(
     if bootstrap:
         with steps.attempt("The rater bootstrap was not run."):
             panels = _bootstrap(scored, measured, seed, progress)
-    return Analysis(ratings, fit, consensus, reliability, validity, screened, panels, seed, tuple(steps.gaps))
+    return Analysis(
+        ratings, fit, consensus, reliability, validity, screened, panels, seed, tuple(steps.gaps), structure
+    )
 
 
 class _Steps:
@@ -110,17 +119,21 @@ class _Steps:
         except (NotEstimableError, LimitError) as error:
             self.gaps.append(f"{loss} {error}")
 
-    def fit(self, ratings: Ratings, model: dict[str, Any]) -> Fit | None:
-        if ratings.scale.has_scores:
+    def fit(self, structure: Structure, model: dict[str, Any]) -> Fit | None:
+        if structure.ratings.scale.has_scores:
             with self.attempt("There are no model scores."):
-                return fitting.fit(ratings, **model)
+                return fit_structured(structure, **model)
         return None
 
-    def reliability(self, ratings: Ratings, fit: Fit | None, metric: AlphaMetric) -> Reliability:
+    def reliability(
+        self, structure: Structure, fit: Fit | None, metric: AlphaMetric, model: dict[str, Any]
+    ) -> Reliability:
         """A mean rating is as reliable whatever the user's model, so this takes the plain one."""
+        ratings = structure.ratings
         if fit and not is_plain(fit):
-            fit = None if ratings.scale.has_votes else self.fit(ratings, {})
-        return measure(ratings, fit, metric)
+            own_model = any(value for name, value in model.items() if name != "method")
+            fit = None if ratings.scale.has_votes and own_model else self.fit(Structure(ratings), {})
+        return measure(ratings, fit, metric, structure=structure)
 
 
 def _consensus(ratings: Ratings, method: Any) -> Consensus | None:

@@ -11,6 +11,7 @@ from ..ratings import Ratings
 from ..results import Interval, Z, count, listing, number
 from .agreement.wording import coefficient, percent
 from .model.fitted import METHOD_NAMES, Fit
+from .model.structured import overall_mean
 
 if TYPE_CHECKING:
     from .analysis import Analysis
@@ -31,6 +32,7 @@ def sections(analysis: "Analysis") -> dict[str, list[str]]:
     validity, bootstrap = analysis.validity, analysis.bootstrap
     found = {
         "Data": _data(analysis.ratings),
+        "Structure": [text] if analysis.structure and (text := analysis.structure.describe()) else [],
         "Tasks": [*_scores(analysis), *_labels(analysis)],
         "Reliability": list(_reliability(analysis)),
         "Validity": [validity.verdict()] if validity else [],
@@ -106,7 +108,7 @@ def _scores(analysis: "Analysis") -> Iterator[str]:
     if max(values.min() - scores.min(), scores.max() - values.max()) > 1e-3 * np.ptp(values):
         yield "Making up for harsh or lenient workers has taken some scores past the end of the ratings."
     if fit.linear and not fit.fixed:
-        yield f"The average is {Interval(*fit.coefficients.iloc[0][['estimate', 'low', 'high']])}."
+        yield f"The average is {overall_mean(fit)}."
 
 
 def _spread(name: str, scores: pd.Series, show: Callable[[float], str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import crowdgauge as cg
 
 from ..errors import InputError
-from ..options.analysis import AnalysisOptions, ModelOptions
+from ..options.analysis import AnalysisOptions, ModelOptions, StructureOptions
 from ..options.common import SeedOptions
 from .flags import FiguresFlag, FilesFlag, Flags, JsonFlag, StudyFlag, command
 from .output import progress_bar, saved_in, show, tell
@@ -20,6 +20,7 @@ _ALWAYS_WRITTEN = ("report.html", "tasks.csv", "workers.csv", "reliability.csv",
     Flags(AnalysisOptions, "reference"),
     Flags(SeedOptions),
     READING,
+    Flags(StructureOptions, title="The study's structure"),
     Flags(ModelOptions, title="The model"),
     Flags(AnalysisOptions, "aggregate", "metric", title="Labels and agreement"),
     Flags(AnalysisOptions, title="Workers"),
@@ -50,6 +51,7 @@ def analyze(
     with progress_bar("Analysing") as progress:
         ratings, reference = _ratings(files, example, found.reading)
         options = ModelOptions.among(given) | AnalysisOptions.among(given) | SeedOptions.among(given)
+        options |= StructureOptions.among(given)
         options["reference"] = given.get("reference") or reference
         analysis = cg.analyze(ratings, progress=progress, **options)
         written = {**analysis.files(), **cg.make_report(analysis).files(figures=figures)} if out else {}

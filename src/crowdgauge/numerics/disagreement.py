@@ -31,6 +31,11 @@ class Grouping:
     unit: Ints
     rater: Ints
     cell: Ints | None = None
+    unit_clusters: tuple[Ints, ...] = ()
+    """Each rating's level of every sampled grouping of the units, such as their speakers."""
+    rater_clusters: tuple[Ints, ...] = ()
+    all_raters: bool = False
+    """The raters are the whole panel, and no sample."""
 
     @cached_property
     def vote(self) -> Floats:
@@ -67,7 +72,7 @@ class Grouping:
         return np.arange(len(self.unit)) if self.cell is None else self.cell
 
     def reversed(self) -> "Grouping":
-        return Grouping(self.rater, self.unit, self.cell)
+        return Grouping(self.rater, self.unit, self.cell, self.rater_clusters, self.unit_clusters)
 
     def by_cell(self, amount: Floats) -> Floats:
         return amount if self.cell is None else sum_by(self.cell, amount)
@@ -124,6 +129,23 @@ class Coefficient:
         hidden = min(4 * (concentration - _square(layout.by_cell(layout.equal_votes))), 0.5)
         added = (covariance + hidden * self.unit_variance) / (1 - hidden)
         return max(added, 0.0), max(1 / concentration, FEWEST_SAMPLED_RATERS) - 1
+
+    def cluster_variances(self, raters_too: bool) -> list[tuple[float, float]]:
+        """What each grouping adds through the covariances within its levels, and its degrees of freedom."""
+        layout, parts = self.layout, []
+        sides = [(layout.unit_clusters, layout.unit, self.observed.by_unit, self.chance.by_unit)]
+        sides += [
+            (layout.rater_clusters, layout.rater, self.observed.by_rater, self.chance.by_rater)
+        ] * raters_too
+        for clusters, members, seen, expected in sides:
+            for codes in clusters:
+                influence = self._influence(seen, expected)
+                size = max(1 / _square(sum_by(codes, layout.equal_votes)), 2)
+                added = _square(sum_by(codes, influence)) * size / (size - 1) - _square(
+                    sum_by(members, influence)
+                )
+                parts.append((max(added, 0.0), size - 1))
+        return parts
 
     def _influence(self, observed: Floats | float, chance: Floats | float) -> Floats:
         return np.asarray((1 - self.estimate) * chance - observed) / self.chance.value

@@ -41,7 +41,8 @@ _LEAD_NAMES = {
 def analysis_report(analysis: Analysis) -> Page:
     """The answer, and then each part of the analysis that applies."""
     words, fit, reliability = analysis.sections(), analysis.fit, analysis.reliability
-    blocks = {
+    blocks: dict[str, list[Block]] = {
+        "The study's structure": [*words.get("Structure", [])],
         "Reliability": [*words.get("Reliability", []), *_coefficients(reliability, main=True)],
         "Task labels" if _is_for_labels(analysis) else "Task scores": [
             *words.get("Tasks", []),

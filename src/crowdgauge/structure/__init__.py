@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,8 @@ class Structure:
     """The groups that the user did not name."""
     too_few: tuple[str, ...] = ()
     """Columns that might be samples, but have too few levels to tell."""
+    slopes: tuple[str, ...] = ()
+    """Those of `taken` that get one slope, and not an effect for each level."""
 
     @classmethod
     def of(
@@ -44,10 +46,7 @@ class Structure:
         not_groups: Sequence[str] = (),
         slopes: Sequence[str] = (),
     ) -> Self:
-        """The groups in the data, less `not_groups`, and those that `groups` names. An empty `groups` means none.
-
-        `slopes` are those of `taken` that get one slope, and not an effect for each level.
-        """
+        """The groups in the data, less `not_groups`, and those that `groups` names. An empty `groups` means none."""
         named = [_columns(ratings, name, "groups") for name in groups or ()]
         entire = [_columns(ratings, name, "whole") for name in whole]
         refused = [_columns(ratings, name, "not_groups") for name in not_groups]
@@ -69,6 +68,7 @@ class Structure:
             ratings,
             groups=tuple(map(":".join, chosen)),
             taken=tuple(taken),
+            slopes=tuple(slopes),
             whole=tuple(dict.fromkeys(map(":".join, entire))),
             found=tuple(":".join(columns) for columns in chosen if columns not in given),
             too_few=tuple(name for name in too_few if not any(name in columns for columns in chosen)),
@@ -78,6 +78,16 @@ class Structure:
     def sampled(self) -> tuple[str, ...]:
         """The groups that a result generalises over."""
         return tuple(name for name in self.groups if name not in self.whole)
+
+    def groups_of(self, role: str) -> list[str]:
+        """The sampled groups that hold whole tasks, or whole workers."""
+        own = self.ratings.factor(role)[0]
+        splits = {name: self.codes(name) for name in self.sampled}
+        return [
+            name
+            for name, codes in splits.items()
+            if 1 < n_levels(codes) < n_levels(own) and nested(own, codes)
+        ]
 
     def codes(self, name: str) -> Ints:
         """Each rating's level of task, worker, a column or a group, from 0."""
@@ -103,13 +113,16 @@ class Structure:
         fixes += ["not_groups drops one", "whole marks one that is complete"] * bool(self.found)
         return f"{text} To correct this, the option {_and(fixes)}." if fixes else text
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"groups": [*self.groups], "whole": [*self.whole], "description": self.describe()}
+
     def _these(self, name: str) -> str:
         size = n_levels(self.codes(name))
         return f"these {size:,} {name}s" if name in _ROLES else f"these {size:,} levels of {name}"
 
 
 def _and(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def _columns(ratings: Ratings, name: str, field: str) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """The coefficients that need no model: agreement, the kappas, Krippendorff's alpha and Gwet's AC1."""
 
+from dataclasses import replace
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -8,6 +10,7 @@ import pandas as pd
 from ...errors import InputError
 from ...numerics import distances
 from ...numerics.arrays import Floats, Ints
+from ...numerics.clustering import Reach, widened
 from ...numerics.disagreement import (
     FEWEST_SAMPLED_RATERS,
     Coefficient,
@@ -24,6 +27,7 @@ from ...numerics.distances import Distance
 from ...options.analysis import AlphaMetric
 from ...ratings import Ratings
 from ...results import LEVEL, Interval
+from ...structure import Structure
 
 
 class Pairs:
@@ -32,9 +36,12 @@ class Pairs:
     def __init__(self, layout: Grouping, distance: Distance) -> None:
         self.layout, self.distance = layout, distance
         self.peers = peer_distance(layout, distance)
-        self.sampled = (
-            np.count_nonzero(np.bincount(layout.rater, layout.equal_votes)) >= FEWEST_SAMPLED_RATERS
-        )
+        panel = np.count_nonzero(np.bincount(layout.rater, layout.equal_votes))
+        self.sampled = panel >= FEWEST_SAMPLED_RATERS and not layout.all_raters
+
+    @cached_property
+    def _reaches(self) -> tuple[Reach, Reach]:
+        return reaches(self.layout, self.distance)
 
     def pooled(self) -> Coefficient:
         """Krippendorff's: chance is two different votes, whoever gave them."""
@@ -93,6 +100,12 @@ class Pairs:
         if self.sampled:
             variances.append(coefficient.rater_variance())
         ends = limits(coefficient, variances, LEVEL, self.distance.step, floor, centre)
+        if clustered := coefficient.cluster_variances(self.sampled):
+            # Influences see any way in which clusters differ, but a few clusters need normal theory too.
+            others = limits(coefficient, variances + clustered, LEVEL, self.distance.step, floor, centre)
+            if floor is None:
+                ends = tuple(widened(np.array([coefficient.estimate, *ends]), *self._reaches)[1:].tolist())
+            ends = min(ends[0], others[0]), max(ends[1], others[1])
         return Interval(coefficient.estimate, *ends)
 
 
@@ -111,8 +124,19 @@ def choose_metric(ratings: Ratings, metric: AlphaMetric | None = None) -> AlphaM
     return metric
 
 
-def layout_of(ratings: Ratings) -> Grouping:
-    return Grouping(ratings.task, ratings.worker, ratings.pairs[2] if ratings.n_repeats else None)
+def layout_of(ratings: Ratings, structure: Structure | None = None) -> Grouping:
+    layout = Grouping(ratings.task, ratings.worker, ratings.pairs[2] if ratings.n_repeats else None)
+    if structure is None:
+        return layout
+    tasks, workers = (tuple(map(structure.codes, structure.groups_of(role))) for role in ("task", "worker"))
+    return replace(
+        layout, unit_clusters=tasks, rater_clusters=workers, all_raters="worker" in structure.whole
+    )
+
+
+def reaches(layout: Grouping, distance: Distance) -> tuple[Reach, Reach]:
+    """What other clusters could do to the units' variance, and to the raters'."""
+    return Reach.of(layout, distance, LEVEL), Reach.of(layout.reversed(), distance, LEVEL)
 
 
 def pair_means(ratings: Ratings, values: Floats) -> Floats:
@@ -126,9 +150,11 @@ def value_codes(ratings: Ratings) -> Ints:
     return ratings.response if ratings.labels else np.unique(ratings.response, return_inverse=True)[1]
 
 
-def coefficients(ratings: Ratings, metric: AlphaMetric) -> dict[str, Interval]:
+def coefficients(
+    ratings: Ratings, metric: AlphaMetric, structure: Structure | None = None
+) -> dict[str, Interval]:
     """Every model-free coefficient that applies to the ratings, by its name in the table."""
-    layout, rows = layout_of(ratings), {}
+    layout, rows = layout_of(ratings, structure), {}
     if len(layout.paired):
         rows["krippendorff_alpha"] = Pairs(layout, _distance(ratings, metric, layout.equal_votes)).alpha()
         if ratings.scale.has_votes:
@@ -137,7 +163,7 @@ def coefficients(ratings: Ratings, metric: AlphaMetric) -> dict[str, Interval]:
     if ratings.scale.has_votes and len(reverse.paired):
         rows["kappa_task"] = Pairs(reverse, _distance(ratings, "nominal", reverse.vote)).fleiss()
     if ratings.n_repeats:
-        rows["test_retest"] = _test_retest(ratings, metric)
+        rows["test_retest"] = _test_retest(ratings, metric, (*layout.unit_clusters, *layout.rater_clusters))
     return rows
 
 
@@ -194,7 +220,7 @@ def _distance(ratings: Ratings, metric: AlphaMetric, weight: Floats) -> Distance
     return distances.Squared(distances.midranks(codes, weight), len(ratings.labels))
 
 
-def _test_retest(ratings: Ratings, metric: AlphaMetric) -> Interval:
+def _test_retest(ratings: Ratings, metric: AlphaMetric, groups: tuple[Ints, ...]) -> Interval:
     """Alpha among a worker's own ratings of one task. Its units cluster both by task and by worker.
 
     Chance is the same worker on another task, or else a steady leniency would pass for attention to the task.
@@ -216,7 +242,7 @@ def _test_retest(ratings: Ratings, metric: AlphaMetric) -> Interval:
     if np.isnan(coefficient.estimate) or len(layout.paired) < 2:
         return Interval(coefficient.estimate, np.nan, np.nan)
     variances = [(coefficient.unit_variance, len(layout.paired) - 1.0)]
-    for cluster in (ratings.task[first], worker[first]):
+    for cluster in (codes[first] for codes in (ratings.task, worker, *groups)):
         clusters = len(np.unique(cluster[layout.raters > 1]))
         totals = np.bincount(cluster, coefficient.unit_influence)
         variance = float(totals @ totals) * clusters / max(clusters - 1, 1)

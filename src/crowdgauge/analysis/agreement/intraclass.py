@@ -13,14 +13,16 @@ import numpy as np
 from ...errors import LimitError, NotEstimableError
 from ...numerics import anova
 from ...numerics.arrays import Floats
+from ...numerics.clustering import Reach, widened
 from ...numerics.disagreement import FEWEST_SAMPLED_RATERS, Grouping
 from ...numerics.distances import Squared
 from ...ratings import Ratings
 from ...results import LEVEL, Interval
+from ...structure import Structure
 from ..model import findings
 from ..model import fit as fitting
 from ..model.fitted import Fit
-from .coefficients import Pairs, layout_of, pair_means
+from .coefficients import Pairs, layout_of, pair_means, reaches
 
 _DRAWS = 8000
 # Fewer repeats than this share of the ratings, or ones that differ by this share of the noise, move no ratio
@@ -29,21 +31,30 @@ _FEW_REPEATS = 0.02
 _INDEPENDENT = 0.95
 
 
-def intraclass(ratings: Ratings, fit: Fit | None) -> dict[str, Interval]:
+def intraclass(ratings: Ratings, fit: Fit | None, structure: Structure | None = None) -> dict[str, Interval]:
     """The rows that can be estimated. `fit` is the model with tasks and workers alone."""
-    layout = layout_of(ratings)
+    layout = layout_of(ratings, structure)
     if len(layout.paired) < 2 or np.ptp(ratings.values[layout.equal_votes > 0]) == 0:
         return {}
     continuous = not ratings.scale.has_votes
     complete = ratings.n_ratings == len(ratings.pairs[0]) == ratings.n_tasks * ratings.n_workers
     linear: dict[str, Floats] = {}
     if (continuous and fit) or (ratings.scale.has_grades and not complete):
-        linear = _from_linear_model(ratings, fit)
+        linear = _from_linear_model(ratings, fit, layout)
     latent = _from_logit_model(fit, layout) if fit and not fit.linear else {}
     single = linear if continuous and linear else _from_moments(ratings, layout)
     workers, tasks = harmonic_mean(layout.raters), harmonic_mean(layout.reversed().raters)
     forms = _shrout_fleiss(ratings, complete, single | linear)
-    if ratings.n_workers < FEWEST_SAMPLED_RATERS and "worker" in single and 2 in forms:
+    if layout.unit_clusters or layout.rater_clusters:
+        _allow_for_clusters(
+            ratings, layout, single, forms, [latent, linear] if single is linear else [latent]
+        )
+    if (
+        ratings.n_workers < FEWEST_SAMPLED_RATERS
+        and not layout.all_raters
+        and "worker" in single
+        and 2 in forms
+    ):
         # With so few workers, the interval is at least as wide as the textbook's.
         estimate, low, high = single["worker"]
         single["worker"] = np.clip([estimate, np.fmin(low, forms[2][1]), np.fmax(high, forms[2][2])], 0, 1)
@@ -64,9 +75,27 @@ def harmonic_mean(counts: Any) -> float:
     return float(np.round(1 / np.mean(1 / counts), 9))
 
 
-def _from_linear_model(ratings: Ratings, fit: Fit | None) -> dict[str, Floats]:
+def _allow_for_clusters(
+    ratings: Ratings,
+    layout: Grouping,
+    single: dict[str, Floats],
+    forms: dict[int, Floats],
+    modelled: list[dict[str, Floats]],
+) -> None:
+    """Widen, in place, the rows that took every task and worker as independent. No estimate moves."""
+    of_tasks, of_workers = reaches(layout, Squared(ratings.values))
+    shares = {name: float(row[0]) for name, row in single.items()}
+    for rows in modelled:
+        for name, sides in (("worker", (of_tasks, of_workers)), ("task", (of_workers, of_tasks))):
+            if name in rows:
+                rows[name] = widened(rows[name], *sides, shares.get(name))
+    for form, row in forms.items():
+        forms[form] = widened(row, of_tasks, Reach() if form == 3 else of_workers, shares.get("worker"))
+
+
+def _from_linear_model(ratings: Ratings, fit: Fit | None, layout: Grouping) -> dict[str, Floats]:
     with suppress(NotEstimableError, LimitError):
-        return _from_variances(fit if fit and fit.linear else fitting.fit(ratings, "reml"))
+        return _from_variances(fit if fit and fit.linear else fitting.fit(ratings, "reml"), layout)
     return {}
 
 
@@ -77,11 +106,11 @@ def _from_logit_model(fit: Fit, layout: Grouping) -> dict[str, Floats]:
             fit = fitting.fit(
                 fit.ratings.select(fit.ratings.workers_per_task[fit.ratings.task] > 1), fit.method
             )
-        return _from_variances(fit)
+        return _from_variances(fit, layout)
     return {}
 
 
-def _from_variances(fit: Fit) -> dict[str, Floats]:
+def _from_variances(fit: Fit, layout: Grouping) -> dict[str, Floats]:
     """Equations 2 and 3 of the paper, and ICC(3,1), each as estimate, low and high."""
     if _repeats_are_alike(fit):
         # What a worker's repeats of a task share is their own impression, which must not count as the task's.
@@ -94,7 +123,10 @@ def _from_variances(fit: Fit) -> dict[str, Floats]:
         with np.errstate(invalid="ignore"):
             return {"worker": task / total, "task": worker / total, "consistency": task / (task + residual)}
 
-    estimates, draws = shares(fit.variances), shares(fit.variance_draws(_DRAWS, 0))
+    plausible = fit.variance_draws(_DRAWS, 0)
+    if layout.all_raters:
+        plausible["worker"] = _of_this_panel(fit)
+    estimates, draws = shares(fit.variances), shares(plausible)
     if fit.position("worker") is None:
         # Workers who each rate once are part of the noise, and cannot be told from it.
         estimates = {"worker": estimates["worker"]}
@@ -103,6 +135,14 @@ def _from_variances(fit: Fit) -> dict[str, Floats]:
         low, high = np.quantile(draws[name], [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
         rows[name] = np.array([estimate, min(low, estimate), max(high, estimate)])
     return rows
+
+
+def _of_this_panel(fit: Fit) -> Floats:
+    """Plausible variances of these workers' own leniencies, where no others could have been drawn."""
+    spread = fit.residual_sd * np.sqrt(
+        np.mean(1 / fit.ratings.worker_counts) / max(fit.ratings.n_workers - 1, 1)
+    )
+    return (fit.worker_sd + spread * np.random.default_rng(0).standard_normal(_DRAWS)) ** 2
 
 
 def _repeats_are_alike(fit: Fit) -> bool:

@@ -8,13 +8,16 @@ import pandas as pd
 
 from ...errors import InputError, NotEstimableError
 from ...numerics.disagreement import FEWEST_SAMPLED_RATERS
-from ...options.analysis import AlphaMetric, AnalysisOptions
+from ...options.analysis import AlphaMetric, AnalysisOptions, StructureOptions
 from ...options.common import CommonOptions
 from ...options.option import takes
 from ...ratings import Ratings, require_ratings
-from ...results import Interval, count
+from ...results import Interval, count, listing
+from ...structure import Structure
 from ..model import fit as fitting
 from ..model.fitted import Fit
+from ..model.structured import structure_of
+from ..model.terms import Names
 from .coefficients import choose_metric, coefficients, label_table
 from .intraclass import harmonic_mean, intraclass
 from .reliability_table import Reliability
@@ -23,11 +26,20 @@ from .wording import MEANINGS
 _DATA = ("task_ids", "task_counts", "worker_counts")
 
 
-@takes(AnalysisOptions, CommonOptions)
-def reliability(ratings: Ratings, fit: Fit | None = None, metric: AlphaMetric | None = None) -> Reliability:
+@takes(StructureOptions, AnalysisOptions, CommonOptions)
+def reliability(
+    ratings: Ratings,
+    fit: Fit | None = None,
+    metric: AlphaMetric | None = None,
+    *,
+    groups: Names = None,
+    not_groups: Names = None,
+    whole: Names = None,
+) -> Reliability:
     """Every reliability coefficient that applies to the ratings, each with a 95% interval.
 
-    Coefficients that the ratings cannot support are left out, or are NaN, and a note says why.
+    Coefficients that the ratings cannot support are left out, or are NaN, and a note says why. The intervals
+    allow for tasks or workers that come in clusters, such as clips from a few speakers.
 
     Returns
     -------
@@ -41,19 +53,22 @@ def reliability(ratings: Ratings, fit: Fit | None = None, metric: AlphaMetric | 
     """
     check_inputs(ratings, fit)
     metric = choose_metric(ratings, metric)
+    structure = structure_of(ratings, groups, not_groups, whole)
     if not ratings.scale.has_scores or (fit and is_plain(fit)):
-        return measure(ratings, fit, metric)
+        return measure(ratings, fit, metric, structure=structure)
     try:
-        return measure(ratings, fitting.fit(ratings), metric)
+        return measure(ratings, fitting.fit(ratings), metric, structure=structure)
     except NotEstimableError as error:
-        return measure(ratings, None, metric, f"The model could not be fitted. {error}")
+        return measure(ratings, None, metric, f"The model could not be fitted. {error}", structure=structure)
 
 
-def measure(ratings: Ratings, fit: Fit | None, metric: AlphaMetric, *notes: str) -> Reliability:
+def measure(
+    ratings: Ratings, fit: Fit | None, metric: AlphaMetric, *notes: str, structure: Structure | None = None
+) -> Reliability:
     """`reliability` from the plain model's `fit`, or without one."""
-    rows = coefficients(ratings, metric)
+    rows = coefficients(ratings, metric, structure)
     if ratings.scale.has_scores:
-        rows |= intraclass(ratings, fit)
+        rows |= intraclass(ratings, fit, structure)
     index = pd.Index([name for name in MEANINGS if name in rows], name="coefficient", dtype=object)
     table = pd.DataFrame([astuple(rows[name]) for name in index], index, ["estimate", "low", "high"], float)
     workers = ratings.workers_per_task
@@ -65,7 +80,7 @@ def measure(ratings: Ratings, fit: Fit | None, metric: AlphaMetric, *notes: str)
         worker_range=(int(workers.min()), int(workers.max())),
         shared_tasks=int((workers > 1).sum()),
         metric=metric,
-        notes=(*_notes(ratings, rows), *notes),
+        notes=(*_notes(ratings, rows, structure), *notes),
     )
 
 
@@ -87,7 +102,7 @@ def check_inputs(ratings: Ratings, fit: Fit | None = None) -> None:
         raise InputError("That is not the fit of these ratings. Leave it out, or pass fit(ratings).", "fit")
 
 
-def _notes(ratings: Ratings, rows: dict[str, Interval]) -> Iterator[str]:
+def _notes(ratings: Ratings, rows: dict[str, Interval], structure: Structure | None) -> Iterator[str]:
     workers = ratings.workers_per_task
     alone = int((workers == 1).sum())
     if alone == ratings.n_tasks:
@@ -110,6 +125,10 @@ def _notes(ratings: Ratings, rows: dict[str, Interval]) -> Iterator[str]:
         yield f"Agreement is measured without the {count(alone, 'task')} that only one worker rated."
     if ratings.n_repeats and np.isnan(rows["test_retest"].estimate):
         yield "Agreement with oneself is undefined, since no worker who repeats a task varies between tasks."
+    if structure and (groups := [*structure.groups_of("task"), *structure.groups_of("worker")]):
+        yield f"The intervals of reliability allow for the sampling of {listing(groups)}."
+    if structure and "worker" in structure.whole:
+        return
     if (panel := len(np.unique(ratings.worker[workers[ratings.task] > 1]))) < FEWEST_SAMPLED_RATERS:
         where = " on shared tasks" * (panel < ratings.n_workers)
         yield (

@@ -42,11 +42,13 @@ def predictor_at(solution: Solution, design: Floats) -> Floats:
     return design[..., first:] @ solution.coefficients[first:]
 
 
-def task_scores(solution: Solution, ratings: Ratings, task_term: int | None) -> dict[str, Floats]:
+def task_scores(
+    solution: Solution, ratings: Ratings, task_term: int | None, known: float = 0.0
+) -> dict[str, Floats]:
     """Each task's linear predictor and the ends of its interval.
 
     It holds everything that belongs to the task, such as its speaker's effect and its condition's. What
-    varies within tasks is set to its average.
+    varies within tasks is set to its average. `known` is the part of the variance that a whole panel does not have.
     """
     model, tasks = solution.model, Term(ratings.task, ratings.n_tasks)
     rows = np.empty(ratings.n_tasks, dtype=np.int64)
@@ -66,7 +68,7 @@ def task_scores(solution: Solution, ratings: Ratings, task_term: int | None) -> 
     for index in np.flatnonzero(own):
         score += model.random[index].take(rows).expand(solution.effects[index])
     variance = solution.uncertainty.total_variance(rows, own, design)
-    middle = score
+    variance, middle = np.maximum(variance - known, 1e-6 * variance), score
     if task_term is not None:
         variance += solution.uncertainty.estimation_variance(task_term)
         # Cornish and Fisher's term, by which skewness moves both ends of an interval.

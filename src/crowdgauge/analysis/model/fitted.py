@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ...numerics.arrays import Floats
-from ...numerics.crossed.model import LOGISTIC_VARIANCE
+from ...numerics.crossed.model import LOGISTIC_VARIANCE, Term, belongs_to
 from ...numerics.crossed.solution import Method, Solution
 from ...ratings import Ratings
 from ...results import Interval, Result, Z, listing, number
@@ -42,6 +42,8 @@ class Fit(Result):
     """Each worker's noise variance relative to the residual's, if those were estimated."""
     changes: tuple[str, ...]
     """Notes on how the model departs from the one that was asked for."""
+    whole: tuple[str, ...] = ()
+    """The terms whose levels are the whole population, so that "average" means the average of these."""
 
     _json = (
         "scale method converged formula deviance intercept thresholds task_sd worker_sd residual_sd "
@@ -122,6 +124,14 @@ class Fit(Result):
         """Where a random term is in the solution; None if the model does not have it."""
         return next((index for index, named in enumerate(self.random) if named.name == term), None)
 
+    def known_variance(self, of_tasks: bool = False) -> float:
+        """What drawing other levels of the `whole` terms would add to the error of the mean, or of a task's score."""
+        tasks = Term(self.ratings.task, self.ratings.n_tasks)
+        terms = [
+            n for n in self.random if n.name in self.whole and not (of_tasks and belongs_to(n.term, tasks))
+        ]
+        return sum(self.sd(named.name) ** 2 / named.term.size for named in terms)
+
     def sd(self, term: str) -> float:
         """A random term's SD; 0 if it was left out as not estimable."""
         index = self.position(term)
@@ -198,7 +208,9 @@ class Fit(Result):
     @cached_property
     def tasks(self) -> pd.DataFrame:
         """Each task's `score` from an average worker, on the response scale, and its random `effect`."""
-        ends = estimates.task_scores(self.solution, self.ratings, self.position("task"))
+        ends = estimates.task_scores(
+            self.solution, self.ratings, self.position("task"), self.known_variance(of_tasks=True)
+        )
         scores = {name: self.expected_in_solution(values) for name, values in ends.items()}
         effects = estimates.effects(self.solution, self.position("task"), self.ratings.task_counts)
         return pd.DataFrame({**scores, **effects}, index=self.ratings.task_index)
