@@ -29,6 +29,9 @@ class RatingBelief:
     worker_sd: float
     residual_sd: float = 0.0
     thresholds: tuple[float, ...] = ()
+    task_design_effect: float = 1.0
+    """How many tasks tell as much of the overall mean as one independent task; above 1 if they come in clusters."""
+    worker_design_effect: float = 1.0
 
     def __post_init__(self) -> None:
         settle(self, scale=scale_named(one_of(self.scale, "scale", scales(lambda scale: scale.has_scores))))
@@ -41,6 +44,8 @@ class RatingBelief:
             residual_sd=real(self.residual_sd, "residual_sd", least=0, most=most),
             thresholds=tuple(real(cut, "thresholds", least=-most, most=most) for cut in self.thresholds),
         )
+        for name in ("task_design_effect", "worker_design_effect"):
+            settle(self, **{name: real(getattr(self, name), name, least=1)})
         for name in ("residual_sd", "thresholds"):
             if getattr(self, name) and name not in parameters:
                 raise DesignError(f"{self.scale.noun.capitalize()} have no {name}. Leave it out.", name)
@@ -55,13 +60,17 @@ class RatingBelief:
         """Of tasks, workers and noise, with the ratings as numbers one point apart."""
         return self.scale.moments(self)[1:]
 
+    @property
+    def design_effects(self) -> tuple[float, float]:
+        return self.task_design_effect, self.worker_design_effect
+
     def as_scores(self) -> "RatingBelief":
         """The continuous belief with the same mean and variances."""
         if not self.scale.has_votes:
             return self
         mean, *variances = self.scale.moments(self)
         task_sd, worker_sd, residual_sd = map(math.sqrt, variances)
-        return RatingBelief(continuous.SCALE, mean, task_sd, worker_sd, residual_sd)
+        return RatingBelief(continuous.SCALE, mean, task_sd, worker_sd, residual_sd, (), *self.design_effects)
 
     def draw_effects(self, tasks: int, workers: int, generator: np.random.Generator) -> tuple[Floats, Floats]:
         """The true effects of `tasks` tasks and of `workers` workers."""

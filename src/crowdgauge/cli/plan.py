@@ -9,6 +9,7 @@ from cyclopts import Group
 import crowdgauge as cg
 
 from ..errors import InputError
+from ..options.analysis import StructureOptions
 from ..options.common import SeedOptions
 from ..options.crowd import CrowdOptions
 from ..options.design import DesignOptions
@@ -32,6 +33,7 @@ USUAL = Group("The usual question", sort_key=0)
     Flags(SeedOptions),
     Flags(CrowdOptions, title="No pilot?", about="State the crowd. What you leave out is as in the papers."),
     Flags(ReadingOptions, title="Is the pilot misread?", about="Say what cannot be told from the file."),
+    Flags(StructureOptions, title="Does the pilot cluster?", about="Correct the groups that were found."),
     Flags(GoalOptions, title="Another goal?", about="Say what to judge by, and which designs to consider."),
     Flags(PriceOptions, title="More to the price?", about="Add hourly pay, fees, and work that is lost."),
     Flags(DesignOptions, title="Is part of the design decided?", about="The plan chooses the rest."),

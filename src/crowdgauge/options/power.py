@@ -28,7 +28,8 @@ class PowerOptions(Options):
     variances: str | None = option("Variance shares, as in residual=0.4,worker=0.2,task=0.3,worker_slope=0.1. The "
         "other parts are worker_task, task_slope, speaker and speaker_slope.")
     by: str | None = option("The pilot's column of conditions, if it had several.")
-    speaker: str | None = option("The pilot's column of speakers.")
+    speaker: str | None = option("The pilot's column of speakers. By default it is found in the data; "
+        '"" for none.')
 
 
 class PowerArguments(PowerOptions):

@@ -40,7 +40,9 @@ _COMPARISON = Group(
         Field.of(_COMPARING["baseline"], explain=True),
         Field.of(_COMPARING["margin"], explain=True),
         Field.of(
-            _COMPARING["groups"], control="ticks", help="Tick what you sampled, such as speakers or words."
+            _COMPARING["groups"],
+            control="ticks",
+            help="Those found in the data are ticked. Tick what else you sampled, such as speakers or words.",
         ),
     ],
 )
@@ -79,9 +81,12 @@ def comparison(submission: Submission, progress: Reporter) -> Reply:
     options = filled([_COMPARISON], submission.fields)
     if "by" not in options:
         raise InputError("Choose the column that says which condition each rating belongs to.", "by")
-    groups = [name for name in options.get("groups", "").splitlines() if name != options["by"]]
+    ticked = [name for name in options.get("groups", "").splitlines() if name != options["by"]]
     margin = number(options.get("margin"), "margin")
     ratings = _ratings(submission, progress)
+    # The ticks were set before the condition was chosen, so only the user's changes to them are passed on.
+    offered = [name for name in uploads.offered_groups(ratings) if name != options["by"]]
+    groups = [name for name in ticked if name not in offered] or None
     progress.begin("Comparing")
     if "exclude" in filled([_ANALYSIS], submission.fields):
         # The comparison must rest on the same workers as the report beside it.

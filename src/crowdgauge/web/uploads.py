@@ -85,10 +85,15 @@ def show_preview(submission: Submission, progress: Reporter) -> Reply:
         "guesses": {name: guess for name, guess in guesses.items() if not typed.get(name)},
         "scale": ratings and ratings.scale,
         "covariates": ratings and list(ratings.covariates),
-        "groups": ratings and list(Structure.of(ratings).groups),
+        "groups": ratings and offered_groups(ratings),
         "problem": problem and for_the_form(str(problem), problem.field or "source"),
     }
     return Reply(html, data=data)
+
+
+def offered_groups(ratings: Ratings) -> list[str]:
+    """The columns that the Compare tab ticks to begin with."""
+    return [name for name in Structure.of(ratings).groups if name in ratings.covariates]
 
 
 def flags(recipe: Recipe) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self, TypeVar, cast
 
 from ...beliefs.choices import PRESETS, ChoiceBelief, CrowdEDBelief
@@ -9,6 +10,7 @@ from ...beliefs.ratings import RatingBelief, scenario
 from ...beliefs.table import TableBelief, pooled
 from ...checks import kind_of, one_of
 from ...errors import DesignError, InputError, NotEstimableError
+from ...options.analysis import StructureOptions
 from ...options.common import CommonOptions
 from ...options.crowd import CrowdOptions
 from ...options.option import takes
@@ -36,9 +38,19 @@ class Crowd(Result):
     """Binary and ordinal answers are both labels and ratings. A pilot of them gives both readings."""
 
     @classmethod
-    @takes(CommonOptions)
-    def from_pilot(cls, ratings: Ratings, seed: int = CommonOptions.seed) -> "Crowd":
+    @takes(StructureOptions, CommonOptions)
+    def from_pilot(
+        cls,
+        ratings: Ratings,
+        seed: int = CommonOptions.seed,
+        *,
+        groups: Sequence[str] | None = None,
+        not_groups: Sequence[str] = (),
+        whole: Sequence[str] = (),
+    ) -> "Crowd":
         """The crowd that gave `ratings`, with the uncertainty that a pilot of that size leaves.
+
+        A pilot of scores from a few speakers, or other clusters, leaves more.
 
         Returns
         -------
@@ -60,7 +72,7 @@ class Crowd(Result):
         answers, tasks = count(ratings.n_ratings, "answer"), count(ratings.n_tasks, "task")
         source = f"learnt from a pilot of {answers} to {tasks} by {count(ratings.n_workers, 'worker')}"
         views, refusals = [], []
-        for learn in _learners(ratings):
+        for learn in _learners(ratings, groups=groups, not_groups=not_groups, whole=whole):
             try:
                 views.append(cls(*learn(ratings, seed), source=source))
             except NotEstimableError as refusal:
@@ -278,16 +290,17 @@ def require_crowd(crowd: object) -> None:
         )
 
 
-def _learners(ratings: Ratings) -> list[Callable[[Ratings, int], Learnt]]:
+def _learners(ratings: Ratings, **structure_options: Any) -> list[Callable[[Ratings, int], Learnt]]:
     """The ways to read a pilot, the likeliest to be meant first."""
     from .pilot_labels import learn_labels, matches_gold
     from .pilot_ratings import learn_ratings
 
+    learn_scores = partial(learn_ratings, **structure_options)
     if not ratings.scale.has_scores:
         return [learn_labels]
     if not ratings.scale.has_votes:
-        return [learn_ratings]
-    return [learn_labels, learn_ratings] if matches_gold(ratings) else [learn_ratings, learn_labels]
+        return [learn_scores]
+    return [learn_labels, learn_scores] if matches_gold(ratings) else [learn_scores, learn_labels]
 
 
 def _described(belief: Belief) -> str:

@@ -21,19 +21,23 @@ class RatingForecaster:
     """
 
     def __init__(self, crowd: Crowd, seed: int) -> None:
-        variances = np.array([belief.variances for belief in crowd.beliefs(RatingBelief)])
+        variances = np.array(
+            [(*belief.variances, *belief.design_effects) for belief in crowd.beliefs(RatingBelief)]
+        )
         self._best = variances[0]
-        self._plausible = np.resize(variances[1:] if crowd.draws else variances, (_OUTCOMES, 3)).T
+        self._plausible = np.resize(variances[1:] if crowd.draws else variances, (_OUTCOMES, 5)).T
         self._normals = np.random.default_rng(seed).standard_normal((4, _OUTCOMES))
 
     def figures_of(self, design: Design) -> dict[str, Range]:
         pool, depth = min(design.workers, design.answers), _harmonic_depth(design)
-        task, worker, residual = self._plausible
+        task, worker, residual, *effects = self._plausible
         task = task * _sample_variance(design.tasks - 1, self._normals[0])
         worker = worker * _sample_variance(pool - 1, self._normals[1])
         residual = residual * _sample_variance(design.answers - 1, self._normals[2])
         formulas = mean_rating_figures(self._best, design.tasks, pool, depth)
-        outcomes = mean_rating_figures(np.array([task, worker, residual]), design.tasks, pool, depth)
+        outcomes = mean_rating_figures(
+            np.array([task, worker, residual, *effects]), design.tasks, pool, depth
+        )
         for name in ("reliability", "panel_correlation"):
             outcomes[name] = self._observed(outcomes[name], design.tasks)
         return {name: _range(formulas[name], outcomes[name]) for name in formulas}
@@ -57,15 +61,20 @@ class RatingForecaster:
 
 
 def mean_rating_figures(variances: Floats, tasks: int, pool: Any, depth: Any) -> dict[str, Floats]:
-    """Equations 2 and 3 and the margins of error, with `depth` workers of a `pool` on each task."""
-    task, worker, residual = variances
+    """Equations 2 and 3 and the margins of error, with `depth` workers of a `pool` on each task.
+
+    `variances` are the tasks', the workers' and the noise, and then the first two's design effects.
+    """
+    task, worker, residual, task_effect, worker_effect = variances
+    # However they cluster, tasks or workers count for no less than one.
+    of_mean = task / np.maximum(tasks / task_effect, 1) + worker / np.maximum(pool / worker_effect, 1)
     noise = (worker + residual) / depth
     # Leniency that all tasks meet alike, as when everyone rates everything, cannot reorder them.
     reordering = (worker * np.maximum(1 - depth / pool, 0) + residual) / depth
     return {
         "reliability": task / np.maximum(task + noise, 1e-300),
         "panel_correlation": task / np.maximum(task + reordering, 1e-300),
-        "precision": Z * np.sqrt(task / tasks + worker / pool + residual / (tasks * depth)),
+        "precision": Z * np.sqrt(of_mean + residual / (tasks * depth)),
         "task_precision": Z * np.sqrt(noise),
     }
 

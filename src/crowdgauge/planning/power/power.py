@@ -85,7 +85,7 @@ def plan_power(
     """The cheapest mix of speakers, tasks and workers that detects `effect` with the chance `power`.
 
     A count that is given stays fixed, and the rest are chosen. The study has speakers if their number is
-    given, or `speaker_cost`.
+    given, or `speaker_cost`, or if the pilot has them.
 
     Parameters
     ----------
@@ -111,6 +111,12 @@ def plan_power(
     if tasks is not None and tasks_per_speaker is not None:
         raise DesignError("Give tasks or tasks_per_speaker, and not both.", "tasks_per_speaker")
     assumed = assumptions(variances, grouped, by, speaker, speaker_effect_sd)
+    if assumed.tasks_per_speaker:
+        grouped, each = True, max(assumed.tasks_per_speaker, LAYOUTS[layout].step("task"))
+        if tasks is None:
+            tasks_per_speaker = each
+        else:
+            speakers = max(whole(tasks, "tasks", least=2) // each, 1 + LAYOUTS[layout].step("speaker"))
     fixed = _checked(Counts(speakers, tasks, workers, workers_per_task), layout, grouped)
     each = _count(tasks_per_speaker, "tasks_per_speaker", LAYOUTS[layout].step("task"), 100_000)
     load = whole(max_tasks_per_worker, "max_tasks_per_worker", least=2, most=MOST_TASKS)

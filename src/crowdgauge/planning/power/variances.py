@@ -1,6 +1,7 @@
 """The variances behind a power figure: stated, implied by a crowd, or estimated from a pilot."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from ...beliefs.ratings import RatingBelief
 from ...checks import one_of
-from ...errors import InputError
+from ...errors import InputError, NotEstimableError
+from ...numerics.partitions import means, residuals
 from ...ratings import Ratings
 from ...results import listing
 from ...structure import Structure
@@ -27,6 +29,8 @@ class Assumptions:
     variances: Variances
     draws: tuple[Variances, ...] = ()
     notes: tuple[str, ...] = ()
+    tasks_per_speaker: int | None = None
+    """The pilot's, if it has speakers and the question mentions none."""
 
     def changed(self, change: Any, *notes: str) -> "Assumptions":
         return Assumptions(change(self.variances), tuple(map(change, self.draws)), (*self.notes, *notes))
@@ -36,6 +40,16 @@ def assumptions(
     source: Any, grouped: bool, by: str | None, speaker: str | None, speaker_effect_sd: float | None
 ) -> Assumptions:
     """From `Variances` or a mapping of them, a `Crowd`, a pilot's `Ratings`, or None for the usual shares."""
+    if isinstance(source, Ratings) and speaker is None and (column := _speakers_of(source, by)):
+        with suppress(InputError, NotEstimableError):  # What was not asked for is no reason to refuse.
+            found = assumptions(source, grouped, by, column, speaker_effect_sd)
+            each = round(source.n_tasks / len(source.factor(column)[1]))
+            note = (
+                f"The pilot's tasks cluster by {column}, whose levels are taken as the speakers"
+                f"{'' if grouped else f', with about {each:,} tasks from each as in the pilot'}. "
+                'The option speaker names another column, or "" for none.'
+            )
+            return replace(found, notes=(note, *found.notes), tasks_per_speaker=None if grouped else each)
     stated = isinstance(source, Variances | Mapping)
     if (by or speaker) and not isinstance(source, Ratings):
         raise InputError(
@@ -60,6 +74,24 @@ def assumptions(
         slope = (speaker_effect_sd / 2) ** 2
         found = found.changed(lambda variances: replace(variances, speaker_slope=slope))
     return found
+
+
+def _speakers_of(pilot: Ratings, by: str | None) -> str | None:
+    """Of the columns that cluster the tasks, the one that leaves the most doubt about a difference."""
+    pilot = pilot.as_scores()
+    if not pilot.scale.has_scores:
+        return None
+    taken = [pilot.column_name(by, "by")] if by else []
+    structure = Structure.of(pilot, taken=taken)
+    scores = residuals(pilot.values, pilot.worker, *map(structure.codes, taken))
+
+    def doubt(name: str) -> tuple[bool, float]:
+        levels = means(scores, structure.codes(name))
+        return not any(structure.varies_within(one, name) for one in taken), levels.var(ddof=1) / len(levels)
+
+    return max(
+        (name for name in structure.groups_of("task") if name in pilot.covariates), key=doubt, default=None
+    )
 
 
 def _from_mapping(stated: Mapping[str, float]) -> Variances:
@@ -110,7 +142,7 @@ def _from_pilot(pilot: Ratings, by: str | None, speaker: str | None) -> Assumpti
     from ...analysis.model.fit import fit
 
     terms = {"task": "task", "worker": "worker", **({"speaker": speaker} if speaker else {})}
-    structure = Structure.of(pilot, [speaker] if speaker else [])
+    structure = Structure(pilot)
     unseen = [name for name, column in terms.items() if not (by and structure.varies_within(by, column))]
     terms |= {f"{name}_condition": f"{column}:{by}" for name, column in terms.items() if name not in unseen}
     groups = [column for name, column in terms.items() if name not in ("task", "worker")]

@@ -135,8 +135,8 @@ def _by_target(crowd: Crowd | RatingBelief, goal: Goal, varied: Side, fixed: int
     """Judged by a forecast's formulas. Where tasks are varied, they and the workers change places."""
     belief, metric, other, notes = rating_belief(crowd), goal.metric.key, _other(varied), []
     beliefs = crowd.beliefs(RatingBelief) if isinstance(crowd, Crowd) else (belief,)
-    order = [0, 1, 2] if varied == "workers" else [1, 0, 2]
-    variances = np.array([one.variances for one in beliefs]).T[order]
+    order = [0, 1, 2, 3, 4] if varied == "workers" else [1, 0, 2, 4, 3]
+    variances = np.array([(*one.variances, *one.design_effects) for one in beliefs]).T[order]
 
     def figure(variances: Floats, sizes: Any) -> Floats:
         return mean_rating_figures(variances, fixed, sizes, 1.0 * sizes)[metric]

@@ -7,6 +7,7 @@ from ...beliefs.choices import ChoiceBelief
 from ...beliefs.ratings import RatingBelief
 from ...design import Design
 from ...errors import DesignError, InputError
+from ...options.analysis import StructureOptions
 from ...options.common import SeedOptions
 from ...options.crowd import CrowdOptions
 from ...options.design import USUAL_TASKS, DesignOptions
@@ -33,9 +34,16 @@ _FOR_A_SEARCH = {"power", "speaker_cost", "task_cost", "tasks_per_speaker", "max
 
 def make_crowd(settings: Settings, pilot: Pilot = None) -> Crowd:
     """The crowd that was learnt from `pilot`, or else the one that the settings state."""
+    structure = StructureOptions.among(settings)
+    if not isinstance(pilot, Ratings):
+        _refuse(structure, "without a pilot's ratings")
     if pilot is not None:
         _refuse(CrowdOptions.among(settings), "with a pilot, which describes the crowd itself", but=["kind"])
-        return pilot if isinstance(pilot, Crowd) else Crowd.from_pilot(pilot, **SeedOptions.among(settings))
+        return (
+            pilot
+            if isinstance(pilot, Crowd)
+            else Crowd.from_pilot(pilot, **structure, **SeedOptions.among(settings))
+        )
     for name, named in (("scenario", Crowd.scenario), ("preset", Crowd.preset)):
         if name in settings:
             crowd = named(settings[name])
@@ -77,6 +85,7 @@ def _power(settings: Settings, pilot: Pilot, progress: Progress | None) -> Resul
     from ..power.power import plan_power, power
 
     _refuse(GoalOptions.among(settings), "when planning for power, whose goal is set by `power`")
+    _refuse(StructureOptions.among(settings), "when planning for power, where `speaker` names the group")
     if pilot is not None:
         _refuse(CrowdOptions.among(settings), "with a pilot", but=["kind"])
     source = make_crowd(settings) if pilot is None and CrowdOptions.among(settings) else pilot

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ...options.analysis import StructureOptions
 from ...options.common import SeedOptions
 from ...options.crowd import CrowdOptions
 from ...options.design import DesignOptions
@@ -13,7 +14,9 @@ from ...options.power import PowerOptions
 from ...options.price import PriceOptions
 
 _PARTS = (CrowdOptions, DesignOptions, GoalOptions, PriceOptions, PowerOptions, UtilityOptions, GridOptions)
-KEYS = {name: found for part in (*_PARTS, SeedOptions) for name, found in part.declared.items()}
+KEYS = {
+    name: found for part in (*_PARTS, StructureOptions, SeedOptions) for name, found in part.declared.items()
+}
 
 # Giving one of these replaces the other.
 _RIVALS = {"price": "hourly_pay", "hourly_pay": "price"}
@@ -28,6 +31,8 @@ class Settings(dict[str, Any]):
     def updated(self, values: Mapping[str, Any]) -> "Settings":
         """These settings with those among `values` laid over them."""
         changes = {name: value for name, value in values.items() if name in KEYS and value not in (None, ())}
+        if values.get("groups") == ():  # No groups at all, which is not the same as none named.
+            changes["groups"] = ()
         return Settings(
             {name: value for name, value in self.items() if _RIVALS.get(name) not in changes} | changes
         )
