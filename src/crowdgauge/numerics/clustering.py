@@ -38,7 +38,7 @@ class Reach:
             """The variance of the levels' means, and the number of equal levels that would know it as well."""
             shares = np.bincount(codes, weight)
             within = (weight / shares[codes]) @ distance.sums(codes, weight)
-            size = 1 / (shares @ shares)
+            size = 1 / float(shares @ shares)
             return (1 - within / total) * size / (size - 1), size
 
         unit_variance, units = between(layout.unit)

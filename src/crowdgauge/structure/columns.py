@@ -61,6 +61,7 @@ def column_of(ratings: Ratings, name: str) -> Column:
     """A blank takes the value that its task or worker has elsewhere, and is otherwise a level of its own."""
     codes, levels = ratings.factor(name)
     filled = codes >= 0
+    units: Ints
     describes, units = "rating", np.arange(ratings.n_ratings)
     for role in ("task", "worker"):
         owner = ratings.factor(role)[0]

@@ -89,7 +89,7 @@ class Search:
         if any(
             nested(column.codes[filled], owner[filled]) for owner in (self.ratings.worker, self.ratings.task)
         ):
-            return column.size >= FEW_LEVELS and filled.all() and column.size <= len(filled) / 2
+            return column.size >= FEW_LEVELS and bool(filled.all()) and column.size <= len(filled) / 2
         if column.looks_measured(column.units):
             return False
         if self._in_a_factor(column, least=2):

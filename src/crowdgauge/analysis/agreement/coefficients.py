@@ -36,7 +36,7 @@ class Pairs:
     def __init__(self, layout: Grouping, distance: Distance) -> None:
         self.layout, self.distance = layout, distance
         self.peers = peer_distance(layout, distance)
-        panel = np.count_nonzero(np.bincount(layout.rater, layout.equal_votes))
+        panel = int(np.count_nonzero(np.bincount(layout.rater, layout.equal_votes)))
         self.sampled = panel >= FEWEST_SAMPLED_RATERS and not layout.all_raters
 
     @cached_property

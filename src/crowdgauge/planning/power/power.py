@@ -56,6 +56,9 @@ def power(
     per_task = workers if workers_per_task is None else workers_per_task
     mix = _checked(Counts(speakers, tasks, workers, per_task), layout)
     assumed = assumptions(variances, speakers is not None, by, speaker, speaker_effect_sd)
+    if assumed.tasks_per_speaker:
+        speakers = _speakers_for(mix.tasks, assumed.tasks_per_speaker, layout)
+        mix = _checked(Counts(speakers, tasks, workers, per_task), layout)
     question = EffectQuestion(effect, assumed.variances, layout, significance, speakers is not None, mix)
     return _result(question, assumed, mix, Pricing.of(price), {})
 
@@ -112,11 +115,11 @@ def plan_power(
         raise DesignError("Give tasks or tasks_per_speaker, and not both.", "tasks_per_speaker")
     assumed = assumptions(variances, grouped, by, speaker, speaker_effect_sd)
     if assumed.tasks_per_speaker:
-        grouped, each = True, max(assumed.tasks_per_speaker, LAYOUTS[layout].step("task"))
+        grouped = True
         if tasks is None:
-            tasks_per_speaker = each
+            tasks_per_speaker = assumed.tasks_per_speaker
         else:
-            speakers = max(whole(tasks, "tasks", least=2) // each, 1 + LAYOUTS[layout].step("speaker"))
+            speakers = _speakers_for(whole(tasks, "tasks", 2), assumed.tasks_per_speaker, layout)
     fixed = _checked(Counts(speakers, tasks, workers, workers_per_task), layout, grouped)
     each = _count(tasks_per_speaker, "tasks_per_speaker", LAYOUTS[layout].step("task"), 100_000)
     load = whole(max_tasks_per_worker, "max_tasks_per_worker", least=2, most=MOST_TASKS)
@@ -142,6 +145,10 @@ def plan_power(
         else []
     )
     return replace(found, target=target, alternatives=options, notes=(*notes, *found.notes))
+
+
+def _speakers_for(tasks: int, each: int, layout: LayoutName) -> int:
+    return max(tasks // each, 1 + LAYOUTS[layout].step("speaker"))
 
 
 def _count(value: Any, field: str, least: int, most: int) -> int | None:

@@ -43,12 +43,14 @@ def assumptions(
     if isinstance(source, Ratings) and speaker is None and (column := _speakers_of(source, by)):
         with suppress(InputError, NotEstimableError):  # What was not asked for is no reason to refuse.
             found = assumptions(source, grouped, by, column, speaker_effect_sd)
-            each = round(source.n_tasks / len(source.factor(column)[1]))
+            each = max(round(source.n_tasks / len(source.factor(column)[1])), 2)
             note = (
                 f"The pilot's tasks cluster by {column}, whose levels are taken as the speakers"
                 f"{'' if grouped else f', with about {each:,} tasks from each as in the pilot'}. "
                 'The option speaker names another column, or "" for none.'
             )
+            if by and not Structure(source).varies_within(by, column):
+                note += f" Each has one {by}, so a study like the pilot has the layout speakers_within."
             return replace(found, notes=(note, *found.notes), tasks_per_speaker=None if grouped else each)
     stated = isinstance(source, Variances | Mapping)
     if (by or speaker) and not isinstance(source, Ratings):
@@ -142,11 +144,11 @@ def _from_pilot(pilot: Ratings, by: str | None, speaker: str | None) -> Assumpti
     from ...analysis.model.fit import fit
 
     terms = {"task": "task", "worker": "worker", **({"speaker": speaker} if speaker else {})}
-    structure = Structure(pilot)
+    structure = Structure.of(pilot, [speaker] if speaker else [])
     unseen = [name for name, column in terms.items() if not (by and structure.varies_within(by, column))]
     terms |= {f"{name}_condition": f"{column}:{by}" for name, column in terms.items() if name not in unseen}
     groups = [column for name, column in terms.items() if name not in ("task", "worker")]
-    fitted = fit(pilot, method="reml", fixed=[f"factor({by})"] if by else None, groups=groups)
+    fitted = fit(structure.ratings, method="reml", fixed=[f"factor({by})"] if by else None, groups=groups)
     if lacking := [column for column in terms.values() if fitted.position(column) is None]:
         raise InputError(
             " ".join([f"The pilot cannot tell the variance of {listing(lacking)}.", *fitted.notes]), "pilot"
