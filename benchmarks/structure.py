@@ -12,7 +12,13 @@ import crowdgauge as cg
 
 WORKERS, DEPTH, WORKER_SD = 24, 4, 0.5
 # Speakers, clips from each, the SDs of speakers and of clips, and whether the ratings are cut into two values.
-KINDS = [(4, 24, 1, 0.5, False), (8, 12, 1, 0.5, False), (20, 6, 1, 0.5, False), (8, 12, 0, 1, False), (8, 12, 1, 0.5, True)]
+KINDS = [
+    (4, 24, 1, 0.5, False),
+    (8, 12, 1, 0.5, False),
+    (20, 6, 1, 0.5, False),
+    (8, 12, 0, 1, False),
+    (8, 12, 1, 0.5, True),
+]
 
 
 def hits(rng, speakers, clips, speaker_sd, clip_sd, binary):
@@ -24,7 +30,12 @@ def hits(rng, speakers, clips, speaker_sd, clip_sd, binary):
     share = (speaker_sd**2 + clip_sd**2) / (speaker_sd**2 + clip_sd**2 + WORKER_SD**2 + 1)
     if binary:
         response, share = (response > 0).astype(int), 2 / np.pi * np.arcsin(share)
-    columns = {"task": [f"t{one:04}" for one in task], "worker": worker, "response": response, "x": task // clips}
+    columns = {
+        "task": [f"t{one:04}" for one in task],
+        "worker": worker,
+        "response": response,
+        "x": task // clips,
+    }
     ratings = cg.read_ratings(pd.DataFrame(columns))
     for groups in ([], None):
         analysis = cg.analyze(ratings, groups=groups)
@@ -42,5 +53,6 @@ if __name__ == "__main__":
         rng = np.random.default_rng(2)
         shares = np.mean([list(hits(rng, *kind)) for _ in range(studies)], axis=0).T
         cells = ["" if np.isnan(off) else f"{off:.0%}, {on:.0%}" for off, on in shares]
-        name = f"{kind[0]} speakers{' who do not differ' * (kind[2] == 0)}, {kind[1]} clips each{', yes or no' * kind[4]}"
+        name = f"{kind[0]} speakers{' who do not differ' * (kind[2] == 0)}, {kind[1]} clips each"
+        name += ", yes or no" * kind[4]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

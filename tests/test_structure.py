@@ -82,6 +82,7 @@ def test_a_measurement_reveals_an_unnamed_speaker():
 def test_few_levels():
     assert "speaker" in found(study(speakers=4)).groups
     assert "speaker" in found(study(speakers=3)).groups  # Two against one can fake a difference.
+    assert "only for these 2 levels of speaker" in found(study(speakers=2)).describe()
     crossed = study(speakers=3, clips=24).drop(columns="word")
     crossed["arm"] = np.where(crossed["task"] % 2, "a", "b")
     assert found(crossed).groups == ()

@@ -74,7 +74,7 @@ def test_model_options_reach_the_fit_and_leave_reliability_alone():
     ratings = cg.read_ratings(study(1, "continuous", tasks=60, workers=12, per_task=5, speakers=6, effect=1))
     analysis = cg.analyze(ratings, fixed=["condition"], groups=["speaker"])
     assert analysis.fit.deviance == pytest.approx(
-        cg.fit(ratings, fixed=["condition"], groups=["speaker"]).deviance
+        cg.fit(ratings, fixed=["condition"], groups=["speaker", "speaker:condition"]).deviance
     )
     pd.testing.assert_frame_equal(analysis.reliability.table, cg.reliability(ratings).table)
     assert "(1 | speaker)" in analysis.summary()

@@ -143,7 +143,7 @@ def test_separation_by_a_measurement_is_named():
     ("change", "options", "reason"),
     [
         (lambda frame: frame.assign(condition="a"), {}, "nothing to compare"),
-        (lambda frame: frame.assign(speaker=frame["condition"]), {}, "only one speaker"),
+        (lambda frame: frame.assign(speaker=frame["condition"]), {"groups": "speaker"}, "only one speaker"),
         (lambda frame: frame.assign(worker=frame["condition"]), {}, "only one worker"),
         (lambda frame: frame.assign(task=frame["condition"]), {}, "only one task"),
         (lambda frame: frame.assign(day=frame["condition"]), {"fixed": ["day"]}, "covariates determine"),
@@ -288,7 +288,7 @@ def test_the_earlier_condition_is_the_baseline(earlier, later, wording):
 def test_numbered_subjects_that_the_model_ignores_are_noted():
     frame = balanced()
     numbered = frame.assign(subject=frame["speaker"].str[1:].astype(int)).drop(columns="speaker")
-    assert "share a subject" in " ".join(compared(numbered).notes)
+    assert "cluster by subject" in " ".join(compared(numbered).notes)
 
 
 def test_of_many_differences_the_summary_shows_the_leaders():

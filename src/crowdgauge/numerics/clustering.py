@@ -39,7 +39,7 @@ class Reach:
             shares = np.bincount(codes, weight)
             within = (weight / shares[codes]) @ distance.sums(codes, weight)
             size = 1 / float(shares @ shares)
-            return (1 - within / total) * size / (size - 1), size
+            return float(1 - within / total) * size / (size - 1), size
 
         unit_variance, units = between(layout.unit)
         squares = np.zeros(2)

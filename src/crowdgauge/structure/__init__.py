@@ -57,7 +57,7 @@ class Structure:
             ignored = [columns[0] for columns in refused if len(columns) == 1]
             search = Search(ratings, [name for name in taken if name not in slopes], [*slopes, *ignored])
             found = [columns for columns in search.found() if columns not in refused]
-            too_few = [column.name for column in search.too_few]
+            too_few = [*(column.name for column in search.too_few), *search.one_to_a_condition()]
         given = [columns for columns in named + entire if ":".join(columns) not in _ROLES]
         ratings = _without_blanks(ratings, {name for columns in found + given for name in columns} - {*taken})
         # A group keeps its place when the user names it, or names an alias of it.

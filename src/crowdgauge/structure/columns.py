@@ -76,17 +76,19 @@ def column_of(ratings: Ratings, name: str) -> Column:
     return Column(name, codes, len(levels), describes, units, numbers if np.isfinite(numbers).all() else None)
 
 
+def distinct(ratings: Ratings, name: str) -> int:
+    """A column's number of values, without the cost of sorting them as text."""
+    try:
+        return len(pd.unique(ratings.covariates[name]))
+    except TypeError:  # A frame's cells may be lists.
+        return 0
+
+
 def candidates(ratings: Ratings, taken: set[str]) -> list[Column]:
     """The columns with three or more levels that repeat."""
     found = []
-    for name, values in ratings.covariates.items():
-        if name in taken:
-            continue
-        try:
-            distinct = len(pd.unique(values))
-        except TypeError:  # A frame's cells may be lists.
-            continue
-        if 3 <= distinct <= MOST_DISTINCT * ratings.n_ratings:
+    for name in ratings.covariates:
+        if name not in taken and 3 <= distinct(ratings, name) <= MOST_DISTINCT * ratings.n_ratings:
             column = column_of(ratings, name)
             sizes = column.sizes(column.units)
             if 3 <= column.size <= MOST_DISTINCT * sizes.sum() and sizes.sum() >= len(column.by_unit) / 4:

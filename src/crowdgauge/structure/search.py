@@ -13,7 +13,7 @@ from ..numerics import partitions
 from ..numerics.arrays import Floats, Ints
 from ..numerics.partitions import joined, means, n_levels, nested, per_level, residuals
 from ..ratings import Ratings
-from .columns import MOST_DISTINCT, Column, candidates
+from .columns import MOST_DISTINCT, Column, candidates, distinct
 
 FEW_LEVELS = 5
 """With fewer levels than this, a group's variance is little more than a guess."""
@@ -29,7 +29,8 @@ class Search:
         self.ratings = ratings
         self.factors = {name: partitions.renumbered(ratings.factor(name)[0] + 1) for name in factors}
         self.cells = joined(np.zeros(ratings.n_ratings, dtype=np.int64), *self.factors.values())
-        columns = [c for c in candidates(ratings, {*factors, *others}) if not self._restates_factors(c)]
+        self.taken = {*factors, *others}
+        columns = [c for c in candidates(ratings, self.taken) if not self._restates_factors(c)]
         self.columns = sorted(columns, key=self._rank)
         self.groups: list[Column] = []
         self.too_few: list[Column] = []
@@ -48,6 +49,17 @@ class Search:
             if not alone:
                 found.pop((column.name,), None)
         return list(found)
+
+    def one_to_a_condition(self) -> Iterator[str]:
+        """The columns with one level for each of a few conditions: their labels, or else a single speaker each."""
+        size = n_levels(self.cells)
+        for name in self.ratings.covariates if 1 < size < FEW_LEVELS else ():
+            if (
+                name not in self.taken
+                and distinct(self.ratings, name) == size
+                and nested(self.cells, self.ratings.factor(name)[0])
+            ):
+                yield name
 
     def _rank(self, column: Column) -> tuple[float, ...]:
         """Finest first, so that a speaker is met before its age; and of two aliases, the one that is a code."""
