@@ -77,6 +77,12 @@ def test_a_code_for_no_answer_is_not_scored(tmp_path, label, declared):
     assert (len(ratings.response), ratings.labels) == (7, tuple(TEXTURE.values()))
 
 
+def test_a_byte_that_crashes_the_spss_library_is_a_refusal(tmp_path):
+    data = bytearray(labelled(tmp_path, WIDE, TEXTURE).read_bytes())
+    data[214] = 194
+    refused("source", "damaged", read, bytes(data), "ratings.sav")
+
+
 def test_an_old_stata_file():
     saved = io.BytesIO()
     WIDE.to_stata(saved, write_index=False, version=114)

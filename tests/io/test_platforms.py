@@ -82,7 +82,7 @@ def psychopy(participant, scores, name):
         ["space", "", "", "", "", ""],
         *(["", f"p{at}.png", at, score, 1.5, 9] for at, score in enumerate(scores)),
     ]
-    session = {"participant": participant, "age": 31, "expName": "demo", "psychopyVersion": "2024.1"}
+    session = {"participant": participant, "account": 31, "expName": "demo", "psychopyVersion": "2024.1"}
     return upload(as_csv([[*header, *session], *([*row, *session.values()] for row in rows)]), name)
 
 
@@ -96,7 +96,14 @@ def test_psychopy():
         ("p2.png", "b", "3"),
     ]
     assert ratings.scale == "ordinal"
-    assert not {"age", "ready.keys", "liking.started"} & set(ratings.covariates)
+    assert not {"account", "ready.keys", "liking.started"} & set(ratings.covariates)
+
+
+def test_psychopy_asks_where_no_column_tells_the_trials_apart():
+    rows = (f"{level},{at},{at + 1},ann,2024.1" for at, level in enumerate(["low", "low", "high", "high"]))
+    content = "\n".join(["loss,trials.thisIndex,slider.response,participant,psychopyVersion", *rows])
+    refused("task", "trials.thisIndex", read, content)
+    assert read(content, task="trials.thisIndex").n_tasks == 4
 
 
 def p808(*scales, **more):

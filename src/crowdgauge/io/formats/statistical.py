@@ -1,10 +1,13 @@
 """SPSS, Stata and R files, with their value labels."""
 
-import io
+import pickle
+import subprocess
+import sys
 import warnings
 from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -14,6 +17,7 @@ from ...results import listing
 from .. import limits, names
 from ..options import flag
 from ..table import Table, check_size
+from . import readstat
 from .frames import from_frame
 
 
@@ -30,22 +34,20 @@ class Stored(NamedTuple):
 def read_labelled(data: bytes, name: str, format: str, encoding: str | None) -> Stored:
     """An SPSS or Stata file. Values that it declares to be missing are blank."""
     with _opening(name, format):
-        import pyreadstat
-
-        read: Any = pyreadstat.read_sav if format == "SPSS" else pyreadstat.read_dta
-        facts = read(io.BytesIO(data), metadataonly=True, encoding=encoding, user_missing=True)[1]
-        missing = facts.missing_ranges
-        check_size(name, facts.number_rows or 0, facts.number_columns, limits.DOCUMENT_CELLS)
-        # A file need not state its rows.
-        most = limits.DOCUMENT_CELLS // max(facts.number_columns, 1) + 1
-        frame, facts = read(io.BytesIO(data), encoding=encoding, row_limit=0 if facts.number_rows else most)
-        check_size(name, len(frame), len(frame.columns), limits.DOCUMENT_CELLS)
+        import_module("pyreadstat")
+        request = pickle.dumps((data, format, encoding, limits.DOCUMENT_CELLS))
+        done = subprocess.run([sys.executable, "-P", readstat.__file__], input=request, capture_output=True)
+        answer = "the reader crashed" if done.returncode else pickle.loads(done.stdout)
+        if isinstance(answer, str):
+            raise ValueError(answer)
+        facts, frame = answer[0], pd.DataFrame(answer[1])
+    check_size(name, max(facts.number_rows or 0, len(frame)), facts.number_columns, limits.DOCUMENT_CELLS)
     nominal = {column for column, level in facts.variable_measure.items() if level == "nominal"}
     labels = {
         column: {
             value: text
             for value, text in given.items()
-            if not any(span["lo"] <= value <= span["hi"] for span in missing.get(column, ()))
+            if not any(span["lo"] <= value <= span["hi"] for span in facts.missing_ranges.get(column, ()))
         }
         for column, given in facts.variable_value_labels.items()
     }

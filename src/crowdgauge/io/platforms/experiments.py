@@ -20,6 +20,7 @@ from .unpacking import unpack
 
 _NO_RATING = "other screens and events"
 _PHASES = ("task", "phase", "trial_part", "test_part", "block", "condition_type")
+_DESIGN = ("cond*", "*group", "*list", "session", "version", "order", "label")
 _PENN_ANSWERS = ("Choice", "Selection", "Selected", "PressedKey")
 """The events of PCIbex's Scale, Selector, DropDown and Key."""
 
@@ -87,10 +88,17 @@ def arrange_psychopy(table: Table, context: Context) -> Table:
         table = table.noting(
             f"The trials are from several loops: {listing(loops)}. To read one, use {example}."
         )
+    table = _without_particulars(table)
     if "task" in table.roles:
         return table
-    own = [name for name in table.shown() if "." not in name and _varies_for_a_worker(table, name)]
-    return table.adding({}, task=_stimulus(table, own))
+    task = _stimulus(table, [name for name in table.shown() if "." not in name and _varies(table, name)])
+    # Each loop numbers the rows of its conditions file, which may differ in more than this column.
+    finer = [
+        name for name in matching(table, ["*.thisIndex"]) if len(table[name].filled) > len(table[task].filled)
+    ]
+    if finer and names.rank(task, "task") is None:
+        raise ask(table, "task", [*finer, task], [])
+    return table.adding({}, task=task)
 
 
 def arrange_ibex(table: Table, context: Context) -> Table:
@@ -131,7 +139,7 @@ def arrange_ibex(table: Table, context: Context) -> Table:
             f"The trials have the labels {listing(labels)}. To leave one out, use "
             f"{flag('where', f'{ibex.LABEL}!={example}')}."
         )
-    return table
+    return _without_particulars(table)
 
 
 def _penn_answers(table: Table, wanted: str | None) -> Table:
@@ -175,9 +183,17 @@ def _noting_unread(table: Table, read: str, questions: list[str]) -> Table:
     )
 
 
-def _varies_for_a_worker(table: Table, name: str) -> bool:
-    worker = table.roles.get("worker")
-    return not worker or varies_within(table[name], named_cells(table, worker, "worker")[0])
+def _varies(table: Table, name: str) -> bool:
+    """Whether a column differs between the trials of one worker."""
+    if "worker" not in table.roles:
+        return len(table[name].texts) > 1
+    return varies_within(table[name], named_cells(table, table.roles["worker"], "worker")[0])
+
+
+def _without_particulars(table: Table) -> Table:
+    """Hide what each worker filled in once, such as an account for payment, but not the group they were put in."""
+    once = {name for name in table.shown() if not _varies(table, name)}
+    return replace(table, hidden=table.hidden | (once - set(matching(table, _DESIGN))))
 
 
 def arrange_gorilla(table: Table, context: Context) -> Table:

@@ -46,7 +46,11 @@ class IdList:
         return replace(self, notes=(*self.notes, note))
 
     def spelt(self) -> Self:
-        return replace(self, ids=numbered(*self.counted)[self.ids.astype(int)], counted=None) if self.counted else self
+        return (
+            replace(self, ids=numbered(*self.counted)[self.ids.astype(int)], counted=None)
+            if self.counted
+            else self
+        )
 
     def sorted(self) -> Self:
         """In the order of the ids, so that the order of a file's rows changes no sheet."""
