@@ -151,6 +151,10 @@ class Uncertainty:
         weight = layout.split(layout.totals(self._system.weight), by_column)[term]
         return added + 1 / (1 / plausible + weight) - 1 / (1 / variance + weight)
 
+    def effect_responses(self) -> list[Floats]:
+        """For each independent term, how its effects move when each coefficient rises by one."""
+        return self._layout.split(self._system.level_response, self._system.column_response)
+
     def third_moment(self, term: int) -> Floats | float:
         """Of each effect's error. Unanimous ratings bound an effect on one side only."""
         return self._state.level_third_moment if term == self._layout.eliminated else 0.0
