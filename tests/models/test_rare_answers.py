@@ -55,8 +55,8 @@ def test_means_and_intervals_are_like_a_bootstraps(design):
     for seed in range(8):
         frame = simulated(seed, *DESIGNS[design])
         found, errors = cg.compare(read(frame), by="system"), bootstrap_errors(frame)
-        means, gap, components = found.means, found.contrasts.iloc[0], found.fit.components
-        assert found.fit.converged
+        means, gap, components = found.means, found.contrasts.iloc[0], found.logit_fit.components
+        assert found.logit_fit.converged
         assert (abs(means["mean"] - means["observed"]) < errors).all()
         assert components["sd"].max() < max(task_sd, worker_sd) + 3
         assert components["high"].max() < 15
@@ -76,7 +76,7 @@ def test_a_few_true_positives_among_plain_negatives():
     assert found.means["mean"].to_numpy() == pytest.approx(found.means["observed"], abs=errors.min())
     assert (found.means["high"] - found.means["low"]).to_numpy() == pytest.approx(3.92 * errors, rel=0.3)
 
-    tasks = found.fit.tasks
+    tasks = found.logit_fit.tasks
     yeses = frame.groupby(frame["task"].astype(str))["response"].sum()[tasks.index]
     assert tasks["score_low"][yeses == 5].min() > 0.4  # Clopper and Pearson's is 0.48.
     assert tasks["score_high"][yeses == 0].max() < 0.1

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import crowdgauge as cg
 
-from ..options.analysis import ComparisonOptions, ModelOptions
+from ..options.analysis import AnalysisOptions, ComparisonOptions, ModelOptions
 from ..options.common import SeedOptions
 from .flags import FiguresFlag, FilesFlag, Flags, JsonFlag, StudyFlag, command
 from .output import saved_in, show
@@ -18,15 +18,23 @@ _ALWAYS_WRITTEN = (
     "summary.json",
     "means.csv",
     "contrasts.csv",
+    "tests.csv",
     "ranking.csv",
     "components.csv",
 )
+_SOMETIMES_WRITTEN = ("group_effects.csv", "simple_effects.csv", "trends.csv", "figure-*")
 
 
-@command(Flags(ComparisonOptions), Flags(ModelOptions, "fixed", "method"), Flags(SeedOptions), READING)
+@command(
+    Flags(ComparisonOptions),
+    Flags(AnalysisOptions, "exclude"),
+    Flags(ModelOptions, "fixed", "method"),
+    Flags(SeedOptions),
+    READING,
+)
 def compare(
     *files: FilesFlag,
-    by: Annotated[str, Parameter(help=ComparisonOptions.declared["by"].help)],
+    by: Annotated[tuple[str, ...], Parameter(help=ComparisonOptions.declared["by"].help)],
     out: Path | None = None,
     figures: FiguresFlag = "svg",
     json: JsonFlag = False,
@@ -44,8 +52,9 @@ def compare(
 
     found = gather(study, {}, given)
     inputs = [study, *files, *found.inputs]
-    folder = out and OutputFolder(out, "compare", inputs, _ALWAYS_WRITTEN, ("group_effects.csv", "figure-*"))
+    folder = out and OutputFolder(out, "compare", inputs, _ALWAYS_WRITTEN, _SOMETIMES_WRITTEN)
     options = ComparisonOptions.among(given) | ModelOptions.among(given) | SeedOptions.among(given)
+    options |= AnalysisOptions.among(given)
     comparison = cg.compare(read(files, found.reading), by, **options)
     written = folder.write(comparison.files() | cg.make_report(comparison).files(figures)) if folder else []
     show(comparison, json, saved_in(out, written))

@@ -48,9 +48,12 @@ class AnalysisOptions(Options):
 
 
 class ComparisonOptions(StructureOptions):
-    by: str = option("The column that holds the condition, treatment or system.", MISSING, "Column with the condition")
+    by: tuple[str, ...] = option("The column that holds the condition, treatment or system. Several, such as "
+        "group,time, make a factorial design.", MISSING, "Column with the condition", commas=False)
     baseline: str | None = option("Compare each condition with this one only.", label="Baseline (optional)")
     margin: float | None = option("The largest difference in rating that would not matter. Adds an equivalence test.",
         label="Too small to matter (optional)", above=0)
+    lower_is_better: bool = option("Rank the lowest mean first, as for errors or severity.", False,
+        "Lower ratings are better")
     adjust: Literal["auto", "holm", "bonferroni", "none"] = option("The correction for many comparisons. auto is "
         "Tukey's among all pairs, and Šidák's against a baseline.", "auto")

@@ -10,6 +10,18 @@ SOURCES = {
         "Baayen, R. H., Davidson, D. J., & Bates, D. M. (2008). Mixed-effects modeling with crossed random "
         "effects for subjects and items. Journal of Memory and Language, 59(4), 390–412."
     ),
+    "Bell & McCaffrey, 2002": (
+        "Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with "
+        "multi-stage samples. Survey Methodology, 28(2), 169–181."
+    ),
+    "Box, 1954": (
+        "Box, G. E. P. (1954). Some theorems on quadratic forms applied in the study of analysis of variance "
+        "problems, I. Annals of Mathematical Statistics, 25(2), 290–302."
+    ),
+    "Cameron et al., 2011": (
+        "Cameron, A. C., Gelbach, J. B., & Miller, D. L. (2011). Robust inference with multiway clustering. "
+        "Journal of Business & Economic Statistics, 29(2), 238–249."
+    ),
     "Dawid & Skene, 1979": (
         "Dawid, A. P., & Skene, A. M. (1979). Maximum likelihood estimation of observer error-rates using "
         "the EM algorithm. Applied Statistics, 28(1), 20–28."

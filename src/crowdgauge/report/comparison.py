@@ -1,21 +1,33 @@
 """The report of a comparison of conditions."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from ..analysis.agreement.wording import percent
-from ..analysis.compare.comparison import Comparison, p_text
-from ..results import Interval, count, number
+from ..analysis.compare.comparison import Comparison, f_text, freedom_text, p_text, where
+from ..analysis.compare.multiplicity import CORRECTION_NAMES
+from ..results import Interval, count, listing, number
 from . import parts
 from .citations import methods_section
 from .figures.estimates import estimates_figure
+from .figures.interaction import interaction_figure
 from .figures.style import label
 from .page import Block, Bullets, Chart, Fact, Facts, Page, Section, TableBlock
 
 _MOST_CONTRASTS = 30
 _MOST_GROUP_FIGURES = 3
-_MOST_CONTRASTS_IN_WORDS = 6
+_MOST_CONTRASTS_IN_WORDS = 7
+_MOST_LINES = 12
+_TEST_HEADINGS = {
+    "interval": "95% interval",
+    "t": "t",
+    "df": "df",
+    "p_value": "p",
+    "p_equivalence": "p, equivalence",
+}
+_FORMATS = {"p": parts.p_value, "p, equivalence": parts.p_value, "df": freedom_text, "t": "{:.2f}".format}
 
 
 def comparison_report(comparison: Comparison) -> Page:
@@ -23,9 +35,14 @@ def comparison_report(comparison: Comparison) -> Page:
     sections = [
         parts.data_section(comparison.ratings),
         Section("Conditions", list(_means(comparison))),
-        Section("Differences", list(_contrasts(comparison))),
+        *([Section("Overall tests", [_tests(comparison)])] if len(comparison.means) > 2 else []),
+        Section(
+            "Differences", list((_simple_effects if comparison.is_factorial else _contrasts)(comparison))
+        ),
+        *([Section("Trends", [_trends(comparison)])] if len(comparison.trends) else []),
         *([Section("Within each group", list(_groups(comparison)))] if len(comparison.group_effects) else []),
-        parts.model_section(comparison.fit),
+        # The coefficients' own tests pool the variances, and would contradict those above.
+        parts.model_section(comparison.fit, coefficients=False, r_note=comparison.r_note),
         methods_section(_sentences(comparison), comparison.seed),
     ]
     answer: list[Block] = [
@@ -34,12 +51,18 @@ def comparison_report(comparison: Comparison) -> Page:
         Bullets(comparison.notes, caution=True),
     ]
     return Page(
-        f"Did {comparison.by} change the ratings?", answer, sections, parts.extent(comparison.ratings)
+        f"Did {' or '.join(comparison.levels)} change the ratings?",
+        answer,
+        sections,
+        parts.extent(comparison.ratings),
     )
 
 
 def _facts(comparison: Comparison) -> Iterator[Fact]:
-    leaders = comparison.means.loc[comparison.ranking.index[:3]]
+    means = comparison.named_means
+    leaders = (
+        means if comparison.is_factorial and len(means) <= 4 else means.loc[comparison.ranking.index[:3]]
+    )
     for name, row in leaders.iterrows():
         yield Fact(
             label(name, 60),
@@ -52,17 +75,61 @@ def _facts(comparison: Comparison) -> Iterator[Fact]:
 
 
 def _means(comparison: Comparison) -> Iterator[Block]:
-    means, measure = comparison.means, parts.capital(comparison.measure)
+    means, measure = comparison.named_means, parts.capital(comparison.measure)
+    yield from _interaction(comparison)
     figure = estimates_figure(means, "mean", label(measure, 70), "conditions")
     caption = f"{measure} by {comparison.by}. {parts.interval_caption(len(means))}"
     yield Chart("conditions", figure, f"{caption} Two of them can overlap although the difference is clear.")
     table = parts.with_interval(means.loc[comparison.ranking.index].head(1000))
     if len(means) > 2:
         ranks = parts.with_interval(comparison.ranking.head(1000), "{:.0f}".format, "rank_low", "rank_high")
-        table = table.assign(ranks=ranks["interval"], chance=ranks["chance_highest"])
+        table = table.assign(ranks=ranks["interval"], chance=ranks["chance_best"])
     headings = {"mean": "Estimate", "interval": "95% interval", "observed": "As observed", "n": "Ratings"}
-    headings |= {"ranks": "Plausible ranks", "chance": "Chance of being highest"}
-    yield TableBlock(parts.shown(table, headings), formats={"Chance of being highest": percent})
+    chance = f"Chance of being {'lowest' if comparison.lower_is_better else 'highest'}"
+    headings |= {"ranks": "Plausible ranks", "chance": chance}
+    yield TableBlock(parts.shown(table, headings), formats={chance: percent})
+
+
+def _interaction(comparison: Comparison) -> Iterator[Block]:
+    """Along a column of numbers if there is one, or else along the last that leaves few enough lines."""
+    levels, numeric = comparison.levels, comparison.trends["column"].tolist()
+    fitting = [name for name in levels if len(comparison.means) <= _MOST_LINES * len(levels[name])]
+    if fitting and (comparison.is_factorial or numeric):
+        along = max(reversed(fitting), key=numeric.__contains__)
+        places = {name: float(name if along in numeric else at) for at, name in enumerate(levels[along])}
+        places = dict(sorted(places.items(), key=lambda place: place[1]))
+        measure = parts.capital(comparison.measure)
+        figure = interaction_figure(comparison.means, along, places, label(measure, 45))
+        parallel = " Without an interaction, the lines would be parallel but for chance."
+        caption = f"{measure} by {along}, with 95% intervals.{parallel * comparison.is_factorial}"
+        yield Chart("interaction", figure, caption)
+
+
+def _tests(comparison: Comparison) -> Block:
+    table = parts.shown(comparison.tests, {"f": "F", "df1": "df", "df2": "Error df", "p_value": "p"})
+    formats = _FORMATS | {"Error df": freedom_text, "F": "{:.2f}".format}
+    return TableBlock(
+        table, "Is there any difference? A term with a colon is an interaction.", formats=formats
+    )
+
+
+def _simple_effects(comparison: Comparison) -> Iterator[Block]:
+    yield comparison.basis
+    headings = {"column": "Column", "within": "Within", "first": "First", "second": "Second"}
+    headings |= {"estimate": "First minus second"} | _TEST_HEADINGS
+    if len(effects := comparison.simple_effects):
+        caption = "All are in simple_effects.csv, and every pair of combinations is in contrasts.csv."
+        table = parts.shown(parts.with_interval(effects.head(200)), headings)
+        yield TableBlock(table, caption, most=_MOST_CONTRASTS, formats=_FORMATS)
+    else:
+        yield from list(_contrasts(comparison))[1:]
+
+
+def _trends(comparison: Comparison) -> Block:
+    headings = {"column": "Column", "within": "Within"}
+    headings |= {"estimate": "Change per unit"} | _TEST_HEADINGS
+    table = parts.shown(parts.with_interval(comparison.trends), headings)
+    return TableBlock(table, "The slope of a straight line through the means.", formats=_FORMATS)
 
 
 def _contrasts(comparison: Comparison) -> Iterator[Block]:
@@ -78,27 +145,23 @@ def _contrasts(comparison: Comparison) -> Iterator[Block]:
         named, "estimate", label(f"Difference in {comparison.measure}", 70), "", reference=0
     )
     yield Chart("differences", figure, "Differences with their intervals. The dashed line is no difference.")
-    headings = {
-        "first": "First",
-        "second": "Second",
-        "estimate": "First minus second",
-        "interval": "95% interval",
-    }
-    headings |= {"p_value": "p", "p_equivalence": "p, equivalence"}
+    headings = {"first": "First", "second": "Second", "estimate": "First minus second"} | _TEST_HEADINGS
     table = parts.shown(parts.with_interval(contrasts), headings)
-    yield TableBlock(table, caption, formats={"p": parts.p_value, "p, equivalence": parts.p_value})
+    yield TableBlock(table, caption, formats=_FORMATS)
 
 
 def _groups(comparison: Comparison) -> Iterator[Block]:
     pairs = comparison.group_effects.groupby(["group", "first", "second"], sort=False)
-    yield "Each group's own difference, shrunk towards the overall one. All are in group_effects.csv."
+    yield (
+        "Each one's own difference, from its ratings alone. group_effects.csv also has it shrunk towards the overall "
+        "difference, which predicts better but can hide one that did not change."
+    )
     if len(pairs) > _MOST_GROUP_FIGURES:
         yield f"These are the first {_MOST_GROUP_FIGURES} of {len(pairs):,} comparisons."
     for position, ((group, first, second), rows) in zip(range(_MOST_GROUP_FIGURES), pairs, strict=False):
         title = f"{label(first)} minus {label(second)}"
-        figure = estimates_figure(
-            rows.set_index("level"), "estimate", title, f"levels of {label(group)}", reference=0
-        )
+        own = rows.assign(low=rows["own_low"], high=rows["own_high"]).set_index("level")
+        figure = estimates_figure(own, "own", title, f"levels of {label(group)}", reference=0)
         caption = f"The difference for each {group}. {parts.interval_caption(len(rows))}"
         yield Chart(f"within-groups-{position + 1}", figure, caption)
 
@@ -109,22 +172,43 @@ def _pair_names(contrasts: pd.DataFrame) -> list[str]:
 
 
 def _sentences(comparison: Comparison) -> Iterator[str]:
-    contrasts = comparison.contrasts
+    measure, factorial = comparison.measure, comparison.is_factorial
     yield from parts.data_sentences(comparison.ratings)
     yield from parts.model_sentences(comparison.fit)
-    freedom = " (Satterthwaite, 1946)" if comparison.fit.linear else ""
+    model = "that model" if comparison.fit.linear else "a linear mixed model with the same terms"
     yield (
-        f"We tested {count(len(contrasts), 'difference')} between levels of {comparison.by}, with "
-        f"small-sample degrees of freedom{freedom}. {comparison.basis}"
+        f"We estimated the {measure} for each {' and '.join(comparison.levels)} from {model}. Each difference had "
+        "its own cluster-robust standard error, corrected for leverage (Bell & McCaffrey, 2002) and combined over "
+        "crossed factors (Cameron et al., 2011), and its own degrees of freedom (Satterthwaite, 1946). "
+        f"{comparison.basis}"
     )
+    if whole := comparison.structure.whole:
+        yield f"We treated the levels of {listing(whole)} as the whole population, and not as a sample."
     if comparison.margin is not None:
         yield f"We tested equivalence within ±{comparison.margin:g} by two one-sided tests."
-    if len(contrasts) > _MOST_CONTRASTS_IN_WORDS:
-        yield comparison.headline
-        return
-    for row in contrasts.to_dict("records"):
-        equivalence = f", equivalence {p_text(row['p_equivalence'])}" if comparison.margin else ""
-        yield (
-            f"The difference in {comparison.measure}, {row['first']} minus {row['second']}, was "
-            f"{Interval(row['estimate'], row['low'], row['high'])}, {p_text(row['p_value'])}{equivalence}."
+    if len(comparison.means) > 2 and len(tests := comparison.tests.dropna()):
+        found = "; ".join(f"{term}, {f_text(row)}" for term, row in tests.to_dict("index").items())
+        yield f"The overall tests, corrected for unequal variances (Box, 1954), gave: {found}."
+    if factorial and comparison.adjust != "none" and max(map(len, comparison.levels.values())) > 2:
+        name = CORRECTION_NAMES[comparison.adjust] + " (or, against the baseline, Šidák)" * (
+            comparison.adjust == "tukey" and comparison.baseline is not None
         )
+        yield f"Each set of simple effects had the correction of {name}."
+    differences = comparison.simple_effects if factorial else comparison.contrasts
+    if len(differences) > _MOST_CONTRASTS_IN_WORDS:
+        yield f"We tested {count(len(differences), 'difference')}." if factorial else comparison.headline
+    else:
+        for row in differences.to_dict("records"):
+            within = f" {where(row)}" if factorial else ""
+            yield f"The difference in {measure}, {row['first']} minus {row['second']}{within}, was {_found(row)}."
+            if not (comparison.fit.linear or factorial):
+                size = f"{number(row['logit'])} logits (SE {number(row['logit_se'])})"
+                yield f"On the latent scale it was {size}, {p_text(row['p_logit'])}."
+    for row in comparison.trends.head(_MOST_CONTRASTS_IN_WORDS).to_dict("records"):
+        yield f"The linear trend per unit of {row['column']}{f' {where(row)}' * factorial} was {_found(row)}."
+
+
+def _found(row: dict[Any, Any]) -> str:
+    equivalence = f", equivalence {p_text(row['p_equivalence'])}" if "p_equivalence" in row else ""
+    test = f"t({freedom_text(row['df'])}) = {row['t']:.2f}, {p_text(row['p_value'])}"
+    return f"{Interval(row['estimate'], row['low'], row['high'])}, {test}{equivalence}"

@@ -57,7 +57,7 @@ def interval_caption(rows: int) -> str:
     return "Lines are 95% intervals."
 
 
-def model_section(fit: Fit) -> Section:
+def model_section(fit: Fit, coefficients: bool = True, r_note: str = "") -> Section:
     """The variance components and coefficients, and figures that show whether the model suits the ratings."""
     components = fit.components if fit.linear else fit.components.drop(index="residual")
     headings = {"sd": "SD" if fit.linear else "SD in logits", "interval": "95% interval"}
@@ -67,11 +67,11 @@ def model_section(fit: Fit) -> Section:
         f"the variance{'' if fit.linear else ' on the logit scale'} (conditional R²).",
         TableBlock(shown(with_interval(components), headings), "Where the ratings vary"),
     ]
-    if fit.fixed:
+    if fit.fixed and coefficients:
         headings = {"estimate": "Estimate", "interval": "95% interval", "p_value": "p"}
         table = shown(with_interval(fit.coefficients.head(200)), headings)
         blocks.append(TableBlock(table, "Coefficients", most=20, formats={"p": p_value}))
-    blocks += [_check(fit), "The same model in R:", Verbatim(fit.formula, code=True), fit.in_r.note]
+    blocks += [_check(fit), "The same model in R:", Verbatim(fit.formula, code=True), r_note or fit.in_r.note]
     return Section("Model checks", blocks)
 
 

@@ -2,7 +2,6 @@
 
 from ..analysis.analyze import analyze
 from ..analysis.compare.compare import compare
-from ..analysis.labels.screen import screen
 from ..errors import InputError
 from ..options.analysis import AnalysisOptions, ComparisonOptions
 from ..options.goal import BatchOptions
@@ -37,6 +36,7 @@ _COMPARISON = Group(
     "",
     [
         Field.of(_COMPARING["by"], control="select", choices={"": "Choose…"}),
+        Field("second", "Second column, such as time (optional)", "select", choices={"": "None"}),
         Field.of(_COMPARING["baseline"], explain=True),
         Field.of(_COMPARING["margin"], explain=True),
         Field.of(
@@ -44,6 +44,8 @@ _COMPARISON = Group(
             control="ticks",
             help="Those found in the data are ticked. Tick what else you sampled, such as speakers or words.",
         ),
+        Field("panel", "These workers are the whole panel, and not a sample", "tick"),
+        Field.of(_COMPARING["lower_is_better"]),
     ],
 )
 _SIZE = Field.of(BatchOptions.declared["size"], value=str(BatchOptions.size))
@@ -81,17 +83,25 @@ def comparison(submission: Submission, progress: Reporter) -> Reply:
     options = filled([_COMPARISON], submission.fields)
     if "by" not in options:
         raise InputError("Choose the column that says which condition each rating belongs to.", "by")
-    ticked = [name for name in options.get("groups", "").splitlines() if name != options["by"]]
+    by = [options["by"], *filter(None, [options.get("second")])]
+    ticked = [name for name in options.get("groups", "").splitlines() if name not in by]
     margin = number(options.get("margin"), "margin")
     ratings = _ratings(submission, progress)
     # The ticks were set before the condition was chosen, so only the user's changes to them are passed on.
-    offered = [name for name in uploads.offered_groups(ratings) if name != options["by"]]
-    groups = [name for name in ticked if name not in offered] or None
+    offered = [name for name in uploads.offered_groups(ratings) if name not in by]
     progress.begin("Comparing")
-    if "exclude" in filled([_ANALYSIS], submission.fields):
+    found = compare(
+        ratings,
+        by,
+        [name for name in ticked if name not in offered] or None,
+        not_groups=[name for name in offered if name not in ticked],
+        whole=["worker"] * ("panel" in options),
+        baseline=options.get("baseline"),
+        margin=margin,
+        lower_is_better="lower_is_better" in options,
         # The comparison must rest on the same workers as the report beside it.
-        ratings = screen(ratings).kept or ratings
-    found = compare(ratings, options["by"], groups, baseline=options.get("baseline"), margin=margin)
+        exclude="exclude" in filled([_ANALYSIS], submission.fields),
+    )
     progress.begin("Drawing the report")
     return _shown("compare", submission, found)
 

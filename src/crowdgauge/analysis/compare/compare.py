@@ -1,41 +1,47 @@
 """Did the condition change the ratings?"""
 
+from collections.abc import Sequence
+
 from ...errors import InputError
-from ...options.analysis import ComparisonOptions, ModelOptions
+from ...options.analysis import AnalysisOptions, ComparisonOptions, ModelOptions
 from ...options.common import CommonOptions
 from ...options.option import takes
 from ...ratings import Ratings
+from ...results import listing
 from ...structure import Structure
-from ..model.estimability import UnanimousError
 from ..model.fit import choose_method, fit_terms
-from ..model.terms import Names, as_names, fixed_terms, without_aliases
-from . import conditions
+from ..model.terms import Names, as_names, fixed_terms
 from .comparison import Comparison
-from .contrasts import Conditions
+from .conditions import Conditions, RandomTerms, lone_speakers
+from .means import Means
 
 
-@takes(ComparisonOptions, ModelOptions, CommonOptions)
+@takes(ComparisonOptions, ModelOptions, AnalysisOptions, CommonOptions)
 def compare(
     ratings: Ratings,
-    by: str,
+    by: str | Sequence[str],
     groups: Names = None,
     *,
+    not_groups: Names = None,
+    whole: Names = None,
     fixed: Names = None,
     baseline: str | None = None,
     margin: float | None = None,
     adjust: str = ComparisonOptions.adjust,
+    lower_is_better: bool = ComparisonOptions.lower_is_better,
+    exclude: bool = AnalysisOptions.exclude,
     method: str | None = None,
     seed: int = CommonOptions.seed,
 ) -> Comparison:
-    """Compare the conditions in a column, allowing for tasks, workers and groups being samples.
+    """Compare the conditions' mean ratings, allowing for tasks, workers and groups being samples.
 
-    Tasks, workers and `groups` are random, and so is the condition's effect within each of them in which the
-    condition varies.
+    Each difference has its own standard error, from how much it varies over those samples.
 
     Returns
     -------
     Comparison
-        `contrasts` has each difference with its interval and p-value, and `means` each condition.
+        `contrasts` has each difference with its interval and p-value, `means` each condition, and `tests` each
+        column of `by` and their interactions.
 
     Raises
     ------
@@ -51,47 +57,86 @@ def compare(
     1
     """
     chosen = choose_method(ratings, method)
-    if adjust == "auto":
-        adjust = "tukey" if baseline is None else "sidak"
-    by = ratings.column_name(str(by), "by")
-    ratings = ratings.select(ratings.factor(by)[0] >= 0, f"blank {by}")
-    levels = ratings.factor(by)[1]
-    order = conditions.condition_order(ratings, by, levels, None if baseline is None else str(baseline))
+    columns = _columns(ratings, by)
+    if exclude:
+        ratings = _screened(ratings)
+    for column in columns:
+        ratings = ratings.select(ratings.factor(column)[0] >= 0, f"blank {column}")
+    baseline = None if baseline is None else str(baseline)
 
     covariates = fixed_terms(ratings, fixed)
-    taken = [by, *(column for named in covariates for column in named.columns)]
-    structure = Structure.of(ratings, None if groups is None else as_names(groups, "groups"), taken)
-    ratings, clusters = structure.ratings, list(structure.groups)
-    if by in taken[1:] or by.casefold() in map(str.casefold, clusters):
-        raise InputError(
-            f"Column {by!r} is the condition, so it cannot also be a group or a covariate.", "by"
-        )
-    terms = conditions.fixed_structure(ratings, by, covariates)
-    random, notes = conditions.random_structure(
-        ratings, by, clusters, without_aliases(terms, ratings.n_ratings)[0]
+    adjusted = [column for named in covariates for column in named.columns]
+    named_groups = None if groups is None else as_names(groups, "groups")
+    for column in columns:
+        if column in adjusted or column.casefold() in map(str.casefold, named_groups or ()):
+            raise InputError(
+                f"Column {column!r} is the condition, so it cannot also be a group or a covariate.", "by"
+            )
+    refused = as_names(not_groups, "not_groups")
+    if named_groups is None:
+        named_groups = [name for name in lone_speakers(ratings, columns) if name not in refused] or None
+    structure = Structure.of(
+        ratings,
+        named_groups,
+        [*columns, *adjusted],
+        as_names(whole, "whole"),
+        refused,
+        slopes=[column for named in covariates for column in named.numeric],
     )
-    try:
-        fit = fit_terms(ratings, chosen, random, terms)
-    except UnanimousError:
-        if method not in (None, "auto"):
-            raise
-        fit = fit_terms(ratings, "reml", random, terms)
-        notes.append(
-            "The ratings are too few or too predictable for the logit scale, so they are compared as plain numbers."
-        )
-    notes.extend(conditions.cautions(structure, random))
+    ratings = structure.ratings
+    conditions = Conditions.of(ratings, columns, baseline)
+    terms = conditions.fixed_terms(covariates)
+    random = RandomTerms.of(structure, conditions, terms)
+    fit = fit_terms(ratings, "ml" if chosen == "ml" else "reml", random.terms, terms)
 
-    found = Conditions(fit, by, levels, order, against_first=baseline is not None)
+    means = Means(fit, conditions, random.sampled, random.whole)
+    if chosen != fit.method and method not in (None, "auto"):
+        fit = fit_terms(ratings, chosen, random.terms, terms)
     return Comparison(
         fit=fit,
-        by=by,
-        groups=tuple(named.name for named in random if named.is_group),
-        means=found.means(),
-        contrasts=found.contrasts(adjust, margin),
-        ranking=found.ranking(seed),
-        group_effects=found.group_effects(),
-        adjust=adjust,
+        structure=structure,
+        baseline=baseline,
         margin=margin,
+        lower_is_better=lower_is_better,
         seed=seed,
-        notes=(*notes, *fit.warnings),
+        notes=(*filter(None, [structure.describe()]), *random.notes, *_gaps(means), *fit.warnings),
+        _means=means,
+        _adjust=adjust,
+        _logit_method=None if chosen == means.fit.method else chosen,
     )
+
+
+def _columns(ratings: Ratings, by: str | Sequence[str]) -> list[str]:
+    """One column's name may hold a comma."""
+    names = [str(name) for name in by] if isinstance(by, list | tuple) else [str(by)]
+    if len(names) == 1 and names[0].strip().casefold() not in map(str.casefold, ratings.covariates):
+        names = as_names(names[0], "by")
+    elif len(names) > 1:
+        names = [part for name in names for part in _columns(ratings, name)]
+    if not names:
+        raise InputError("Name the column that says which condition each rating belongs to.", "by")
+    return list(dict.fromkeys(ratings.column_name(name, "by") for name in names))
+
+
+def _screened(ratings: Ratings) -> Ratings:
+    from ..labels.screen import screen
+
+    if (kept := screen(ratings).kept) is None:
+        raise InputError("No worker passes the screen, so nothing is left to compare.", "exclude")
+    return kept
+
+
+def _gaps(means: Means) -> list[str]:
+    """What the design leaves unknown."""
+    notes, conditions = [], means.conditions
+    if len(conditions.empty):
+        notes.append(
+            f"No rating has {conditions.name} = {listing(conditions.empty)}. Each test leaves out the differences "
+            "that need an empty combination, and a term with none left has no test. The simple effects stand."
+        )
+    if len(lone := conditions.names[means.covariance.borrowed]):
+        notes.append(
+            f"A single task, worker or level of a group stands behind {listing(lone)}, so its interval assumes "
+            "that it varies as the other conditions do."
+        )
+    return notes

@@ -1,16 +1,27 @@
 """The outcome of comparing conditions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ...errors import NotEstimableError
+from ...numerics.crossed.solution import Method
 from ...ratings import Ratings
 from ...results import LEVEL, Interval, Result, count, listing, number, plain
+from ...structure import Structure
+from ..model.fit import fit_terms
 from ..model.fitted import Fit
 from ..model.r_call import SCRIPT_NAME, RCall
-from .multiplicity import CORRECTION_NAMES
+from . import factorial
+from .conditions import subsets
+from .contrasts import differences, logit_differences, ranking
+from .factorial import AVERAGE
+from .group_effects import group_effects
+from .means import Means
+from .multiplicity import CORRECTION_NAMES, Family
 
 _SHOWN = 10
 _SPELT_OUT = 4
@@ -18,38 +29,135 @@ _SPELT_OUT = 4
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
-    """Means and differences are on the response scale: points, or shares of the higher of two labels."""
+    """Means and differences are on the response scale: points, or shares of the higher of two labels.
+
+    Tables are worked out on first use.
+    """
 
     fit: Fit
-    by: str
-    groups: tuple[str, ...]
-    means: pd.DataFrame
-    """By condition: the model's mean with low and high, the observed mean, and n."""
-    contrasts: pd.DataFrame
-    """`estimate` is `first` minus `second`. Unless `adjust` is "none", the intervals hold all at once."""
-    ranking: pd.DataFrame
-    """By condition, from the highest mean: rank, rank_low, rank_high, chance_highest and mean."""
-    group_effects: pd.DataFrame
-    """The difference from the baseline within each speaker, or each level of another group."""
-    adjust: str
-    """The correction that was used: "tukey", "sidak", "holm", "bonferroni" or "none"."""
+    """The linear mixed model that weights the ratings, or the logit model if `method` asked for one."""
+    structure: Structure
+    baseline: str | None
     margin: float | None
+    lower_is_better: bool
     seed: int
     notes: tuple[str, ...]
+    _means: Means
+    _adjust: str
+    _logit_method: Method | None
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        """By condition: the mean corrected for who rated what, low, high, the observed mean, n, se and df."""
+        return self._means.table()
+
+    @cached_property
+    def contrasts(self) -> pd.DataFrame:
+        """`estimate` is `first` minus `second`. Unless `adjust` is "none", the intervals hold all at once."""
+        if self._logit_method is None:
+            return self._differences
+        family = Family(self.adjust, len(self.means), self._differences["df"].to_numpy())
+        logits = logit_differences(self.logit_fit, self._means, self._against_first, family)
+        return self._differences.assign(**logits)
+
+    @cached_property
+    def _differences(self) -> pd.DataFrame:
+        names = self._means.conditions.names
+        return differences(
+            self._means, np.eye(len(names)), names, self._against_first, self.adjust, self.margin
+        )
+
+    @cached_property
+    def logit_fit(self) -> Fit | None:
+        """The same terms on the logit scale. None for plain numbers, or ratings too predictable for that scale."""
+        if self._logit_method is None or not self.fit.linear:
+            return None if self.fit.linear else self.fit
+        try:
+            return fit_terms(self.ratings, self._logit_method, list(self.fit.random), list(self.fit.fixed))
+        except NotEstimableError:
+            return None
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """By term, such as "group" or "group:time": f, df1, df2 and p_value."""
+        return factorial.term_tests(self._means)
+
+    @cached_property
+    def simple_effects(self) -> pd.DataFrame:
+        """With several columns: the differences in each `column`, on average and `within` the others' levels."""
+        return factorial.simple_effects(self._means, self.baseline, self._adjust, self.margin)
+
+    @cached_property
+    def trends(self) -> pd.DataFrame:
+        """For each `column` of three or more numbers, the change in the mean per unit."""
+        return factorial.trends(self._means)
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """By condition, from the best mean: rank, rank_low, rank_high, chance_highest, mean and chance_best."""
+        return ranking(self._means, self._differences["df"].median(), self.lower_is_better, self.seed)
+
+    @cached_property
+    def group_effects(self) -> pd.DataFrame:
+        """The difference from the baseline within each speaker or other group: `own`, and the shrunk `estimate`."""
+        return group_effects(self._means)
+
+    @property
+    def levels(self) -> dict[str, list[str]]:
+        """For each column of `by`, its levels with the baseline first."""
+        return {column: levels.tolist() for column, levels in self._means.conditions.levels.items()}
+
+    @property
+    def _against_first(self) -> bool:
+        return self.baseline is not None and not self.is_factorial
+
+    @property
+    def adjust(self) -> str:
+        """The correction that was used: "tukey", "sidak", "holm", "bonferroni" or "none"."""
+        return factorial.correction_for(self._adjust, self._against_first)
 
     @property
     def ratings(self) -> Ratings:
         return self.fit.ratings
 
     @property
+    def by(self) -> str:
+        return ":".join(self.levels)
+
+    @property
+    def is_factorial(self) -> bool:
+        return len(self.levels) > 1
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return tuple(named.name for named in self.fit.random if named.name in self.structure.groups)
+
+    @property
+    def named_means(self) -> pd.DataFrame:
+        """`means` by the names that `contrasts` and `ranking` use, such as "treated:post"."""
+        names = self.means.index.map(":".join) if self.is_factorial else self.means.index
+        return self.means.set_axis(pd.Index(names, name=self.by))
+
+    @property
     def in_r(self) -> RCall:
         """As for a fit, with the baseline first, so that R's coefficients have the signs of `contrasts`."""
-        return RCall(self.fit, {self.by: self.means.index.tolist()})
+        return RCall(self.fit, self.levels)
 
     @property
     def formula(self) -> str:
-        """The same model in R, for a co-author to check."""
+        """The model in R, for a co-author to check."""
         return self.in_r.text
+
+    @property
+    def r_note(self) -> str:
+        """What the R call reproduces."""
+        if not self.fit.linear:
+            return f"That is the model behind the logits, and not behind the {self.measure}. {self.in_r.note}"
+        return (
+            "That call gives the same means and differences. Its standard errors assume that all conditions vary "
+            "alike and that every factor is a sample, so they are close to these only where that holds. "
+            f"{self.in_r.note}"
+        )
 
     @property
     def measure(self) -> str:
@@ -60,20 +168,34 @@ class Comparison(Result):
     @property
     def headline(self) -> str:
         """The answer in plain words."""
-        rows = self.contrasts.to_dict("records")
+        if self.is_factorial:
+            return self._terms_verdict()
+        rows = self._differences.to_dict("records")
         if len(rows) == 1:
             return self._verdict(rows[0])
         clear = [row for row in rows if row["p_value"] < 1 - LEVEL]
         tally = f"Clear differences: {len(clear):,} of {count(len(rows), 'comparison')}."
         if 0 < len(clear) <= _SPELT_OUT:
-            return f"{self._orderings(clear)} {tally}"
+            return f"{self._orderings(clear)}{' Lower is better.' * self.lower_is_better} {tally}"
         best, *rest = self.ranking.index
         rivals = [self._called(name) for name in rest if self.ranking.loc[name, "rank_low"] == 1]
+        end = "lowest, and so best," if self.lower_is_better else "highest"
         lead = (
-            f"The {self.measure} is highest for {self._called(best)} ({number(self.ranking['mean'].iloc[0])})"
+            f"The {self.measure} is {end} for {self._called(best)} ({number(self.ranking['mean'].iloc[0])})"
         )
-        doubt = f", but {listing(rivals, 4)} could also be highest" if rivals else ""
+        doubt = f", but {listing(rivals, 4)} could also be {end.partition(',')[0]}" if rivals else ""
         return f"{lead}{doubt}. {tally}"
+
+    def _terms_verdict(self) -> str:
+        """Interactions first, since a clear one changes what the columns' own effects mean."""
+        sentences = []
+        terms = zip(subsets(list(self.levels)), self.tests["p_value"], strict=True)
+        for columns, p_value in sorted(terms, key=lambda term: -len(term[0])):
+            what = f"{'interaction' if len(columns) > 1 else 'overall effect'} of {' and '.join(columns)}"
+            lead = "A clear" if p_value < 1 - LEVEL else "No clear"
+            untested = f"The {what} cannot be tested."
+            sentences.append(untested if np.isnan(p_value) else f"{lead} {what} ({p_text(p_value)}).")
+        return " ".join(sentences)
 
     def _orderings(self, rows: list[dict[Any, Any]]) -> str:
         """Which conditions are below which, from the lowest."""
@@ -95,8 +217,11 @@ class Comparison(Result):
     def _verdict(self, row: dict[Any, Any]) -> str:
         first, second, p_value = self._called(row["first"]), self._called(row["second"]), row["p_value"]
         sign = 1 if row["estimate"] >= 0 else -1
+        way = "higher" if sign > 0 else "lower"
+        if self.lower_is_better:
+            way += f" ({'worse' if sign > 0 else 'better'})"
         size = Interval(sign * row["estimate"], *sorted([sign * row["low"], sign * row["high"]]))
-        finding = f"the {self.measure} is {'higher' if sign > 0 else 'lower'} for {first} than for {second} by {size}"
+        finding = f"the {self.measure} is {way} for {first} than for {second} by {size}"
         lead = "A clear difference" if p_value < 1 - LEVEL else "No clear difference"
         text = f"{lead}: {finding}, {p_text(p_value)}."
         if self.margin is None:
@@ -107,67 +232,124 @@ class Comparison(Result):
     @property
     def basis(self) -> str:
         """What the intervals and tests allow for."""
-        varying = [named.columns[0] for named in self.fit.random if named.columns[1:] == (self.by,)]
-        main = [named.name for named in self.fit.random if len(named.columns) == 1]
-        text = f"The intervals allow for variation by {listing(main)}"
+        structure = self.structure
+        modelled = [named.name for named in self.fit.random]
+        sampled = [
+            n for n in ("task", "worker", *structure.groups) if n in modelled and n not in structure.whole
+        ]
+        varying = [n for n in sampled if any(structure.varies_within(column, n) for column in self.levels)]
+        text = f"The intervals allow for variation by {listing(sampled) or 'rating'}"
         text += f", and for the effect itself varying by {listing(varying)}." if varying else "."
-        if len(self.contrasts) > 1 and self.adjust != "none":
+        if len(self._differences) > 1 and not self.is_factorial and self.adjust != "none":
             name = CORRECTION_NAMES[self.adjust]
             both = "P values have Holm's correction and intervals Bonferroni's"
             both = both if self.adjust == "holm" else f"P values and intervals have {name}'s correction"
-            text += f" {both} for making {len(self.contrasts):,} comparisons."
+            text += f" {both} for making {len(self._differences):,} comparisons."
         return text
 
     def summary(self) -> str:
-        details = self._difference_lines() if len(self.means) > 2 else self._group_lines()
-        closing = [self.basis, *self.notes, f"In R: {self.formula}", self.in_r.note]
-        parts = [[self.headline], self._mean_lines(), details, closing, [self.ratings.summary()]]
+        many = len(self.means) > 2
+        parts = [
+            [self.headline],
+            self._mean_lines(),
+            self._test_lines() if many else [],
+            self._simple_lines() or (self._difference_lines() if many else []),
+            self._trend_lines(),
+            self._group_lines(),
+            self._logit_lines(),
+            [self.basis, *self.notes, f"In R: {self.formula}", self.r_note],
+            [self.ratings.summary()],
+        ]
         return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
     def _mean_lines(self) -> list[str]:
         lines = [f"{self.measure[0].upper()}{self.measure[1:]} by {self.by}"]
-        many, width = len(self.means) > 2, min(max(map(len, self.means.index)), 30)
-        for name in self.ranking.index if many else self.means.index:
-            mean = self.means.loc[name]
+        means, many = self.named_means, len(self.means) > 2 and not self.is_factorial
+        width = min(max(map(len, means.index)), 30)
+        for name in self.ranking.index if many else means.index:
+            mean = means.loc[name]
             low, high = self.ranking.loc[name, "rank_low"], self.ranking.loc[name, "rank_high"]
             ranks = f"  rank {low}" + (f" to {high}" if high != low else "") if many else ""
             lines.append(f"  {name:<{width}}  {Interval(mean['mean'], mean['low'], mean['high'])}{ranks}")
         return lines
 
+    def _test_lines(self) -> list[str]:
+        rows = self.tests.dropna().to_dict("index")
+        return ["Tests", *(f"  {term}: {f_text(row)}" for term, row in rows.items())] if rows else []
+
+    def _simple_lines(self) -> list[str]:
+        rows = self.simple_effects.to_dict("records")
+        lines = [
+            f"  {row['column']} {row['first']} minus {row['second']}, {where(row)}: {self._found(row)}"
+            for row in rows[: 2 * _SHOWN]
+        ]
+        shown = f" (the first {len(lines)} of {len(rows):,})" * (len(lines) < len(rows))
+        return [f"Differences{shown}", *lines] if rows else []
+
+    def _trend_lines(self) -> list[str]:
+        lines = [
+            f"  per unit of {row['column']}{f', {where(row)}' * self.is_factorial}: {self._found(row)}"
+            for row in self.trends.head(2 * _SHOWN).to_dict("records")
+        ]
+        return [f"Trend in the {self.measure}", *lines] if lines else []
+
+    def _logit_lines(self) -> list[str]:
+        if self.fit.linear:
+            return []
+        lines = [
+            f"  {self._minus(row)}: {number(row['logit'])} logits (SE {number(row['logit_se'])}), "
+            f"{p_text(row['p_logit'])}"
+            for row in self.contrasts.head(_SHOWN).to_dict("records")
+        ]
+        return [
+            "Latent-scale test, which assumes that the conditions differ only by a shift in logits",
+            *lines,
+        ]
+
+    def _found(self, row: dict[Any, Any]) -> str:
+        equal = f", equivalence {p_text(row['p_equivalence'])}" if "p_equivalence" in row else ""
+        return f"{_interval(row)}, {p_text(row['p_value'])}{equal}"
+
     def _difference_lines(self) -> list[str]:
         """All differences or, of many, those among the leaders, about which there is usually most doubt."""
-        shown, title = self.contrasts, "Differences"
+        shown, title = self._differences, "Differences"
         if len(shown) > _SHOWN:
             ranks = [shown[side].map(self.ranking["rank"]).to_numpy() for side in ("first", "second")]
             shown = shown.iloc[np.lexsort((np.minimum(*ranks), np.maximum(*ranks)))[:_SHOWN]]
-            title = f"Differences for the highest ranks ({_SHOWN} of {len(self.contrasts):,})"
-        lines = [title]
-        for row in shown.to_dict("records"):
-            equal = f", equivalence {p_text(row['p_equivalence'])}" if self.margin else ""
-            lines.append(f"  {self._minus(row)}: {_interval(row)}, {p_text(row['p_value'])}{equal}")
-        return lines
+            title = f"Differences for the first ranks ({_SHOWN} of {len(self._differences):,})"
+        return [title, *(f"  {self._minus(row)}: {self._found(row)}" for row in shown.to_dict("records"))]
 
     def _group_lines(self) -> list[str]:
         rows = self.group_effects.to_dict("records")
-        if not 0 < len(rows) <= 4 * _SHOWN:
+        if len(self.means) > 2 or not 0 < len(rows) <= 4 * _SHOWN:
             return []
-        title = f"{self._minus(rows[0])}, within each group"
-        return [title, *(f"  {row['group']} {row['level']}: {_interval(row)}" for row in rows)]
+        lines = [
+            f"  {row['group']} {row['level']}: {Interval(row['own'], row['own_low'], row['own_high'])}; "
+            f"shrunk {number(row['estimate'])}"
+            for row in rows
+        ]
+        return [
+            f"{self._minus(rows[0])}, from each one's own ratings, and shrunk towards the overall difference",
+            *lines,
+        ]
 
     def _minus(self, row: dict[Any, Any]) -> str:
         return f"{self._called(row['first'])} minus {self._called(row['second'])}"
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        tables = {"means": self.means, "contrasts": self.contrasts, "ranking": self.ranking}
-        extra = {"group_effects": self.group_effects} if len(self.group_effects) else {}
-        return tables | extra | {"components": self.fit.components}
+        names = ["means", "contrasts", "tests", "simple_effects", "trends", "ranking", "group_effects"]
+        tables = {name: getattr(self, name) for name in names if len(getattr(self, name))}
+        return tables | {"components": self.fit.components}
 
     def files(self) -> dict[str, Any]:
         return super().files() | {SCRIPT_NAME: self.in_r.script()}
 
     def to_dict(self) -> dict[str, Any]:
-        names = "headline by groups contrasts group_effects adjust margin seed formula notes fit ratings"
-        by_condition = {"means": self.means, "ranking": self.ranking}
+        names = (
+            "headline by levels groups contrasts tests simple_effects trends group_effects adjust margin "
+            "lower_is_better seed formula notes fit ratings"
+        )
+        by_condition = {"means": self.named_means, "ranking": self.ranking}
         tables = {name: plain(table.rename_axis("condition")) for name, table in by_condition.items()}
         return {name: plain(getattr(self, name)) for name in names.split()} | tables
 
@@ -176,6 +358,18 @@ def p_text(p_value: float) -> str:
     if p_value > 0.999:
         return "p > 0.999"
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+
+
+def freedom_text(freedom: float) -> str:
+    return f"{freedom:.1f}".removesuffix(".0")
+
+
+def f_text(row: dict[Any, Any]) -> str:
+    return f"F({freedom_text(row['df1'])}, {freedom_text(row['df2'])}) = {row['f']:.2f}, {p_text(row['p_value'])}"
+
+
+def where(row: dict[Any, Any]) -> str:
+    return "on average" if row["within"] == AVERAGE else f"for {row['within']}"
 
 
 def _interval(row: dict[Any, Any]) -> Interval:

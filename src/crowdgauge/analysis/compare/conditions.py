@@ -1,18 +1,30 @@
-"""The model behind a comparison of conditions, worked out from the design."""
+"""The conditions, and the model behind a comparison of them, worked out from the design."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, product
+from typing import Self
+
+import numpy as np
+import pandas as pd
 
 from ...errors import InputError, LimitError, NotEstimableError
-from ...numerics.arrays import Texts
-from ...numerics.crossed.model import constant_within
+from ...numerics.arrays import Floats, Ints, Texts
+from ...numerics.clustered import outermost
+from ...numerics.crossed.model import Term, constant_within
+from ...numerics.partitions import joined, nested
 from ...ratings import Ratings
 from ...results import listing
 from ...structure import FEW_LEVELS, Structure
+from ..model import estimates
 from ..model.estimability import identified, spanned
-from ..model.terms import NamedTerm, grouping, level_contrasts, random_terms, without_aliases
+from ..model.fitted import Fit
+from ..model.terms import NamedTerm, grouping, random_terms, without_aliases
 
 MOST_CONDITIONS = 100
+MOST_CROSSED = 7
 
 _BASELINE = re.compile(
     r"(pre(test|treatment|therapy|training|intervention|op|operative)?|before|baseline|control|placebo|untreated"
@@ -20,68 +32,177 @@ _BASELINE = re.compile(
     re.IGNORECASE,
 )
 
+_SPEAKER = re.compile(r"(speaker|spkr?|talker|patient|child)[ _.-]?(id|name|code|no|number)?", re.IGNORECASE)
 
-def condition_order(ratings: Ratings, by: str, levels: Texts, baseline: str | None) -> list[int]:
-    """The conditions as a reader expects them: the baseline first, and numbers by size."""
-    if len(levels) < 2:
-        raise NotEstimableError(f"Every rating has {by} = {levels[0]}, so there is nothing to compare.", "by")
-    if len(levels) > MOST_CONDITIONS:
-        raise LimitError(
-            f"Column {by!r} has {len(levels):,} levels, and the limit is {MOST_CONDITIONS} conditions. "
-            "For a measurement, fit a slope: give it as a fixed covariate.",
-            "by",
+
+@dataclass(frozen=True)
+class Conditions:
+    """The levels of one column, or the combinations of several columns' levels that have ratings."""
+
+    ratings: Ratings
+    levels: dict[str, Texts]
+    """Each column's levels in a reader's order."""
+    places: Ints
+    """For each condition, its position in the grid of all combinations."""
+    term: Term
+    """Each rating's condition."""
+
+    @classmethod
+    def of(cls, ratings: Ratings, columns: list[str], baseline: str | None) -> Self:
+        found = {column: ratings.factor(column) for column in columns}
+        if (size := np.prod([float(len(levels)) for _, levels in found.values()])) > MOST_CONDITIONS:
+            raise LimitError(
+                f"{' by '.join(map(repr, columns))} has {size:,.0f} levels, and the limit is {MOST_CONDITIONS} "
+                "conditions. For a measurement, fit a slope: give it as a fixed covariate.",
+                "by",
+            )
+        if baseline is not None and not any(baseline in levels for _, levels in found.values()):
+            has = " ".join(f"Column {name!r} has: {listing(found[name][1], 20)}." for name in columns)
+            raise InputError(f"No condition {baseline!r}. {has}", "baseline")
+        place, ordered = np.zeros(ratings.n_ratings, dtype=np.int64), {}
+        for column, (codes, levels) in found.items():
+            order = _order(ratings, column, levels.tolist(), baseline)
+            place, ordered[column] = place * len(order) + np.argsort(order)[codes], levels[order]
+        used = np.bincount(place) > 0
+        return cls(ratings, ordered, np.flatnonzero(used), Term(np.cumsum(used)[place] - 1, int(used.sum())))
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.levels)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(len, self.levels.values()))
+
+    @cached_property
+    def _grid(self) -> Texts:
+        return np.array(list(map(":".join, product(*self.levels.values()))), dtype=object)
+
+    @property
+    def names(self) -> Texts:
+        return self._grid[self.places]
+
+    @property
+    def empty(self) -> Texts:
+        """The combinations without ratings."""
+        return np.delete(self._grid, self.places)
+
+    @property
+    def index(self) -> pd.Index:
+        if len(self.levels) == 1:
+            return pd.Index(self.names, name=self.name)
+        return pd.MultiIndex.from_product(list(self.levels.values()), names=list(self.levels))[self.places]
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.term.codes)
+
+    def fixed_terms(self, covariates: list[NamedTerm]) -> list[NamedTerm]:
+        """Each column, their interactions, then the covariates."""
+        rows = self.ratings.n_ratings
+        own = without_aliases([self._fixed_term(columns) for columns in subsets(list(self.levels))], rows)[0]
+        if set(without_aliases([*covariates, *own], rows)[1]) & {label for n in own for label in n.labels}:
+            raise NotEstimableError(
+                f"The covariates determine {self.name}, so its effect cannot be told from theirs. Leave them out.",
+                "fixed",
+            )
+        return [*own, *covariates]
+
+    def _fixed_term(self, columns: tuple[str, ...]) -> NamedTerm:
+        codes, levels = zip(*map(self.ratings.factor, columns), strict=True)
+        names = [f"{column}=" + found[1:] for column, found in zip(columns, levels, strict=True)]
+        labels = np.array(list(map(":".join, product(*names))), dtype=object)
+        later = np.ravel_multi_index(tuple(code - 1 for code in codes), tuple(map(len, names)), mode="clip")
+        return NamedTerm(columns, Term(later, len(labels), np.all(codes, axis=0).astype(float)), labels)
+
+    def design(self, fit: Fit) -> Floats:
+        """Weights on the coefficients for each condition, with the covariates at their averages."""
+        design = np.tile(estimates.average_design(fit.solution), (self.term.size, 1))
+        example = np.empty(self.term.size, dtype=np.int64)
+        example[self.term.codes] = np.arange(len(self.term.codes))
+        first = fit.solution.cuts
+        for named in fit.fixed:
+            if named.columns[0] in self.levels:
+                term = named.term.take(example)
+                design[:, first : first + term.size] = np.transpose([*map(term.expand, np.eye(term.size))])
+            first += named.term.size
+        return design
+
+
+def lone_speakers(ratings: Ratings, columns: list[str]) -> list[str]:
+    """Columns with one speaker per condition. Only its name tells such a column from the condition's own code."""
+    condition = joined(*(ratings.factor(column)[0] for column in columns))
+    speakers = [name for name in ratings.covariates if _SPEAKER.fullmatch(name) and name not in columns]
+    found = {name: ratings.factor(name)[0] for name in speakers}
+    return [
+        name for name, codes in found.items() if 0 == codes.min() < codes.max() and nested(condition, codes)
+    ]
+
+
+def subsets(columns: list[str]) -> list[tuple[str, ...]]:
+    """Each column, then each interaction."""
+    return [some for size in range(len(columns)) for some in combinations(columns, size + 1)]
+
+
+def _order(ratings: Ratings, column: str, names: list[str], baseline: str | None) -> list[int]:
+    """The levels as a reader expects them: the baseline first, and numbers by size."""
+    if len(names) < 2:
+        raise NotEstimableError(
+            f"Every rating has {column} = {names[0]}, so there is nothing to compare.", "by"
         )
-    names = levels.tolist()
     order = sorted(
         range(len(names)), key=lambda level: re.sub(r"\d+", lambda n: n[0].zfill(20), names[level])
     )
-    if ratings.numeric(by) is not None:
+    if ratings.numeric(column) is not None:
         order.sort(key=lambda level: float(names[level]))
-    if baseline is None:
+    if baseline not in names:
         return sorted(order, key=lambda level: not _BASELINE.match(names[level]))
-    if baseline not in levels:
-        raise InputError(f"No condition {baseline!r}. Column {by!r} has: {listing(levels, 20)}.", "baseline")
     return sorted(order, key=lambda level: names[level] != baseline)
 
 
-def fixed_structure(ratings: Ratings, by: str, covariates: list[NamedTerm]) -> list[NamedTerm]:
-    """The condition, then the covariates."""
-    condition = level_contrasts(ratings, by)
-    if set(without_aliases([*covariates, condition], ratings.n_ratings)[1]) & set(condition.labels):
-        raise NotEstimableError(
-            f"The covariates determine {by}, so its effect cannot be told from theirs. Leave them out.",
-            "fixed",
-        )
-    return [condition, *covariates]
+@dataclass(frozen=True)
+class RandomTerms:
+    terms: list[NamedTerm]
+    """Tasks, workers and groups, and the conditions' effect within each of those in which they vary."""
+    sampled: list[Term]
+    """The factors over which the result generalises, less those that are nested in another."""
+    whole: list[Term]
+    notes: list[str]
 
-
-def random_structure(
-    ratings: Ratings, by: str, groups: list[str], fixed: list[NamedTerm]
-) -> tuple[list[NamedTerm], list[str]]:
-    """Tasks, workers and groups, and the condition's effect within each of those in which it varies."""
-    condition = ratings.factor(by)[0]
-    main, varying = random_terms(ratings, groups, None), []
-    for named in main:
-        if not constant_within(condition, named.term):
-            varying.append(grouping(ratings, [*named.columns, by]))
-        elif spanned(named.term, fixed[:1]):
-            raise NotEstimableError(
-                f"Each {by} has only one {named.name}, so a difference between conditions cannot be told from a "
-                f"difference between one {named.name} and another. Collect several per condition, or the same "
-                f"{named.name} in every condition.",
-                "by",
+    @classmethod
+    def of(cls, structure: Structure, conditions: Conditions, fixed: list[NamedTerm]) -> Self:
+        ratings, by = conditions.ratings, conditions.name
+        own = [named for named in fixed if named.columns[0] in conditions.levels]
+        main, varying = random_terms(ratings, structure.groups, None), []
+        for named in main:
+            within = [c for c in conditions.levels if not constant_within(ratings.factor(c)[0], named.term)]
+            if within:
+                varying.append(grouping(ratings, [*named.columns, *within]))
+            if named.name not in structure.whole and named.term.size > 1 and spanned(named.term, own):
+                raise NotEstimableError(
+                    f"Each {by} has only one {named.name}, so a difference between conditions cannot be told from "
+                    f"a difference between one {named.name} and another. Collect several per condition, or the "
+                    f"same {named.name} in every condition. If only these matter, name {named.name} as whole.",
+                    "by",
+                )
+        fixed = without_aliases(fixed, ratings.n_ratings)[0]
+        kept, notes = identified(main, fixed)
+        factors = [named for named in kept if named.name not in structure.whole]
+        sampled = outermost([named.term for named in factors])
+        if len(sampled) > MOST_CROSSED:
+            raise LimitError(
+                f"The ratings cluster in {len(sampled)} ways that cross one another, and the limit is "
+                f"{MOST_CROSSED}. Name some of these as not groups: {listing(structure.groups, 20)}.",
+                "not_groups",
             )
-    kept, notes = identified(main, fixed)
-    return identified([*kept, *varying], fixed)[0], notes
+        whole = [named.term for named in kept if named.name in structure.whole]
+        return cls(identified([*kept, *varying], fixed)[0], sampled, whole, [*notes, *_cautions(factors)])
 
 
-def cautions(structure: Structure, random: list[NamedTerm]) -> Iterator[str]:
-    """Limits on how far the result generalises."""
-    for named in random:
-        if len(named.columns) == 1 and named.term.size < FEW_LEVELS:
+def _cautions(factors: list[NamedTerm]) -> Iterator[str]:
+    for named in factors:
+        if named.term.size < FEW_LEVELS:
             yield (
                 f"There are only {named.term.size} levels of {named.name}, so little is known of how the result "
-                "would vary over others."
+                "would vary over others. If no others matter, name it as whole."
             )
-    if described := structure.describe():
-        yield described

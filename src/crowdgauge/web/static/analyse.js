@@ -51,6 +51,7 @@ async function preview() {
 function offerCovariates({ covariates, groups }) {
   reading.offer("reference", covariates);
   forms.compare.offer("by", covariates);
+  forms.compare.offer("second", covariates);
   forms.compare.offerTicks("groups", covariates, groups);
 }
 

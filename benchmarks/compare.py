@@ -1,0 +1,105 @@
+"""How often does `compare`, with no options, find a difference where there is none, and where there is one?
+
+Usage: python benchmarks/compare.py [sweep|placebo|speed] [REPLICATES] [PART OF A NAME]
+"""
+
+import sys
+from pathlib import Path
+
+from timing import SHARED, cpu_seconds, print_table
+
+# isort: split
+import numpy as np
+import pandas as pd
+
+import crowdgauge as cg
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from study_designs import DESIGNS, compared, plain_test, study
+
+
+def share(p_values):
+    return " / ".join(f"{rate:.1%}" for rate in np.atleast_1d(np.mean(np.array(p_values) < 0.05, axis=0)))
+
+
+def sweep(replicates, wanted):
+    """The method "reml" skips the logit columns, and changes nothing else."""
+    for number, (name, (design, effect)) in enumerate(DESIGNS.items()):
+        if wanted in name:
+            seeds = [(number, replicate) for replicate in range(replicates)]
+            results = (compared(study(seed, **design), method="reml") for seed in seeds)
+            terms, pairs = zip(
+                *((r.tests["p_value"], r.contrasts["p_value"].min()) for r in results), strict=True
+            )
+            frames = (
+                [study(seed, **design, effect=effect) for seed in seeds[: replicates // 4]] if effect else []
+            )
+            found = [(compared(frame).tests["p_value"].iloc[0], plain_test(frame)) for frame in frames]
+            yield name.strip(), share(terms), share(pairs), share(found) if found else ""
+
+
+# The folder, the clusters that are split at random, and the other columns that are kept.
+PLACEBOS = [
+    ("continuous/dysarthria_intelligibility", "speaker", ["section"]),
+    ("continuous/dysarthria_naturalness", "speaker", ["section"]),
+    ("continuous/mushra_codec", "signal", ["system"]),
+    ("continuous/snow_emotion", "headline", ["emotion"]),
+    ("continuous/voice_attractiveness", "task", []),
+    ("continuous/truthfulness_s100", "task", []),
+    ("continuous/wmt21_da_csen", "system", []),
+    ("binary/verbagg", "worker", []),
+    ("binary/vot_b_p", "worker", []),
+    ("ordinal/truthfulness_s6", "task", []),
+    ("ordinal/netflix_public", "content", []),
+    ("ordinal/vqeg_hd3", "content", ["system"]),
+    ("ordinal/vcc2018", "system", []),
+    ("ordinal/insteval", "dept", []),
+]
+MOST_RATINGS = 2000
+
+
+def placebo(replicates, wanted):
+    """Real ratings, with the clusters dealt at random into two arms. A large set gives a new sample each time."""
+    for folder, column, others in PLACEBOS:
+        if wanted in folder:
+            whole = pd.read_csv(SHARED / "data" / folder / "ratings.csv")
+            whole = whole[list(dict.fromkeys(["task", "worker", "response", column, *others]))]
+            rng, p_values = np.random.default_rng(0), []
+            while len(p_values) < replicates:
+                workers = whole["worker"].value_counts().sample(frac=1, random_state=rng)
+                kept = workers.index[: max((workers.cumsum() <= MOST_RATINGS).sum(), 20)]
+                frame = whole[whole["worker"].isin(kept)]
+                codes, levels = pd.factorize(frame[column])
+                frame = frame.assign(arm=np.array(["a", "b"])[rng.permutation(len(levels))[codes] % 2])
+                frame = frame if column in ("task", "worker") else frame.rename(columns={column: "src"})
+                ratings = cg.read_ratings(frame, scale=folder.partition("/")[0])
+                p_values.append(cg.compare(ratings, "arm").tests["p_value"].iloc[0])
+            yield folder.partition("/")[2], f"{len(levels)} levels of {column}", share(p_values)
+
+
+def speed():
+    """Speakers, words and visits, with tasks and workers growing with the ratings."""
+    for scale in ("continuous", "ordinal"):
+        for speakers in (25, 75, 250):
+            frame = study(
+                0, (speakers,), items=20, workers=4 * speakers, per_task=5, item_sd=0.5, scale=scale
+            )
+            frame["visit"] = frame["task"] // 5
+            ratings = cg.read_ratings(frame)
+
+            def job(ratings=ratings):
+                return cg.compare(ratings, "when", ["src", "txt", "visit"]).to_dict()
+
+            job()
+            yield scale, len(frame), cpu_seconds(job)
+
+
+if __name__ == "__main__":
+    part, replicates, wanted = [*sys.argv[1:], *["sweep", "1000", ""][len(sys.argv) - 1 :]]
+    if part == "sweep":
+        header = ["Design", "False positives: each term", "Any pair", "Power: compare / plain test"]
+        print_table(header, sweep(int(replicates), wanted))
+    elif part == "placebo":
+        print_table(["Ratings", "Split", "False positives"], placebo(int(replicates), wanted))
+    else:
+        print_table(["Scale", "Ratings", "CPU seconds"], speed())

@@ -1,0 +1,66 @@
+"""The change within each speaker, or each level of another group: its own, and shrunk towards the overall one."""
+
+import numpy as np
+import pandas as pd
+
+from ...numerics.arrays import Floats, Ints
+from ...numerics.clustered import crossing, residuals_within
+from ...numerics.crossed.model import Term, belongs_to
+from ...results import Z
+from ..model.estimability import same_groups
+from .means import Means
+
+_MOST_CELLS = 2000
+_COLUMNS = ["group", "level", "first", "second", "estimate", "low", "high", "own", "own_low", "own_high"]
+
+
+def group_effects(means: Means) -> pd.DataFrame:
+    """Each condition's difference from the first, within each level of a group that has both."""
+    tables, random = [], means.fit.random
+    for group, named in enumerate(random):
+        if named.is_group:
+            cells = crossing(named.term, means.conditions.term)
+            if named.term.size < cells.size <= _MOST_CELLS:
+                twins = (index for index, other in enumerate(random) if same_groups(other.term, cells))
+                if (twin := next(twins, None)) is not None:
+                    tables.append(_within(means, group, twin))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS)
+
+
+def _within(means: Means, group: int, twin: int) -> pd.DataFrame:
+    solution, conditions = means.fit.solution, means.conditions
+    named, cells = means.fit.random[group], means.fit.random[twin].term
+    cell: Ints = np.full((named.term.size, conditions.term.size), -1)
+    cell[named.term.codes, conditions.term.codes] = cells.codes
+    # With several columns, a speaker has only some of the combinations.
+    base = (cell >= 0).argmax(1) * (len(conditions.levels) > 1)
+    reference = cell[np.arange(len(cell)), base][:, None]
+    level, first = np.nonzero((cell >= 0) & (reference >= 0) & (cell != reference))
+    later, earlier = cell[level, first], reference[level, 0]
+
+    one = np.eye(cells.size)
+    weights, design = one[later] - one[earlier], means.design[first] - means.design[base[level]]
+    overall = design @ solution.coefficients
+    shrunk = overall + weights @ solution.effects[twin]
+    # Half of this term is the error in the group's own shrinkage, and half a bias that all groups share.
+    shrinkage = (weights @ solution.uncertainty.shrinkage_error(twin)) ** 2
+    shrinkage = (shrinkage + shrinkage.mean()) / 2 if len(level) else shrinkage
+    variance = solution.uncertainty.combination_variance(twin, weights, design) if len(level) else 0
+    departures, noise = _own(means, named.term, cells)
+    own = overall + departures[later] - departures[earlier]
+
+    span = means.ends[1] - means.ends[0]
+    columns = [named.name, named.labels[level], conditions.names[first], conditions.names[base[level]]]
+    for estimate, spread in ((shrunk, variance + shrinkage), (own, noise[later] + noise[earlier])):
+        columns += [np.clip(estimate + side * Z * np.sqrt(spread), -span, span) for side in (0, -1, 1)]
+    return pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))
+
+
+def _own(means: Means, group: Term, cells: Term) -> tuple[Floats, Floats]:
+    """Each cell's mean residual, corrected for who rated it, and the variance from its tasks and ratings."""
+    solution, counts = means.fit.solution, np.bincount(cells.codes)
+    noise = solution.variances[-1] / counts
+    for term, variance in zip(solution.model.random, solution.variances, strict=False):
+        if term.size > cells.size and belongs_to(cells, term):
+            noise += variance * cells.sums(term.expand(np.bincount(term.codes).astype(float))) / counts**2
+    return cells.sums(residuals_within(solution, group)) / counts, noise
