@@ -1,6 +1,7 @@
 """A checked table of task, worker and response."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -15,6 +16,9 @@ from .numerics.arrays import Flags, Floats, Ints, Texts
 from .results import Result, count, listing, plain
 from .scales import scale_named
 from .scales.scale import Scale, as_numbers
+
+NO_CRITERION = "none"
+"""As the option `criterion`, it reads all ratings as answers to one question."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,10 @@ class Ratings(Result):
     account: Account = field(default_factory=Account)
     gold_is_hidden: bool = False
     """The gold is a simulation's truth, which a real study would not know when it chose its labels."""
+    criterion: str | None = None
+    """The covariate that splits the ratings into criteria, which no verb pools; None if there is one question."""
+    parts: Mapping[str, "Ratings"] = field(default_factory=dict)
+    """Each criterion's ratings. The rows of the whole are theirs, one criterion after another."""
 
     _json = "n_ratings n_tasks n_workers n_repeats scale labels"
 
@@ -96,7 +104,9 @@ class Ratings(Result):
 
     @property
     def n_repeats(self) -> int:
-        """Ratings of a task by a worker who had rated it already."""
+        """Ratings of a task by a worker who had rated it already, on the same criterion."""
+        if self.criterion:
+            return sum(part.n_repeats for part in self.parts.values())
         return self.n_ratings - len(self.pairs[0])
 
     @cached_property
@@ -188,6 +198,25 @@ class Ratings(Result):
         values = as_numbers(levels)
         return np.append(values, np.nan)[codes] if np.isfinite(values).all() else None
 
+    def by_criterion(self) -> dict[str, "Ratings"]:
+        """Each criterion's ratings, as its rows give them when read alone. Empty if there is one question."""
+        return dict(self.parts)
+
+    def across(self, columns: Iterable[str]) -> "Ratings":
+        """These ratings with `columns` as conditions to compare, even if they were read as the criterion."""
+        named = {str(name).strip().casefold() for name in columns}
+        splitting = self.criterion.split(",") if self.criterion else []
+        left = [name for name in splitting if name.casefold() not in named]
+        if left == splitting:
+            return self
+        groups: dict[str, dict[str, Ratings]] = {}
+        for name, part in self.parts.items():
+            groups.setdefault(":".join(part.factor(column)[1][0] for column in left), {})[name] = part
+        pooled = {name: _as_one(",".join(splitting), group) for name, group in groups.items()}
+        whole = join_criteria(",".join(left), pooled) if left else pooled[""]
+        notes = tuple(note for note in self.account.notes if f"--criterion {NO_CRITERION}" not in note)
+        return replace(whole, account=replace(self.account, notes=notes))
+
     def select(self, keep: Flags, reason: str = "excluded") -> Self:
         """The ratings flagged in `keep`; the rest are accounted for under `reason`."""
         if not keep.any():
@@ -197,8 +226,11 @@ class Ratings(Result):
         dropped = dict(self.account.dropped)
         if len(task) < self.n_ratings:
             dropped[reason] = dropped.get(reason, 0) + self.n_ratings - len(task)
+        flags = np.split(keep, np.cumsum([part.n_ratings for part in self.parts.values()]))
+        kept = zip(self.parts.items(), flags, strict=False)
         return replace(
             self,
+            parts={name: part.select(own, reason) for (name, part), own in kept if own.any()},
             task=task,
             worker=worker,
             response=self.response[keep],
@@ -209,8 +241,11 @@ class Ratings(Result):
             account=replace(self.account, dropped=dropped),
         )
 
-    def in_fixed_order(self) -> Self:
+    def in_fixed_order(self) -> "Ratings":
         """The ratings in an order that their content alone decides, so that sums over them round alike."""
+        if self.criterion:
+            parts = {name: part.in_fixed_order() for name, part in self.parts.items()}
+            return replace(join_criteria(self.criterion, parts), account=self.account)
         pair = self.task.astype(np.int64) * self.n_workers + self.worker
         order = np.argsort(pair)
         same = np.diff(pair[order]) == 0
@@ -238,11 +273,20 @@ class Ratings(Result):
 
     def summary(self) -> str:
         account = self.account
-        scale = f"{self.scale} ({listing(self.labels)})" if self.labels else self.scale
+        scales: dict[str, list[str]] = {}
+        for name, part in (self.parts or {"": self}).items():
+            scales.setdefault(
+                f"{part.scale} ({listing(part.labels)})" if part.labels else part.scale, []
+            ).append(name)
+        scale = "; ".join(
+            f"{words} for {listing(names)}" if len(scales) > 1 else words for words, names in scales.items()
+        )
         lines = [
             f"{count(self.n_ratings, 'rating')} of {count(self.n_tasks, 'task')} "
             f"by {count(self.n_workers, 'worker')}. Scale: {scale}."
         ]
+        if self.criterion:
+            lines.append(f"Criteria, from {self.criterion}: {listing(list(self.parts), 12)}.")
         if account.columns:
             columns = ", ".join(f"{role} = {name}" for role, name in account.columns.items())
             lines.append(f"Format: {account.format}. Columns: {columns}.")
@@ -254,7 +298,88 @@ class Ratings(Result):
         return "\n".join([*lines, *account.notes])
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | plain(self.account)
+        data = super().to_dict()
+        if self.criterion:
+            data["criterion"] = self.criterion
+            if len({part.scale for part in self.parts.values()}) > 1:
+                data |= {"scale": "mixed", "labels": []}
+        return data | plain(self.account)
+
+
+def join_criteria(column: str, parts: Mapping[str, Ratings]) -> Ratings:
+    """The ratings of a whole study from those of its criteria, which `column` names."""
+    each = list(parts.values())
+    task_ids = np.array(sorted(set().union(*(part.task_ids for part in each))), dtype=object)
+    worker_ids = np.array(sorted(set().union(*(part.worker_ids for part in each))), dtype=object)
+    tasks, workers = pd.Index(task_ids), pd.Index(worker_ids)
+    scale, labels = _shared_scale(each) or (scale_named("choice"), ())
+    if all(part.scale == scale and part.labels == labels for part in each):
+        response = np.concatenate([part.response for part in each])
+    elif labels or scale.has_votes:
+        texts = np.concatenate([part.scale.texts(part.response, part.labels).astype(str) for part in each])
+        labels = labels or tuple(np.unique(texts).tolist())
+        response = pd.Index(labels).get_indexer(texts).astype(np.int32)
+    else:
+        response = np.concatenate([part.values for part in each])
+    covariates = {
+        name: _stacked([part.covariates[name] for part in each])
+        for name in each[0].covariates
+        if all(name in part.covariates for part in each)
+    }
+    level = np.repeat(np.arange(len(each)), [part.n_ratings for part in each])
+    dropped = sum((Counter(part.account.dropped) for part in each), Counter[str]())
+    return replace(
+        each[0],
+        task=np.concatenate([tasks.get_indexer(part.task_ids)[part.task] for part in each], dtype=np.int32),
+        worker=np.concatenate(
+            [workers.get_indexer(part.worker_ids)[part.worker] for part in each], dtype=np.int32
+        ),
+        response=response,
+        task_ids=task_ids,
+        worker_ids=worker_ids,
+        scale=scale,
+        labels=labels,
+        covariates=covariates
+        | ({} if column in covariates else {column: np.array(list(parts), dtype=object)[level]}),
+        gold=None,
+        account=replace(each[0].account, dropped=dict(dropped)),
+        criterion=column,
+        parts=dict(parts),
+    )
+
+
+def _as_one(column: str, parts: Mapping[str, Ratings]) -> Ratings:
+    if not _shared_scale(list(parts.values())):
+        raise InputError(
+            f"The levels of {column} ({listing(list(parts))}) are on different scales, so they cannot be compared. "
+            f"If they share one, read the ratings with --criterion {NO_CRITERION}.",
+            "criterion",
+        )
+    return replace(join_criteria(column, parts), criterion=None, parts={})
+
+
+def _shared_scale(parts: list[Ratings]) -> tuple[Scale, tuple[str, ...]] | None:
+    """The scale and labels that hold every part's ratings, if some do."""
+    widest = max(parts, key=lambda part: (len(part.labels) or np.inf, part.scale.has_scores))
+    if all(part.scale == widest.scale and part.labels == widest.labels for part in parts):
+        return widest.scale, widest.labels
+    labels = sorted({label for part in parts for label in part.labels})
+    if any(part.scale.has_ticks for part in parts):
+        return None
+    if len(labels) == len(widest.labels):
+        return widest.scale, widest.labels
+    if not np.isfinite(numbers := as_numbers(labels)).all() or not all(
+        part.scale.has_scores for part in parts
+    ):
+        return (widest.scale, tuple(labels)) if all(part.scale.has_open_labels for part in parts) else None
+    if not widest.labels:
+        return widest.scale, ()
+    return scale_named("ordinal"), tuple(labels[at] for at in np.argsort(numbers))
+
+
+def _stacked(columns: list[Any]) -> Any:
+    whole = pd.concat(map(pd.Series, columns), ignore_index=True)
+    return whole.to_numpy() if isinstance(whole.dtype, np.dtype) else whole.array
 
 
 def require_ratings(ratings: object, field: str = "ratings") -> None:

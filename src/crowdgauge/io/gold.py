@@ -10,17 +10,17 @@ import pandas as pd
 
 from ..errors import InputError
 from ..numerics.arrays import Ints, Texts
-from ..ratings import Ratings
+from ..ratings import NO_CRITERION, Ratings
 from ..results import count, listing
 from ..scales.multi import TICK_SEPARATOR
 from ..scales.ordinal import label_numbers
 from . import names
-from .cells import NO_TICK, Cells, as_text, from_values, merged
+from .cells import NO_TICK, Cells, as_text, from_values, joined, merged, varies_within
 from .ids import loosely
 from .infer.answers import declared_positions, plain_integer
 from .infer.roles import named_cells
 from .numbers import NOT_AVAILABLE, parse_numbers
-from .options import ReadOptions
+from .options import ReadOptions, flag
 from .sources import load_single
 from .table import Table
 
@@ -46,11 +46,43 @@ def _is_answer_key(table: Table) -> bool:
     return len(table.columns) == 2 and sum(map(names.is_gold, table.columns)) == 1
 
 
-def with_gold_table(ratings: Ratings, source: Any, options: ReadOptions) -> Ratings:
-    """`ratings` with the gold in a file, frame, series or mapping."""
+def gold_table(source: Any, options: ReadOptions) -> Table:
     if isinstance(source, dict | pd.Series):
         source = pd.DataFrame(list(source.items()), columns=["task", "truth"], dtype=object)
-    table = source if isinstance(source, Table) else load_single(source, "gold", options.encoding)
+    return source if isinstance(source, Table) else load_single(source, "gold", options.encoding)
+
+
+def rows_for(gold: Table, rated: Table, whole: Table, columns: list[str], criterion: str) -> Table | None:
+    """The gold of one criterion, whose ratings are `rated`, or None if it has none."""
+    task, keys = whole.roles["task"], [gold.find(name) or "" for name in columns]
+    levels = whole.columns[",".join(columns)]
+    if all(keys):
+        gold = gold.take(joined(*(gold[name] for name in keys)).flags(criterion.__eq__))
+        gold = replace(
+            gold, columns={name: cells for name, cells in gold.columns.items() if name not in keys}
+        )
+    elif titles := set(filter(None, map(gold.find, levels.texts))):
+        if not (own := gold.find(criterion)):
+            return None
+        others = {name: cells for name, cells in gold.columns.items() if name not in titles}
+        gold = replace(gold, columns={**others, "truth": gold[own]})
+    elif varies_within(levels, whole.columns["task"]):
+        raise InputError(
+            f"The gold does not say which criterion each answer is for. Add the column {listing(columns)} to it, or "
+            f"if the ratings all answer one question, use {flag('criterion', NO_CRITERION)}.",
+            "gold",
+        )
+    tasks, truth = _gold_columns(gold, task)
+    ours = (_task_positions(tasks.texts, np.array(rated.columns["task"].texts, dtype=object)) >= 0)[
+        tasks.codes
+    ]
+    theirs = tasks.flags(set(whole.columns["task"].texts).__contains__) & ~ours
+    return gold.take(~theirs) if (ours & ~truth.blank()).any() else None
+
+
+def with_gold_table(ratings: Ratings, source: Any, options: ReadOptions) -> Ratings:
+    """`ratings` with the gold in a file, frame, series or mapping."""
+    table = gold_table(source, options)
     tasks, truth = _without_header(table, ratings.task_ids) or _gold_columns(
         table, ratings.account.columns["task"]
     )

@@ -29,14 +29,17 @@ def addresses(texts: list[str]) -> list[str]:
     return list(filter(_ADDRESS.search, texts)) if possible else []
 
 
-def with_pseudonyms(table: Table, options: ReadOptions) -> Table:
-    """Pseudonyms for all workers if `options` ask for them, and otherwise for those known by an address."""
+def with_pseudonyms(table: Table, options: ReadOptions, everyone: list[str] | None = None) -> Table:
+    """Pseudonyms for all workers if `options` ask for them, and otherwise for those known by an address.
+
+    `everyone` lists the workers of a whole study, of which `table` is one criterion.
+    """
     workers = table.columns["worker"]
     keep = set(map(names.key, options.keep))
     if options.pseudonyms:
-        renamed = _pseudonyms(workers.texts, "worker")
+        renamed = _pseudonyms(everyone or workers.texts, "worker")
     elif keep.isdisjoint(("worker", names.key(table.roles["worker"]))) and (
-        found := addresses(workers.texts)
+        found := addresses(everyone or workers.texts)
     ):
         renamed = _pseudonyms(found, "anonymous")
         table = table.noting(

@@ -12,7 +12,9 @@ from ..scales import ScaleName, scale_named
 from . import ids, names, privacy
 from .cells import NO_TICK
 from .covariates import as_covariate
+from .criteria import read_criteria
 from .gold import separate, with_gold, with_gold_table
+from .infer.criterion import criterion_columns
 from .infer.scale import score
 from .options import ROLES, ReadOptions, flag, parse_options
 from .shape import to_long
@@ -29,6 +31,7 @@ def read_ratings(
     scale: ScaleName | None = None,
     gold: Any = None,
     *,
+    criterion: str | None = None,
     labels: str | Sequence[Any] | None = None,
     layout: Layout | None = None,
     missing: str | Sequence[Any] | None = None,
@@ -76,7 +79,17 @@ def from_tables(tables: list[Table], options: ReadOptions, gold: Any = None) -> 
     """The ratings in tables that are already loaded."""
     tables, gold = separate(tables, gold)
     columns = replace(options, keep=tuple(name for name in options.keep if names.key(name) != "worker"))
-    ratings, table = _build(to_long(tables, columns), options)
+    table = to_long(tables, columns)
+    if criteria := criterion_columns(table, options):
+        everyone = ids.without_decimals(table.columns["worker"]).filled
+        return read_criteria(
+            table, criteria, options, gold, lambda rows, key: _read(rows, options, key, everyone)
+        )
+    return _read(table, options, gold)
+
+
+def _read(table: Table, options: ReadOptions, gold: Any, everyone: list[str] | None = None) -> Ratings:
+    ratings, table = _build(table, options, everyone)
     if gold is not None:
         ratings = with_gold_table(ratings, gold, options)
     elif "gold" in table.columns:
@@ -84,7 +97,7 @@ def from_tables(tables: list[Table], options: ReadOptions, gold: Any = None) -> 
     return privacy.without_own_words(ratings, options.labels) if options.pseudonyms else ratings
 
 
-def _build(table: Table, options: ReadOptions) -> tuple[Ratings, Table]:
+def _build(table: Table, options: ReadOptions, everyone: list[str] | None) -> tuple[Ratings, Table]:
     for role in ("task", "worker"):
         if "" in table.columns[role].texts:
             table = _drop_nameless(table, role)
@@ -98,7 +111,7 @@ def _build(table: Table, options: ReadOptions) -> tuple[Ratings, Table]:
     table = table.adding({"worker": workers}).noting(*ids.look_alikes(tasks, "task"))
     for note in ids.look_alikes(workers, "worker"):
         table = table.quoting(note, "Some worker ids look alike and were kept distinct.")
-    table = privacy.with_pseudonyms(table, options)
+    table = privacy.with_pseudonyms(table, options, everyone)
     covariates = {name: cells for name, cells in table.columns.items() if name not in (*ROLES, "gold")}
     task, task_ids = ids.in_order(tasks)
     worker, worker_ids = ids.in_order(table.columns["worker"])

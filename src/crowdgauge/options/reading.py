@@ -17,6 +17,9 @@ class TableOptions(Options):
     worker: str | None = option("The column that says who rated it.", label="Who rated it")
     response: str | None = option("The column or question with the ratings. In a wide table, several, or a pattern "
         "such as 'Q1_*'.", label="The rating")
+    criterion: str | None = option("The column that says which question a rating answers, such as fluency or "
+        "coherence. Each is analysed by itself. Found if left out; none reads one question.",
+        label="Column of criteria")
     scale: ScaleName | None = option("The kind of rating. Inferred if left out.", label="Kind of rating")
     labels: tuple[str, ...] = option("The scale's points from low to high, unused ones too, such as poor,fair,good.",
         (), "Labels, from low to high")

@@ -22,7 +22,7 @@ def candidates(table: Table, options: ReadOptions) -> dict[str, list[str]]:
     """For each role, the column that the user or the format names, or else those whose names fit best."""
     named = {role: name for role in ROLES if (name := getattr(options, role) or table.roles.get(role))}
     found = {role: [table.find(name) or name] for role, name in named.items()}
-    taken = {name for (name,) in found.values()}
+    taken = {name for (name,) in found.values()} | {table.find(options.criterion or "")}
     for role in ("worker", "response", "task"):
         if role in found:
             continue
@@ -154,11 +154,13 @@ def _second_look(
         raise ask(table, "task", [roles["task"], *others], [])
     for name in others:
         if names.splits_tasks(name) and varies_within(table.columns[name], task):
-            finer = flag("task", f"{roles['task']},{name}")
-            return table.noting(
-                f"One task spans several values of {name}. To score each of them, use {finer}."
-            )
+            return table.noting(spanning_note(roles["task"], name))
     return table
+
+
+def spanning_note(task: str, name: str) -> str:
+    finer = flag("task", f"{task},{name}")
+    return f"One task spans several values of {name}. To score each of them, use {finer}."
 
 
 def _with_other_columns(

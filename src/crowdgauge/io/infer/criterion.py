@@ -1,0 +1,115 @@
+"""Which column, if any, says what question each rating answers."""
+
+import numpy as np
+import pandas as pd
+
+from ...numerics.arrays import Ints
+from ...ratings import NO_CRITERION
+from .. import names
+from ..cells import Cells, same_grouping
+from ..numbers import loose_numbers
+from ..options import ROLES, ReadOptions
+from ..table import Table
+
+MOST_FOUND = 60
+"""A column with more levels than this holds criteria only if the user says so."""
+
+_FILLED = 0.8
+"""How full and how free of doubles the grid of tasks, workers and levels must be. Real files have gaps."""
+
+_CRITERIA = frozenset(
+    "criterion criteria trait dimension aspect attribute facet construct subscale".split()  # noqa: SIM905
+)
+_QUESTIONS = frozenset("question q scale measure metric quality".split())  # noqa: SIM905
+_REPEATS = frozenset(
+    "repeat repeated repetition rep replicate replication retest trial round pass run attempt take "  # noqa: SIM905
+    "presentation occasion session block order position second date timestamp".split()
+)
+_CONDITIONS = frozenset(
+    "condition cond system model codec algorithm method treatment arm group version variant phase time "  # noqa: SIM905
+    "timepoint visit wave day week speaker talker rank".split()
+)
+
+
+def criterion_columns(table: Table, options: ReadOptions) -> list[str]:
+    """The column that the user or the format names, or is named as one, or else those that explain repeats."""
+    if options.criterion == NO_CRITERION:
+        return []
+    if named := options.criterion or table.roles.get("criterion"):
+        found = table.find(f"{named}_column", named)
+        wanted = [found] if found else named.split(",")
+        return [table.require(name.strip(), "criterion") for name in wanted]
+    others = [name for name in table.columns if name not in (*ROLES, "gold")]
+    for name in others:
+        if _is_called(name, _CRITERIA) and _could_be(table.columns[name], table):
+            return [name]
+    return _explaining_repeats(table, others) if others else []
+
+
+def _is_called(name: str, words: frozenset[str]) -> bool:
+    parts = [word for word in names.words(name) if word not in ("id", "name", "input", "rating", "rated")]
+    return len(parts) == 1 and parts[0] in words
+
+
+def _could_be(cells: Cells, table: Table) -> bool:
+    """Whether a column has a few levels, each of them with several tasks."""
+    if not 2 <= len(cells.filled) <= MOST_FOUND or cells.blank().mean() > 0.5:
+        return False
+    return _size(_crossed(table.columns["task"].codes, cells)) >= 2 * len(cells.texts)
+
+
+def _explaining_repeats(table: Table, others: list[str]) -> list[str]:
+    """The columns at each of whose levels a worker rated a task once, but for counters and conditions."""
+    pairs = _crossed(table.columns["task"].codes, table.columns["worker"])
+    if len(table) < 2 * _FILLED * _size(pairs):
+        return []
+    crossing: list[str] = []
+    grid = pairs
+    for name in sorted(others, key=lambda name: _preference(name, table.columns[name])):
+        cells = table.columns[name]
+        if not _could_be(cells, table) or any(same_grouping(cells, table.columns[it]) for it in crossing):
+            continue
+        finer = _crossed(grid, cells)
+        if _size(finer) >= _FILLED * _size(grid) * len(cells.filled):
+            crossing, grid = [*crossing, name], finer
+    unexplained = [name for name in crossing if not _is_repeat_or_condition(name, table.columns[name])]
+    # A column that takes its values at random also fills the grid, if the ratings are repeated often enough.
+    copies = np.bincount(grid)
+    if (copies == np.median(copies)).mean() < _FILLED - 0.1:
+        return []
+    return [name for name in unexplained if _is_called(name, _QUESTIONS)] or unexplained
+
+
+def _preference(name: str, cells: Cells) -> tuple[bool, bool, bool, list[str]]:
+    """Of columns that say the same, the one whose name or words say most comes first."""
+    numbered = any(map(str.isdigit, "".join(cells.texts[:MOST_FOUND])))
+    is_question = _is_called(name, _QUESTIONS)
+    return (
+        not is_question,
+        numbered,
+        not _is_repeat_or_condition(name, cells),
+        sorted(cells.texts[:MOST_FOUND]),
+    )
+
+
+def _is_repeat_or_condition(name: str, cells: Cells) -> bool:
+    words = set(names.words(name))
+    if words & (_CRITERIA | _QUESTIONS):
+        return False
+    if words & _CONDITIONS or names.rank(name, "task") is not None:
+        return True
+    levels = cells.filled[:MOST_FOUND]
+    in_levels = {word for text in levels for word in names.words(text) if not word.isdigit()}
+    if in_levels & _REPEATS and in_levels <= _REPEATS | {"first", "third", "test", "original"}:
+        return True
+    # Blocks called fluency and coherence are questions; blocks 1 and 2, or A and B, are repeats.
+    counts = np.isfinite(loose_numbers(levels)).all() or len(in_levels) <= 1 or max(map(len, in_levels)) == 1
+    return bool(words & _REPEATS) and bool(counts or in_levels <= {"true", "false", "yes", "no"})
+
+
+def _crossed(codes: Ints, cells: Cells) -> Ints:
+    return pd.factorize(codes.astype(np.int64) * len(cells.texts) + cells.codes)[0]
+
+
+def _size(codes: Ints) -> int:
+    return int(codes.max(initial=-1)) + 1
