@@ -8,12 +8,14 @@ from .analysis.bootstrap.panel_sizes import RaterBootstrap as RaterBootstrap
 from .analysis.bootstrap.rater_bootstrap import rater_bootstrap as rater_bootstrap
 from .analysis.compare.compare import compare as compare
 from .analysis.compare.comparison import Comparison as Comparison
+from .analysis.criteria import ByCriterion as ByCriterion
 from .analysis.labels.aggregate import aggregate as aggregate
 from .analysis.labels.consensus import Consensus as Consensus
 from .analysis.labels.screen import screen as screen
 from .analysis.labels.screening import Screening as Screening
 from .analysis.model.fit import fit as fit
 from .analysis.model.fitted import Fit as Fit
+from .analysis.overview import Overview as Overview
 from .design import Design as Design
 from .errors import CrowdgaugeError as CrowdgaugeError
 from .errors import DesignError as DesignError

@@ -1,5 +1,6 @@
 """A checked table of task, worker and response."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -202,16 +203,29 @@ class Ratings(Result):
         """Each criterion's ratings, as its rows give them when read alone. Empty if there is one question."""
         return dict(self.parts)
 
+    def levels_of(self, criterion: str) -> dict[str, str]:
+        """A criterion's level in each column that makes it up. There are several if `criterion` lists them."""
+        columns = (self.criterion or "").split(",")
+        part = self.parts[criterion]
+        if len(columns) == 1 or not all(column in part.covariates for column in columns):
+            return {self.criterion or "": criterion}
+        return {column: "".join(part.factor(column)[1][:1]) for column in columns}
+
+    def picking(self, criterion: str) -> str:
+        """The flags that read one criterion alone."""
+        conditions = (f"{column}={level}" for column, level in self.levels_of(criterion).items())
+        return " ".join(f"--where {shlex.quote(condition)}" for condition in conditions)
+
     def across(self, columns: Iterable[str]) -> "Ratings":
         """These ratings with `columns` as conditions to compare, even if they were read as the criterion."""
         named = {str(name).strip().casefold() for name in columns}
-        splitting = self.criterion.split(",") if self.criterion else []
+        splitting = list(self.levels_of(next(iter(self.parts)))) if self.criterion else []
         left = [name for name in splitting if name.casefold() not in named]
         if left == splitting:
             return self
         groups: dict[str, dict[str, Ratings]] = {}
         for name, part in self.parts.items():
-            groups.setdefault(":".join(part.factor(column)[1][0] for column in left), {})[name] = part
+            groups.setdefault(":".join(self.levels_of(name)[column] for column in left), {})[name] = part
         pooled = {name: _as_one(",".join(splitting), group) for name, group in groups.items()}
         whole = join_criteria(",".join(left), pooled) if left else pooled[""]
         notes = tuple(note for note in self.account.notes if f"--criterion {NO_CRITERION}" not in note)
@@ -383,9 +397,18 @@ def _stacked(columns: list[Any]) -> Any:
 
 
 def require_ratings(ratings: object, field: str = "ratings") -> None:
-    """Refuse a path or a table where checked ratings belong."""
+    """Refuse a path or a table where checked ratings belong, and several criteria where one does."""
     if not isinstance(ratings, Ratings):
         raise InputError("Read the ratings first, with read_ratings.", field)
+    if ratings.criterion:
+        first = next(iter(ratings.parts))
+        raise InputError(
+            f"These ratings answer {len(ratings.parts)} criteria ({listing(list(ratings.parts))}), and this takes one "
+            f"at a time. Pick one, as with {ratings.picking(first)} "
+            f"(ratings.by_criterion()[{first!r}] in Python). If they are one "
+            f'question, use --criterion {NO_CRITERION} (criterion="{NO_CRITERION}" in Python).',
+            field if field == "pilot" else "where",
+        )
 
 
 def _hashes(values: Any) -> Any:

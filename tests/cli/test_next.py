@@ -48,3 +48,15 @@ def test_the_platforms_fee_is_in_the_cost(answers, capsys):
         capsys, answers, "--hourly-pay", "12", "--seconds-per-task", "30", "--platform", "prolific_academic"
     )
     assert found["cost"]["total"] == pytest.approx(100 * 0.1 * 1.333)
+
+
+def test_exclude_leaves_out_flagged_workers_and_keeps_them_blocked(answers, tmp_path, capsys):
+    table = pd.read_csv(answers)
+    (poor,) = run(capsys, answers)["blocked_workers"]
+    own = table[table["worker"] == poor]
+    table[table["worker"] != poor].to_csv(tmp_path / "kept.csv", index=False)
+    pd.concat([table, own.head(1).assign(task="only theirs")]).to_csv(answers, index=False)
+    found = run(capsys, answers, "--exclude", "--size", "21")
+    assert found["blocked_workers"] == [poor]
+    assert (found["tasks"][0]["task"], found["tasks"][0]["n"]) == ("only theirs", 0)
+    assert found["tasks"][1:] == run(capsys, str(tmp_path / "kept.csv"), "--size", "20")["tasks"]

@@ -166,3 +166,25 @@ def test_workers_left_out_of_the_report_are_left_out_of_the_comparison(client):
         for kind in ("analyse", "compare"):
             html = client.run(kind, source=source, by="phase", exclude=exclude)["outcome"]["html"]
             assert f"We analysed {used} " in html
+
+
+def test_every_job_takes_several_criteria(client, ratings_csv):
+    table = pd.read_csv(io.BytesIO(ratings_csv)).assign(system=lambda rows: rows["task"] < "t16")
+    both = pd.concat([table.assign(x="loud"), table.assign(x="rude", response=table["response"] > 0.5)])
+    source = client.upload(both.to_csv(index=False).encode())
+    for job, name, fields in (
+        ("analyse", "summary.json", {}),
+        ("compare", "summary.json", {"by": "system"}),
+        ("next", "batch.json", {}),
+    ):
+        state = client.run(job, source=source, exclude="on", **fields)
+        assert list(json.loads(client.download(state, name))["criteria"]) == ["loud", "rude"]
+
+
+def test_the_next_batch_leaves_out_flagged_workers_if_the_report_does(client):
+    rows = [(t, w, 50 if w == "d" else 3.5 * t + t % ord(w) % 3) for t in range(30) for w in "abcd"]
+    source = client.upload(
+        pd.DataFrame(rows, columns=["task", "worker", "response"]).to_csv(index=False).encode()
+    )
+    found = json.loads(client.download(client.run("next", source=source, exclude="on"), "batch.json"))
+    assert (found["blocked_workers"], {task["n"] for task in found["tasks"]}) == (["d"], {3})

@@ -41,6 +41,11 @@ class Analysis(Result):
     """The columns that cluster the ratings, which the scores and intervals allow for."""
 
     @property
+    def criteria(self) -> dict[str, "Analysis"]:
+        """Empty, since these ratings answer one question. Several criteria give an `Overview`."""
+        return {}
+
+    @property
     def excludes_workers(self) -> bool:
         """Whether workers who failed screening were left out of the other parts."""
         return len(self.screening.workers) > self.ratings.n_workers
@@ -124,6 +129,8 @@ class Analysis(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {"tasks": self.tasks, "workers": self.workers, "reliability": self.reliability.table}
+        if len(self.reliability.by_condition):
+            tables["reliability_by_condition"] = self.reliability.by_condition
         if self.fit:
             tables |= {name: table for name, table in self.fit.tables().items() if name not in tables}
         return tables | (self.bootstrap.tables() if self.bootstrap else {})
@@ -132,6 +139,8 @@ class Analysis(Result):
         """The tables and the summary by file name, as `crowdgauge analyze --out` writes them."""
         files = {"tasks.csv": self.tasks, "workers.csv": self.workers, "summary.json": self.to_dict()}
         files["reliability.csv"] = self.reliability.table
+        if len(self.reliability.by_condition):
+            files["reliability_by_condition.csv"] = self.reliability.by_condition
         if self.fit:
             files[SCRIPT_NAME] = self.fit.in_r.script()
         return files | ({"bootstrap.csv": self.bootstrap.table} if self.bootstrap else {})

@@ -18,6 +18,7 @@ from .agreement.reliability import check_inputs, is_plain, measure
 from .agreement.reliability_table import Reliability
 from .agreement.validity import Reference, TaskMeasure, correlate, reference_of
 from .analysis import Analysis
+from .criteria import per_criterion
 from .labels import aggregate as aggregating
 from .labels import screen as screening
 from .labels.consensus import METHOD_NAMES, Consensus
@@ -25,11 +26,13 @@ from .model import fit as fitting
 from .model.fitted import Fit
 from .model.structured import fit_structured, structure_of
 from .model.terms import Names
+from .overview import Overview
 
 if TYPE_CHECKING:
     from .bootstrap.panel_sizes import RaterBootstrap
 
 
+@per_criterion(Overview)
 @takes(StructureOptions, ModelOptions, AnalysisOptions, CommonOptions)
 def analyze(
     ratings: Ratings,
@@ -58,7 +61,8 @@ def analyze(
     Returns
     -------
     Analysis
-        Its parts are `fit`, `consensus`, `reliability`, `validity` and `screening`.
+        Its parts are `fit`, `consensus`, `reliability`, `validity` and `screening`. Ratings of several
+        criteria give an `Overview`, whose `criteria` has each one's Analysis.
 
     Examples
     --------

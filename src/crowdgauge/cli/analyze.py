@@ -14,6 +14,7 @@ from .output import progress_bar, saved_in, show, tell
 from .study_flags import READING, gather, read
 
 _ALWAYS_WRITTEN = ("report.html", "tasks.csv", "workers.csv", "reliability.csv", "summary.json")
+_SOMETIMES_WRITTEN = ("bootstrap.csv", "figure-*", "criteria*.csv", "reliability_by_condition.csv")
 
 
 @command(
@@ -47,7 +48,7 @@ def analyze(
 
     found = gather(study, {}, given)
     inputs = [study, *files, *found.inputs]
-    folder = out and OutputFolder(out, "analyze", inputs, _ALWAYS_WRITTEN, ("bootstrap.csv", "figure-*"))
+    folder = out and OutputFolder(out, "analyze", inputs, _ALWAYS_WRITTEN, _SOMETIMES_WRITTEN)
     with progress_bar("Analysing") as progress:
         ratings, reference = _ratings(files, example, found.reading)
         options = ModelOptions.among(given) | AnalysisOptions.among(given) | SeedOptions.among(given)
@@ -59,7 +60,8 @@ def analyze(
         folder.write(written)
     offer = "every task and worker, all the coefficients and a report"
     show(analysis, json, saved_in(out, written), offer)
-    if not (out or json or given.get("exclude")) and len(analysis.screening.excluded):
+    flagged = any(len(one.screening.excluded) for one in analysis.criteria.values() or [analysis])
+    if flagged and not (out or json or given.get("exclude")):
         tell("Add --exclude to leave out the workers who fail the screen.")
 
 

@@ -33,6 +33,8 @@ class BatchOptions(Options):
     budget: float | None = option("The most that the batch may cost.", above=0)
     skip: tuple[str, ...] = option("Tasks to leave out. Gold tasks are left out anyway when the goal is labels.", (),
         commas=False)
+    exclude: bool = option("Leave out the ratings of the workers who are flagged as poor, as analyze can. They stay "
+        "on the blocklist.", False)
     goal: BatchGoal | None = option("Right labels or reliable scores. By default, scores for "
         "continuous and ordinal ratings, and else labels.")
     target: float | None = option("The accuracy (on tasks without gold) or the reliability at which to stop.",

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ..analysis.agreement import conditions
 from ..analysis.agreement.reliability_table import Reliability
-from ..analysis.agreement.wording import MEANINGS, coefficient, percent
+from ..analysis.agreement.wording import LEAD_NAMES, MEANINGS, coefficient, percent
 from ..analysis.analysis import Analysis
 from ..analysis.labels.consensus import Consensus
 from ..analysis.model.fitted import Fit
@@ -31,11 +32,6 @@ _MAIN_ROWS = [
     "krippendorff_alpha",
     "gwet_ac1",
 ]
-_LEAD_NAMES = {
-    "icc_worker_mean": "Reliability of task means",
-    "krippendorff_alpha": "Krippendorff's alpha",
-    "agreement": "Agreement",
-}
 
 
 def analysis_report(analysis: Analysis) -> Page:
@@ -43,7 +39,11 @@ def analysis_report(analysis: Analysis) -> Page:
     words, fit, reliability = analysis.sections(), analysis.fit, analysis.reliability
     blocks: dict[str, list[Block]] = {
         "The study's structure": [*words.get("Structure", [])],
-        "Reliability": [*words.get("Reliability", []), *_coefficients(reliability, main=True)],
+        "Reliability": [
+            *words.get("Reliability", []),
+            *_coefficients(reliability, main=True),
+            _by_condition(reliability),
+        ],
         "Task labels" if _is_for_labels(analysis) else "Task scores": [
             *words.get("Tasks", []),
             *_tasks(analysis),
@@ -98,7 +98,7 @@ def _reliability_facts(reliability: Reliability, for_labels: bool) -> Iterator[F
     row = reliability[lead]
     ends = parts.span(coefficient(row.low), coefficient(row.high))
     yield Fact(
-        _LEAD_NAMES[lead], coefficient(row.estimate), "" if np.isnan(row.low) else f"95% interval {ends}"
+        LEAD_NAMES[lead], coefficient(row.estimate), "" if np.isnan(row.low) else f"95% interval {ends}"
     )
     needed = reliability.workers_needed["workers"].get(0.9, np.inf)
     if lead == "icc_worker_mean" and np.isfinite(needed):
@@ -124,6 +124,16 @@ def _coefficients(reliability: Reliability, main: bool) -> list[Block]:
     headings = {"meaning": "Measure", "estimate": "Estimate", "interval": "95% interval"}
     table = parts.shown(table.reset_index(drop=True), headings if main else {**headings, "name": "Name"})
     return [TableBlock(table, formats={"Estimate": coefficient})] if len(table) else []
+
+
+def _by_condition(reliability: Reliability) -> Block:
+    table = reliability.by_condition.dropna(subset="estimate")
+    meanings = [parts.capital(conditions.MEANINGS[name].format(column)) for column, name in table.index]
+    table = parts.with_interval(table, coefficient).assign(meaning=meanings).reset_index(drop=True)
+    table = parts.shown(
+        table, {"meaning": "Reliability of", "estimate": "Estimate", "interval": "95% interval"}
+    )
+    return TableBlock(table, formats={"Estimate": coefficient}) if len(table) else ""
 
 
 def _scores(fit: Fit) -> Iterator[Block]:

@@ -57,6 +57,11 @@ class Facts:
 
 
 @dataclass(frozen=True)
+class Subheading:
+    text: str
+
+
+@dataclass(frozen=True)
 class Verbatim:
     """Text to copy: a paragraph, or with `code` a command or formula. One click selects all of it."""
 
@@ -120,7 +125,7 @@ class Chart:
         return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
 
 
-Block = str | Bullets | Facts | Verbatim | TableBlock | Chart
+Block = str | Bullets | Facts | Subheading | Verbatim | TableBlock | Chart
 """A plain string is a paragraph."""
 
 

@@ -13,6 +13,9 @@ from .page import Page, Section, TableBlock, Verbatim
 # By name, so that the report of an analysis does not wait for the planner to be imported.
 _REPORTS = {
     "Analysis": "analysis:analysis_report",
+    "Overview": "criteria:overview_report",
+    "ByCriterion": "criteria:criteria_report",
+    "Batches": "criteria:criteria_report",
     "Comparison": "comparison:comparison_report",
     "Batch": "batch:batch_report",
     "Plan": "plan:plan_report",

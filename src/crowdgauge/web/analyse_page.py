@@ -110,7 +110,8 @@ def batch(submission: Submission, progress: Reporter) -> Reply:
     options = {name: number(text, name) for name, text in filled([_BATCH], submission.fields).items()}
     ratings = _ratings(submission, progress)
     progress.begin("Choosing")
-    return _shown("next", submission, next_batch(ratings, **options))  # type: ignore[arg-type]
+    exclude = "exclude" in filled([_ANALYSIS], submission.fields)
+    return _shown("next", submission, next_batch(ratings, exclude=exclude, **options))  # type: ignore[arg-type]
 
 
 def _ratings(submission: Submission, progress: Reporter) -> Ratings:

@@ -77,7 +77,10 @@ def show_preview(submission: Submission, progress: Reporter) -> Reply:
         hidden_columns=seen.rows.shape[1] - rows.shape[1],
         account=in_form_words(ratings.summary()).splitlines() if ratings else [],
     )
-    guesses = {**seen.roles, "scale": ratings and SCALES[ratings.scale]}
+    guesses = {
+        **seen.roles,
+        "scale": ratings and SCALES.get(ratings.to_dict()["scale"], "Each criterion's own"),
+    }
     if problem and problem.field in guesses:
         guesses[problem.field] = None
     data = {

@@ -14,11 +14,13 @@ from ...options.option import takes
 from ...ratings import Ratings, require_ratings
 from ...results import Interval, count, listing
 from ...structure import Structure
+from ..criteria import per_criterion
 from ..model import fit as fitting
 from ..model.fitted import Fit
 from ..model.structured import structure_of
 from ..model.terms import Names
 from .coefficients import choose_metric, coefficients, label_table
+from .conditions import by_conditions
 from .intraclass import harmonic_mean, intraclass
 from .reliability_table import Reliability
 from .wording import MEANINGS
@@ -26,6 +28,7 @@ from .wording import MEANINGS
 _DATA = ("task_ids", "task_counts", "worker_counts")
 
 
+@per_criterion()
 @takes(StructureOptions, AnalysisOptions, CommonOptions)
 def reliability(
     ratings: Ratings,
@@ -44,7 +47,8 @@ def reliability(
     Returns
     -------
     Reliability
-        `table` has a row for each coefficient, with the columns estimate, low and high.
+        `table` has a row for each coefficient, with the columns estimate, low and high. `by_condition` has
+        the reliability within systems or other sets of tasks, and of their means.
 
     Examples
     --------
@@ -80,6 +84,7 @@ def measure(
         worker_range=(int(workers.min()), int(workers.max())),
         shared_tasks=int((workers > 1).sum()),
         metric=metric,
+        by_condition=by_conditions(ratings),
         notes=(*_notes(ratings, rows, structure), *notes),
     )
 

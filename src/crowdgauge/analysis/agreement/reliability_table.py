@@ -11,6 +11,7 @@ from ...errors import InputError, NotEstimableError
 from ...numerics.anova import step_up
 from ...results import Interval, Result, plain
 from ...scales.scale import Scale
+from . import conditions
 from .wording import MEANINGS, bounded, coefficient, percent
 
 TARGETS = (0.8, 0.9, 0.95)
@@ -43,6 +44,8 @@ class Reliability(Result):
     shared_tasks: int
     """The number of tasks with two or more workers."""
     metric: str
+    by_condition: pd.DataFrame
+    """For each column that sorts the tasks into conditions, the reliability within them and of their means."""
     notes: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> Interval:
@@ -116,7 +119,8 @@ class Reliability(Result):
         panel = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
         if row.high - row.low > _TOO_VAGUE and row.low < 0.5 and row.high >= 0.75:
             grade = "uncertain"
-        return f"With {panel} workers per task, the mean ratings have {grade} reliability: {bounded(row)}."
+        caveat = conditions.caveat(self.by_condition, row.estimate)
+        return f"With {panel} workers per task, the mean ratings have {grade} reliability: {bounded(row)}.{caveat}"
 
     def details(self) -> list[str]:
         """What follows the verdict, a paragraph each."""
@@ -129,7 +133,7 @@ class Reliability(Result):
                 "Reliability is the share of the spread between tasks that is real, not an accident of who "
                 f"rated them. For a single rating it is {single}."
             )
-            lines.append(self._advice())
+            lines += [self._advice(), *conditions.sentences(self.by_condition)]
         if self.scale.has_grades:
             # Exact agreement and plain kappa would count a near miss as a whole one.
             if self._first("krippendorff_alpha") not in (None, self.lead):
@@ -155,10 +159,11 @@ class Reliability(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {"reliability": self.table, "workers_needed": self.workers_needed, "labels": self.labels}
+        tables["reliability_by_condition"] = self.by_condition
         return {name: table for name, table in tables.items() if len(table)}
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("lead", "metric", "workers_per_task", "workers_needed", "labels", "notes")
+        names = ("lead", "metric", "workers_per_task", "workers_needed", "labels", "by_condition", "notes")
         found = {"coefficients": self.table.to_dict("index"), **{name: getattr(self, name) for name in names}}
         return plain(found)
 

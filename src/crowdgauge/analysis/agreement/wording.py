@@ -30,6 +30,12 @@ MEANINGS = {
     "latent_icc_task_mean": "all of a worker's tasks as that measure, on the logit scale",
 }
 
+LEAD_NAMES = {
+    "icc_worker_mean": "Reliability of task means",
+    "krippendorff_alpha": "Krippendorff's alpha",
+    "agreement": "Agreement",
+}
+
 
 def coefficient(value: float) -> str:
     """Two decimals, or three where two would show a near miss as 1."""

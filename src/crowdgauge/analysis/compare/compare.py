@@ -9,6 +9,7 @@ from ...options.option import takes
 from ...ratings import Ratings
 from ...results import listing
 from ...structure import Structure
+from ..criteria import per_criterion
 from ..model.fit import choose_method, fit_terms
 from ..model.terms import Names, as_names, fixed_terms
 from .comparison import Comparison
@@ -16,6 +17,7 @@ from .conditions import Conditions, RandomTerms, lone_speakers
 from .means import Means
 
 
+@per_criterion()
 @takes(ComparisonOptions, ModelOptions, AnalysisOptions, CommonOptions)
 def compare(
     ratings: Ratings,

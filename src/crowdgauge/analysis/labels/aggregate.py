@@ -21,6 +21,7 @@ from ...options.option import takes
 from ...ratings import Ratings, require_ratings
 from ...results import Z, count
 from ...scales.multi import tick_texts
+from ..criteria import per_criterion
 from .ballots import Ballots, ballots
 from .consensus import AMBIGUOUS_BELOW, Consensus
 from .workers import checkable, judge_scores, judge_votes
@@ -61,6 +62,7 @@ def set_columns(ratings: Ratings, posterior: Posterior) -> dict[str, Any]:
     }
 
 
+@per_criterion()
 @takes(AnalysisOptions, CommonOptions)
 def aggregate(
     ratings: Ratings,

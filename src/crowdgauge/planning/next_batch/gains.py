@@ -1,6 +1,7 @@
 """What one more rating would add to each task."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from ...analysis.model.fitted import Fit
 from ...errors import NotEstimableError
 from ...numerics.arrays import Floats
 from ...ratings import Ratings
-from ...results import Z
+from ...results import Z, count
 
 FIRST_STEP = 1.1
 """How far apart, in SDs, a second answer's evidence is for a right and a wrong label on real tasks."""
@@ -30,6 +31,25 @@ class Prospects:
     workers: pd.DataFrame
     current: float
     notes: tuple[str, ...] = ()
+    unrated: tuple[float, float] = (np.nan, np.nan)
+    """The quality of a task that has no rating, and what its first would add."""
+
+
+def without_flagged(ratings: Ratings, prospects_of: Callable[[Ratings], Prospects]) -> Prospects:
+    """The prospects on the ratings of those who pass the screen. The verdicts are those on all ratings."""
+    everyone = prospects_of(ratings)
+    flagged = everyone.workers["excluded"].to_numpy()
+    if not flagged.any():
+        return everyone
+    kept = prospects_of(ratings.select(~flagged[ratings.worker], "by workers who failed screening"))
+    # A task that only flagged workers rated is as good as unrated, and must not drop out of sight.
+    tasks = kept.tasks.reindex(everyone.tasks.index)
+    bare, (quality, gain) = tasks["n"].isna(), kept.unrated
+    tasks = tasks.assign(n=tasks["n"].fillna(0).astype(int), gain=tasks["gain"].mask(bare, gain))
+    current = kept.current + bare.mean() * (quality - kept.current) if bare.any() else kept.current
+    note = f"The ratings of {count(int(flagged.sum()), 'flagged worker')} are left out"
+    note += f", which leaves {count(int(bare.sum()), 'task')} with none." if bare.any() else "."
+    return replace(kept, tasks=tasks, workers=everyone.workers, current=current, notes=(note, *kept.notes))
 
 
 def label_prospects(ratings: Ratings) -> Prospects:
@@ -39,7 +59,10 @@ def label_prospects(ratings: Ratings) -> Prospects:
     rough = "Too few tasks have gold or a second worker to estimate the accuracy, so the gains are rough."
     notes = (rough,) if consensus.quality["accuracy"].isna().all() else ()
     open_tasks = tasks.assign(gain=gain)[~consensus.tasks["gold"]]
-    return Prospects(open_tasks, consensus.verdicts, consensus.expected_accuracy, notes)
+    chance = 0.0 if ratings.scale.has_ticks else 1 / len(ratings.labels)
+    # Where accuracy is unknown, a first answer is still worth more than any later one.
+    first = np.fmax(consensus.quality["accuracy"].mean() - chance, gain.max())
+    return Prospects(open_tasks, consensus.verdicts, consensus.expected_accuracy, notes, (chance, first))
 
 
 def label_gain(probability: Floats, answers: Floats) -> Floats:
@@ -67,7 +90,8 @@ def score_prospects(ratings: Ratings) -> Prospects:
     variance, after = _score_errors(model)
     columns = {"score": model.tasks["score"], "error": model.task_sd * np.sqrt(variance)}
     tasks = pd.DataFrame({**columns, "n": ratings.workers_per_task, "gain": variance - after})
-    return Prospects(tasks, workers, float(1 - variance.mean()), model.warnings)
+    first = max(model.task_sd**2 / (model.task_sd**2 + model.residual_sd**2), tasks["gain"].max())
+    return Prospects(tasks, workers, float(1 - variance.mean()), model.warnings, (0.0, first))
 
 
 def _score_errors(model: Fit) -> tuple[Floats, Floats]:

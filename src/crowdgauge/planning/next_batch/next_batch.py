@@ -1,13 +1,15 @@
 """Which ratings to buy next, from whom, and when to stop."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
 
+from ...analysis.criteria import each_criterion
 from ...analysis.labels.workers import why_more_are_blocked, worker_lines
 from ...checks import kind_of
 from ...design import Design
@@ -19,7 +21,8 @@ from ...pricing import Cost, Pricing
 from ...ratings import Ratings, require_ratings
 from ...results import Result, count, listing, plain
 from ...scales.scale import Scale
-from .gains import Prospects, label_prospects, score_prospects
+from .criteria import Batches, most_useful, shared, worker_lists
+from .gains import Prospects, label_prospects, score_prospects, without_flagged
 
 _SCORES = "the model's scores, which allow for lenient and strict workers,"
 
@@ -81,8 +84,7 @@ class Batch(Result):
             "batch.csv": self.tasks,
             "batch_workers.csv": self.workers,
             "already_rated.csv": self.already_rated,
-            "allowlist.txt": _lines(self.allowed_workers),
-            "blocklist.txt": _lines(self.blocked_workers),
+            **worker_lists(self.allowed_workers, self.blocked_workers),
             "batch.json": self.to_dict(),
         }
 
@@ -125,17 +127,13 @@ def shown(metric: str, value: float) -> str:
     return f"{value:.1%}" if metric == "accuracy" else f"{value:.3f}"
 
 
-def _lines(ids: list[str]) -> str:
-    """An id on each line. A line break inside one would let a second id onto the list."""
-    return "".join(" ".join(name.splitlines()) + "\n" for name in ids)
-
-
 @takes(BatchOptions, CommonOptions)
 def next_batch(
     ratings: Ratings,
     size: int = BatchOptions.size,
     skip: Iterable[Any] | None = (),
     *,
+    exclude: bool = False,
     goal: BatchGoal | None = None,
     price: float | Pricing | None = None,
     budget: float | None = None,
@@ -155,6 +153,7 @@ def next_batch(
     -------
     Batch
         The `tasks`, the most useful first; the `blocked_workers`; and whether to `stop`, with the `verdict`.
+        Several criteria share one batch: each of its `tasks` names a criterion, and `criteria` has each one's part.
 
     Examples
     --------
@@ -163,19 +162,39 @@ def next_batch(
     >>> cg.next_batch(cg.read_ratings(pd.DataFrame(answers)), size=1).tasks.index.tolist()
     ['2']
     """
-    require_ratings(ratings)
     skipped = _task_ids(skip)
     pricing = None if price is None else Pricing.of(price)
     if budget is not None:
         size = min(size, _affordable(budget, pricing))
-    labels = _for_labels(goal, ratings.scale)
-    metric: Any = "accuracy" if labels else "reliability"
-    prospects = label_prospects(ratings) if labels else score_prospects(ratings)
 
+    def batch_of(part: Ratings, elsewhere: Any = ()) -> Callable[[int], Batch]:
+        require_ratings(part)
+        labels = _for_labels(goal, part.scale)
+        find = label_prospects if labels else score_prospects
+        prospects = without_flagged(part, find) if exclude else find(part)
+        own = skipped[skipped.isin(part.task_index) | ~skipped.isin(elsewhere)]
+        return partial(
+            _batch, part, prospects, "accuracy" if labels else "reliability", own, pricing, target, least_gain
+        )
+
+    if not isinstance(ratings, Ratings) or not ratings.criterion:
+        return batch_of(ratings)(size)
+    makers, gaps = each_criterion(ratings, lambda part: batch_of(part, ratings.task_index))
+    return cast(Batch, Batches(ratings, shared(size, makers), gaps))
+
+
+def _batch(
+    ratings: Ratings,
+    prospects: Prospects,
+    metric: Any,
+    skipped: pd.Index,
+    pricing: Pricing | None,
+    target: float | None,
+    least_gain: float,
+    size: int,
+) -> Batch:
     open_tasks = prospects.tasks[~prospects.tasks.index.isin(skipped)]
-    # Rounding keeps the order of equal gains from following the noise of the arithmetic.
-    order = np.lexsort((open_tasks["n"], -open_tasks["gain"].fillna(0).round(9)))
-    tasks = open_tasks.iloc[order[:size]]
+    tasks = open_tasks.iloc[most_useful(open_tasks)[:size]]
     worthwhile = int((open_tasks["gain"] >= least_gain).sum())
     stop, verdict = _verdict(tasks, worthwhile, metric, prospects.current, target, least_gain)
     notes = (*prospects.notes, *_notes(ratings, prospects, tasks, skipped))

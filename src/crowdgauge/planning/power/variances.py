@@ -11,7 +11,7 @@ from ...beliefs.ratings import RatingBelief
 from ...checks import one_of
 from ...errors import InputError, NotEstimableError
 from ...numerics.partitions import means, residuals
-from ...ratings import Ratings
+from ...ratings import Ratings, require_ratings
 from ...results import listing
 from ...structure import Structure
 from ..crowd.crowd import Crowd
@@ -143,6 +143,8 @@ def _from_crowd(crowd: Crowd) -> Assumptions:
 def _from_pilot(pilot: Ratings, by: str | None, speaker: str | None) -> Assumptions:
     from ...analysis.model.fit import fit
 
+    pilot = pilot.across([by] if by else [])
+    require_ratings(pilot, "pilot")
     terms = {"task": "task", "worker": "worker", **({"speaker": speaker} if speaker else {})}
     structure = Structure.of(pilot, [speaker] if speaker else [])
     unseen = [name for name, column in terms.items() if not (by and structure.varies_within(by, column))]

@@ -1,0 +1,52 @@
+"""Criteria side by side: the conditions' means on each, and their correlations."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ...results import number
+from .style import INK, is_narrow, label, new_figure, styled
+
+MOST_IN_GRID = 12
+
+
+def means_figure(means: pd.DataFrame) -> Figure:
+    """Conditions by criteria, the highest on top. Scales may differ, so each column has its own shading."""
+    shade = (means - means.min()) / (means.max() - means.min()).replace(0, 1)
+    order = np.argsort(-shade.mean(axis="columns").round(9).to_numpy(), kind="stable")
+    return _grid(means.iloc[order], 0.05 + 0.8 * shade.to_numpy()[order], "Blues", 0, number)
+
+
+def correlations_figure(correlations: pd.DataFrame) -> Figure:
+    """Each pair once, below the diagonal."""
+    lower = correlations.where(np.tri(len(correlations), k=-1, dtype=bool)).iloc[1:, :-1]
+    return _grid(lower, lower.to_numpy(), "RdBu", -1, "{:.2f}".format)
+
+
+@styled
+def _grid(
+    table: pd.DataFrame, shade: Any, colours: str, least: float, show: Callable[[float], str]
+) -> Figure:
+    rows, columns = table.shape
+    names = [label(name, 22) for name in table.columns]
+    slanted = columns * max(map(len, names)) > (30 if is_narrow() else 70)
+    figure = new_figure(0.5 + 0.7 * slanted + rows * (0.36 if rows < 8 else 0.24))
+    axes = figure.subplots()
+    edges = (np.arange(size + 1) - 0.5 for size in (columns, rows))
+    axes.pcolormesh(*edges, shade, cmap=colours, vmin=least, vmax=1, edgecolors="white", linewidth=1)
+    for row, column in np.argwhere(table.notna().to_numpy()):
+        text = show(table.to_numpy()[row, column]).replace("-", "−")
+        colour = "white" if abs(shade[row, column]) > 0.6 else INK
+        size = 6 if is_narrow() and columns > 6 else 8
+        axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=size)
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    axes.set_xticks(range(columns), names, **slant)
+    axes.set_yticks(range(rows), [label(name, 22) for name in table.index])
+    axes.set_ylim(rows - 0.5, -0.5)
+    axes.tick_params(length=0, labelsize=8)
+    axes.spines[:].set_visible(False)
+    axes.grid(False)
+    return figure
