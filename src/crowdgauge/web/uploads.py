@@ -96,7 +96,8 @@ def show_preview(submission: Submission, progress: Reporter) -> Reply:
 
 def offered_groups(ratings: Ratings) -> list[str]:
     """The columns that the Compare tab ticks to begin with."""
-    return [name for name in Structure.of(ratings).groups if name in ratings.covariates]
+    one = next(iter(ratings.parts.values()), ratings)
+    return [name for name in Structure.of(one).groups if name in ratings.covariates]
 
 
 def flags(recipe: Recipe) -> list[str]:
