@@ -22,6 +22,7 @@ from .errors import DesignError as DesignError
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .errors import NotEstimableError as NotEstimableError
+from .errors import QuestionError as QuestionError
 from .io.read import read_ratings as read_ratings
 from .papers.fernandez.example import example as example
 from .planning.assign.assign import Sheet as Sheet

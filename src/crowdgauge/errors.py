@@ -1,5 +1,10 @@
 """Every error that bad input can cause. A message names the cause and the fix."""
 
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
 
 class CrowdgaugeError(Exception):
     """Base of every error that bad input can cause.
@@ -14,6 +19,41 @@ class CrowdgaugeError(Exception):
 
 class InputError(CrowdgaugeError, ValueError):
     """A file, table or option that cannot be used as given."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One answer to a `QuestionError`."""
+
+    options: Mapping[str, Any]
+    """The reading options that give it."""
+    about: str = ""
+    """The columns that it reads, with their wording and a few values."""
+    outcome: str = ""
+    """What those options gave when they were tried. A choice is offered only once it has one."""
+
+
+class QuestionError(InputError):
+    """A source that can be read in more than one way. Each of `choices` has the options that settle it."""
+
+    def __init__(self, message: str, field: str | None = None, choices: Sequence[Choice] = ()) -> None:
+        super().__init__(message, field)
+        self.choices = tuple(choices)
+
+    def __str__(self) -> str:
+        return self.worded(_keywords, f"{self.field}=")
+
+    def worded(self, spell: Callable[[Mapping[str, Any]], str], option: str) -> str:
+        """The question, with each choice's options as `spell` writes them. `option` is the name of `field`."""
+        lines = [str(self.args[0])]
+        for number, choice in enumerate((choice for choice in self.choices if choice.outcome), 1):
+            gives = f"{choice.about}. That gives" if choice.about else "This gives"
+            lines += [f"{number}. {gives} {choice.outcome}:", f"     {spell(choice.options)}"]
+        return "\n".join([*lines, f"{'Or state' if len(lines) > 1 else 'State'} it yourself with {option}"])
+
+
+def _keywords(options: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in options.items())
 
 
 class LimitError(InputError):

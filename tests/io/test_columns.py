@@ -33,9 +33,9 @@ def test_the_results_table_of_crowded():
 
 def test_an_unclear_role_names_the_option_and_the_candidates():
     two = "item,rater,label,score\na,x,cat,1\nb,y,dog,2\n"
-    refused("response", "label, score.*--response", read, two)
+    refused("response", r'label, score.\n.*\n *response="label"', read, two)
     assert read(two, response="LABEL").labels == ("cat", "dog")
-    refused("worker", "--worker.*who, val", read, "item,who,val\na,1,1\na,2,2\n")
+    refused("worker", "who rated: item, who, val", read, "item,who,val\na,1,1\na,2,2\n")
     refused("task", "no column 'clip'.*item, rater", read, two, task="clip")
     refused("response", "a column each", read, two, response="item", task="item")
 
@@ -138,19 +138,20 @@ def test_nameless_respondents_in_two_files_are_different_people():
 
 
 def test_a_wide_table_that_could_be_either_way_round_asks():
-    refused("worker", "--layout", read, "id,ann,bo\n1,1,2\n2,3,4\n")
+    refused("worker", 'layout="task-rows"', read, "id,ann,bo\n1,1,2\n2,3,4\n")
 
 
 def test_two_measures_in_a_wide_table_are_not_pooled():
     content = "subject,a1_loud,a2_loud,a1_clear,a2_clear\nx,1,2,3,4\ny,2,3,4,5\n"
-    refused("response", r"a\*_loud.*a\*_clear", read, content)
+    assert triples(read(content).parts["loud"])[:2] == [("a1", "x", "1"), ("a1", "y", "2")]
+    assert read(content, criterion="none").n_tasks == 4
     assert read(content, response="*_clear").task_ids.tolist() == ["a1_clear", "a2_clear"]
 
 
 def test_a_preview_offers_columns_when_the_guess_fails():
     file = upload("item,rater,label,score\na,x,cat,1\nb,y,dog,2\n")
     first = preview(file)
-    assert first.columns == ("item", "rater", "label", "score")
+    assert first.columns == ("label,score", "item", "rater", "label", "score")
     assert first.roles == {"task": "item", "worker": "rater", "response": None}
     assert (first.ratings, first.problem.field) == (None, "response")
     assert preview(file, **first.roles | {"response": "score"}, scale="").ratings.labels == ("1", "2")

@@ -38,7 +38,7 @@ def test_mturk_with_several_items_per_hit():
     content = batch(
         columns, ["h", "a1", "x", "Approved", "A", "B", 1, 5], ["h", "a2", "y", "Approved", "A", "B", 2, 4]
     )
-    refused("response", r"Answer.q\*, Answer.q1", read, content)  # They could be two questions about a pair.
+    refused("response", "Answer.q1, Answer.q2", read, content)  # They could be two questions about a pair.
     assert triples(read(content, response="Answer.q")) == [
         ("h:1", "x", "1"),
         ("h:1", "y", "2"),
@@ -132,7 +132,7 @@ PARTICIPANTS = upload(
 
 
 def test_qualtrics_loops_joined_to_prolific():
-    refused("response", "more than one series", read, survey())
+    assert list(read(survey()).parts) == ["Q1", "Q2"]
     ratings = cg.read_ratings([upload(survey()), PARTICIPANTS], response="1_Q1")
     assert triples(ratings) == [("1_Q1", "p1", 10), ("1_Q1", "p2", 25), ("2_Q1", "p1", 80)]
     assert ratings.account.dropped == {"preview": 1, "seen but unanswered": 1, "returned on Prolific": 2}

@@ -150,7 +150,7 @@ def test_a_sheet_for_each_worker():
 
 
 def test_a_copy_of_a_file_is_refused_but_a_second_sitting_is_not():
-    rows = [(task, "ann", task % 5) for task in range(30)]
+    rows = [(task, "ann", task % 5 + 1) for task in range(30)]
     later = upload(as_csv([HEADER, *rows]), "later.csv")
     refused(
         "source", "early.csv", cg.read_ratings, [upload(as_csv([HEADER, *rows[:25]]), "early.csv"), later]
@@ -160,7 +160,7 @@ def test_a_copy_of_a_file_is_refused_but_a_second_sitting_is_not():
 
 def test_measures_in_a_file_for_each_worker_are_not_taken_for_workers():
     files = [upload(f"item,fluency,adequacy\na,1,{at}\nb,5,4\n", f"{at}.csv") for at in (2, 3)]
-    refused("response", "fluency, adequacy", cg.read_ratings, files)
+    refused("worker", "fluency, adequacy", cg.read_ratings, files)
     assert cg.read_ratings(files, response="fluency").worker_ids.tolist() == ["2", "3"]
 
 

@@ -27,7 +27,7 @@ import crowdgauge as cg
         (("10 - best", "2 - poor", "1 - bad"), "ordinal", ("1 - bad", "2 - poor", "10 - best")),
         (("natural", "very unnatural", "neutral"), "ordinal", ("very unnatural", "neutral", "natural")),
         (("agree", "disagree", "neutral", "don't know"), "ordinal", ("disagree", "neutral", "agree")),
-        ((0, 1, 2, 3), "choice", ("0", "1", "2", "3")),
+        ((0, 1, 2), "choice", ("0", "1", "2")),
         ((0, 1, 2, "other"), "choice", ("0", "1", "2", "other")),
         (("None", "NA", "null", "cat"), "choice", ("NA", "None", "cat", "null")),
         (("s", "S", "z"), "choice", ("S", "s", "z")),

@@ -39,7 +39,7 @@ def test_what_surrounds_the_ratings_is_not_read(way):
 @pytest.mark.parametrize("seed", range(20))
 def test_workers_who_agree_closely_are_not_taken_for_means(seed):
     generator = np.random.default_rng(seed)
-    values = generator.normal(3, 1, (12, 1)) + generator.normal(0, seed / 40, (12, 5))
+    values = generator.normal(5, 1, (12, 1)) + generator.normal(0, seed / 40, (12, 5))
     table = pd.DataFrame(values.round(seed % 3), TASKS, WORKERS)
     assert cg.read_ratings(table).n_ratings == 60
 
@@ -85,4 +85,4 @@ def test_counts_of_votes_are_not_ratings():
 
 
 def test_a_first_row_of_ratings_is_not_taken_for_the_header():
-    refused("source", "Add a header", read, "9,2,5,8\n6,1,3,2\n8,4,6,8\n", layout="task-rows")
+    refused("header", 'header="none"', read, "9,2,5,8\n6,1,3,2\n8,4,6,8\n", layout="task-rows")

@@ -150,7 +150,12 @@ def test_each_series_of_a_wide_file_can_be_picked_from_the_list(client):
         "b,2,3.5,4,5,6.5,7",
     ]
     source = client.upload("\n".join(rows).encode())
-    series = client.run("preview", source=source)["outcome"]["columns"][:2]
+    outcome = client.run("preview", source=source)["outcome"]
+    series = outcome["columns"][:2]
+    assert "Set “The rating” to “clear_*”" in outcome["problem"]["message"]
+    assert 'response = "clear_*"' in unescape(
+        client.run("preview", source=source, response=series[0])["outcome"]["html"]
+    )
     assert series == ["clear_*", "natural_*"]
     assert (
         "6 ratings of 3 tasks" in client.run("preview", source=source, response=series[1])["outcome"]["html"]

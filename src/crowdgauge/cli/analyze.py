@@ -29,6 +29,7 @@ _SOMETIMES_WRITTEN = ("bootstrap.csv", "figure-*", "criteria*.csv", "reliability
 def analyze(
     *files: FilesFlag,
     example: bool = False,
+    preview: bool = False,
     out: Path | None = None,
     figures: FiguresFlag = "svg",
     json: JsonFlag = False,
@@ -41,12 +42,16 @@ def analyze(
     ----------
     example
         Analyse the simulated example instead. Add --scale binary for its yes/no ratings.
+    preview
+        Only show how the files would be read: each column's role, the counts, and the settings that pin them.
     out
         Folder for tasks.csv, workers.csv, reliability.csv, summary.json, report.html and the figures.
     """
     from ..io.folders import OutputFolder
 
     found = gather(study, {}, given)
+    if preview:
+        return _preview(files, found.reading, json)
     inputs = [study, *files, *found.inputs]
     folder = out and OutputFolder(out, "analyze", inputs, _ALWAYS_WRITTEN, _SOMETIMES_WRITTEN)
     with progress_bar("Analysing") as progress:
@@ -63,6 +68,18 @@ def analyze(
     flagged = any(len(one.screening.excluded) for one in analysis.criteria.values() or [analysis])
     if flagged and not (out or json or given.get("exclude")):
         tell("Add --exclude to leave out the workers who fail the screen.")
+
+
+def _preview(files: tuple[Path, ...], reading: Mapping[str, Any], json: bool) -> None:
+    from ..io.preview import preview
+
+    if not files:
+        raise InputError("Name a ratings file to preview.", "source")
+    seen = preview(list(files), **reading)
+    if not (json and seen.problem):
+        show(seen, json, "")
+    if seen.problem:
+        raise seen.problem
 
 
 def _ratings(

@@ -6,12 +6,14 @@ Everything imported here is light, so that `--help` and `--version` load no nume
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
 from .. import __version__
-from ..errors import CrowdgaugeError
+from ..errors import CrowdgaugeError, QuestionError
 from .analyze import analyze
 from .assign import assign
 from .compare import compare
@@ -58,6 +60,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except CycloptsError as error:
         return _fail(f"{error}\nAdd --help to see the options.", BAD_INPUT)
+    except QuestionError as error:
+        return _fail(error.worded(partial(_command, words), f"--{error.field}"), BAD_INPUT)
     except CrowdgaugeError as error:
         return _fail(str(error), BAD_INPUT)
     except MemoryError:
@@ -78,6 +82,23 @@ def _prepare(words: Sequence[str]) -> None:
     for name in {name for name in words if name in app and not name.startswith("-")}:
         add_flags(app[name].default_command)
     app["plan"].help_formatter = BriefHelp() if {"--help", "-h"} & set(words) else None
+
+
+def _command(words: Sequence[str], options: Mapping[str, Any]) -> str:
+    """The command that was typed, with `options` in place of any flags of their names, for this system's shell."""
+    import shlex
+    import subprocess
+
+    flags = {f"--{name}": value for name, value in options.items()}
+    kept = [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if before not in flags and word.partition("=")[0] not in flags
+    ]
+    for flag, values in flags.items():
+        for value in [values] if isinstance(values, str) else values:
+            kept += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["crowdgauge", *kept])
 
 
 def _fail(message: str, status: int) -> int:

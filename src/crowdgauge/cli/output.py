@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _TABLE_ROW = re.compile(r"\S {2,}\S")
+_SETTING = re.compile(r'\w+ = ["\[]')
 _INDENT = re.compile(r" *(- )?")
 _WIDEST = 110
 
@@ -79,8 +80,8 @@ def _harmless(text: str) -> str:
 
 
 def _wrap(line: str, width: int) -> str:
-    """Break prose between words, under its own indent. Rows of a table and R calls stay whole."""
-    if _TABLE_ROW.search(line) or line.lstrip().startswith("In R: "):
+    """Break prose between words, under its own indent. Rows of a table, and what is there to be pasted, stay whole."""
+    if _TABLE_ROW.search(line) or line.lstrip().startswith(("In R: ", "crowdgauge ")) or _SETTING.match(line):
         return line
     indent = _INDENT.match(line)
     hanging = " " * indent.end() if indent else ""

@@ -47,6 +47,8 @@ def read_criteria(
     parts = {}
     for at, name in enumerate(criteria):
         rows = replace(table.take(codes == at), dropped={})
+        if name in table.answers:  # The name of a criterion's own column says something of its scale.
+            rows = rows.adding({}, response=name)
         own = key and rows_for(key, rows, table, columns, name)
         try:
             parts[name] = read(rows, own)
@@ -56,7 +58,7 @@ def read_criteria(
                 if column in whole.columns
                 else ""
             )
-            error.args = (f"For the criterion {name!r}: {error}{skip}",)
+            error.args = (f"For the criterion {name!r}: {error.args[0]}{skip}",)
             raise
     if key and all(part.gold is None for part in parts.values()):
         raise InputError(
@@ -70,7 +72,10 @@ def read_criteria(
             f"If they are repeats or conditions of one question, use {flag('criterion', NO_CRITERION)}."
         )
     dropped = dict(Counter(table.dropped) + Counter(ratings.account.dropped))
-    return replace(ratings, account=replace(ratings.account, dropped=dropped, notes=tuple(notes)))
+    named = {**ratings.account.columns, "response": table.roles["response"]}
+    return replace(
+        ratings, account=replace(ratings.account, columns=named, dropped=dropped, notes=tuple(notes))
+    )
 
 
 def _notes(parts: dict[str, Ratings], known: tuple[str, ...]) -> list[str]:

@@ -22,7 +22,7 @@ from .infer.roles import named_cells
 from .numbers import NOT_AVAILABLE, parse_numbers
 from .options import ReadOptions, flag
 from .sources import load_single
-from .table import Table
+from .table import Table, concatenate
 
 
 def separate(tables: list[Table], gold: Any) -> tuple[list[Table], Any]:
@@ -36,14 +36,31 @@ def separate(tables: list[Table], gold: Any) -> tuple[list[Table], Any]:
     if len(tables) == 1:
         return tables, gold
     path = os.path.realpath(gold) if is_path and gold else None
-    keys = [table for table in tables if _is_answer_key(table) or os.path.realpath(table.name) == path]
-    if len(keys) != 1:
+    named = [table for table in tables if os.path.realpath(table.name) == path]
+    keys = [table for table in tables if any(table is it for it in named) or _is_answer_key(table)]
+    if not keys or len(keys) == len(tables):
         return tables, gold
-    return [table for table in tables if table is not keys[0]], keys[0] if gold is None else gold
+    rated = [table for table in tables if not any(table is key for key in keys)]
+    if gold is None:
+        return rated, concatenate(keys)
+    unused = [os.path.basename(key.name) for key in keys if not any(key is table for table in named)]
+    note = [f"Not read, since other gold was given: {listing(unused)}."] * bool(unused)
+    return [rated[0].noting(*note), *rated[1:]], named[0] if named else gold
 
 
 def _is_answer_key(table: Table) -> bool:
-    return len(table.columns) == 2 and sum(map(names.is_gold, table.columns)) == 1
+    """Whether a table names no worker, and its columns or its own name say that it holds known answers."""
+    if len(table.columns) == 2 and sum(map(names.is_gold, table.columns)) == 1:
+        return True
+    if len(table.columns) > 8 or any(names.rank(name, "worker") in (0, 1, 3) for name in table.columns):
+        return False
+    if any(map(names.is_gold, table.columns)):
+        others = [name for name in table.columns if not names.is_context(name)]
+        if all(names.rank(name, "task") is not None or names.is_comment(name) for name in others):
+            return True
+    return names.is_gold_file(os.path.splitext(os.path.basename(table.name))[0]) and not any(
+        names.rank(name, "worker") is not None for name in list(table.columns)[1:]
+    )
 
 
 def gold_table(source: Any, options: ReadOptions) -> Table:
@@ -93,8 +110,9 @@ def with_gold_table(ratings: Ratings, source: Any, options: ReadOptions) -> Rati
             f"({listing(ratings.task_ids, 3)}). Use the same ids in both.",
             "gold",
         )
-    unrated = len(tasks.take(task < 0).filled)
-    notes = [f"The gold has {count(unrated, 'task')} that nobody rated."] if unrated else []
+    known = ~truth.blank()
+    matched, unrated = (len(tasks.take(known & side).filled) for side in (task >= 0, task < 0))
+    notes = [f"Gold: {matched:,} of {count(matched + unrated, 'answer')} matched a rated task."]
     return with_gold(ratings, task[task >= 0], truth.take(task >= 0), notes, options.decimal, table.decimal)
 
 

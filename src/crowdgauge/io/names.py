@@ -39,6 +39,7 @@ _GOLD = _words(
     "truth gold groundtruth goldlabel goldanswer goldstandard goldenlabel truelabel trueanswer trueanswers "
     "trueclass correctanswer correctlabel correctresponse"
 )
+_KEYS = _words("key answerkey solution solutions correct correctanswers truelabels expected")
 _ID_WORDS = _words("id ids name no nr num number code idx index key uuid")
 _PERSONAL = re.compile(
     r"\b(ip|ipaddress|ipaddr|e ?mail|phone number|telephone|latitude|longitude|postcode|postal code|zip ?code"
@@ -54,11 +55,13 @@ _CLASS_WORDS = _words("label labels class category choice option diagnosis type 
 _AMOUNT_WORDS = _words(
     "rating ratings score scores mos likert grade stars slider vas quality severity relevance"
 )
+_QUALITY = re.compile(r"\w{3}(ness|ity|ency|ancy|ence|ance|acy)$|^(arousal|grammar|overall|effort|liking)$")
 _UNBOUNDED_WORDS = _words("rt time duration latency seconds ms count magnitude price z zscore")
 _CONTEXT_WORDS = _words(
     "condition group speaker talker system model vot duration time timestamp date age gender sex trial "
     "order block list batch session comment comments note notes text reference mean average median sd "
-    "total sum count n majority consensus final agreement rt consent"
+    "total sum count n majority consensus final agreement rt consent education edu handedness nationality "
+    "ethnicity occupation headphones"
 )
 
 
@@ -96,8 +99,19 @@ def rank(name: str, role: str) -> int | None:
     return next((position for position, passed in enumerate(tests, 1) if passed), None)
 
 
+def hints_at(name: str, role: str) -> bool:
+    """Whether any word of a name, such as `Spreadsheet: Audio`, is one for `role`."""
+    return any(found.intersection(words(name)) - {"id"} for found in _NAMES[role])
+
+
 def is_gold(name: str) -> bool:
     return key(name) in _GOLD
+
+
+def is_gold_file(stem: str) -> bool:
+    """Whether a file or sheet is called `gold`, `ground_truth_v2`, `answer key` or the like."""
+    parts = words(stem)
+    return bool({"gold", "golden", "truth"}.intersection(parts)) or key(stem) in _GOLD | _KEYS
 
 
 @lru_cache(maxsize=4096)
@@ -130,6 +144,11 @@ def suggests_amounts(name: str) -> bool:
     return bool(_AMOUNT_WORDS.intersection(words(name)))
 
 
+def suggests_a_quality(name: str) -> bool:
+    """Whether a name is one such as `fluency`, `naturalness` or `arousal`, and so hardly a worker's."""
+    return any(_QUALITY.search(word) for word in words(name))
+
+
 def suggests_no_bounds(name: str) -> bool:
     return bool(_UNBOUNDED_WORDS.intersection(words(name))) and not suggests_amounts(name)
 
@@ -141,4 +160,6 @@ def pattern(name: str) -> str:
 
 def matches(name: str, wanted: str) -> bool:
     """Whether `name` fits a pattern in which `*` stands for anything, in any letter case."""
-    return fnmatchcase(name.casefold(), wanted.strip().casefold())
+    name, wanted = name.casefold(), wanted.strip().casefold()
+    # A form's grid has brackets in its names, as in `Clear? [clip 1]`.
+    return fnmatchcase(name, wanted) or ("[" in wanted and fnmatchcase(name, wanted.replace("[", "[[]")))

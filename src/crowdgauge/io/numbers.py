@@ -4,9 +4,8 @@ import re
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import Choice, InputError, QuestionError
 from ..numerics.arrays import Floats
-from .options import flag
 
 NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "."})
 """How R, Excel, pandas, SQL and SAS write a missing value."""
@@ -76,10 +75,10 @@ def _decimal_mark(texts: list[str], likely: str | None) -> str:
         return "," if only_comma else "."
     if likely:
         return likely
-    raise InputError(
-        f"The comma in {either[0]!r} could mark decimals or thousands. Give the decimal mark with "
-        f"{flag('decimal', ',')} or as '.'.",
+    raise QuestionError(
+        f"The comma in {either[0]!r} could mark decimals or thousands.",
         "decimal",
+        [Choice({"decimal": ","}, "It marks decimals"), Choice({"decimal": "."}, "It marks thousands")],
     )
 
 

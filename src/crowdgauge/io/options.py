@@ -1,6 +1,6 @@
 """The options of `read_ratings`, checked, and the way messages name them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from ..options.option import Option
 from ..options.reading import TableOptions
 
 ROLES = ("task", "worker", "response")
+NO_HEADER = "none"
 
 
 @dataclass(frozen=True)
@@ -16,17 +17,13 @@ class ReadOptions(TableOptions):
     """How to read a source."""
 
 
-class SeveralQuestionsError(InputError):
-    """The source holds several questions. `choices` are the values of `response` that pick one."""
-
-    def __init__(self, message: str, choices: Sequence[str] = ()) -> None:
-        super().__init__(message, "response")
-        self.choices = tuple(choices)
-
-
 def parse_options(**given: Any) -> ReadOptions:
     """ReadOptions as typed in Python, a terminal or a form, where an empty value is one left out."""
     declared = ReadOptions.declared
+    if given.get("separator") in ("\t", " "):
+        given["separator"] = "space" if given["separator"] == " " else "tab"
+    if given.get("header") is False:
+        given["header"] = NO_HEADER
     return ReadOptions(
         **{name: _parse(declared[name], value) for name, value in given.items() if _is_given(value)}
     )
@@ -36,7 +33,7 @@ def flag(name: str, value: str | None = None) -> str:
     """An option as a message names it, for readers in a terminal and in Python."""
     if value is None:
         return f"--{name} ({name}= in Python)"
-    typed = value if value.replace("-", "").isalnum() else f"'{value}'"
+    typed = value if value.replace("-", "").isalnum() else "'" + value.replace("'", "'\\''") + "'"
     return f'--{name} {typed} ({name}="{value}" in Python)'
 
 

@@ -1,10 +1,13 @@
 """`read_ratings`: from files and frames to checked ratings."""
 
+import io
+import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..errors import InputError
+from ..errors import Choice, InputError, QuestionError
 from ..options.option import takes
 from ..options.reading import Layout, ReadingOptions
 from ..ratings import Account, Ratings
@@ -15,11 +18,17 @@ from .covariates import as_covariate
 from .criteria import read_criteria
 from .gold import separate, with_gold, with_gold_table
 from .infer.criterion import criterion_columns
+from .infer.roles import with_named_columns
 from .infer.scale import score
-from .options import ROLES, ReadOptions, flag, parse_options
+from .options import ROLES, ReadOptions, parse_options
+from .questions import tried
 from .shape import to_long
-from .sources import load
+from .sources import Upload, load
 from .table import Table, require_rows
+from .text import read_stream
+
+_TRIALS = 40
+_MANY_ROWS = 200_000
 
 
 @takes(ReadingOptions, check=False)
@@ -37,6 +46,8 @@ def read_ratings(
     missing: str | Sequence[Any] | None = None,
     where: str | Sequence[str] | Mapping[str, Any] | None = None,
     sheet: str | None = None,
+    header: int | str | None = None,
+    separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
     keep: str | Sequence[str] | None = None,
@@ -62,7 +73,8 @@ def read_ratings(
     Raises
     ------
     InputError
-        With the cause, and in `field` the option that settles it.
+        With the cause, and in `field` the option that settles it. Where the source can be read in several ways
+        it is a `QuestionError`, whose `choices` each hold `options` that were tried and work.
 
     Examples
     --------
@@ -72,20 +84,68 @@ def read_ratings(
     2
     """
     options = parse_options(**ReadOptions.among(locals()))
-    return from_tables(load(source, options), options, gold)
+    return Source(source, options, gold).read()[0]
 
 
-def from_tables(tables: list[Table], options: ReadOptions, gold: Any = None) -> Ratings:
-    """The ratings in tables that are already loaded."""
-    tables, gold = separate(tables, gold)
-    columns = replace(options, keep=tuple(name for name in options.keep if names.key(name) != "worker"))
-    table = to_long(tables, columns)
-    if criteria := criterion_columns(table, options):
+class Source:
+    """Files or frames with their options, held so that they can be read again with others."""
+
+    def __init__(self, source: Any, options: ReadOptions, gold: Any = None) -> None:
+        self.source, self.options, self.gold = _held(source), options, _held(gold)
+        self._loaded: dict[tuple[Any, ...], list[Table]] = {}
+
+    def tables(self, options: ReadOptions | None = None) -> list[Table]:
+        options = options or self.options
+        key = (options.sheet, options.header, options.separator)
+        if key not in self._loaded:
+            self._loaded[key] = load(self.source, options)
+        return self._loaded[key]
+
+    @property
+    def is_loaded(self) -> bool:
+        return (self.options.sheet, self.options.header, self.options.separator) in self._loaded
+
+    def rated_tables(self) -> list[Table]:
+        """The tables but the gold."""
+        return separate(self.tables(), self.gold)[0]
+
+    def read(self) -> tuple[Ratings, Table]:
+        """The ratings and the long table behind them, or else a question whose choices are known to work."""
+        try:
+            return self.read_with({})
+        except QuestionError as question:
+            rows = sum(len(table) for tables in self._loaded.values() for table in tables)
+            trials = _TRIALS if rows < _MANY_ROWS else _TRIALS // 5
+            raise tried(question, self.options, lambda more: self.read_with(more)[0], trials) from None
+
+    def read_with(self, more: Mapping[str, Any]) -> tuple[Ratings, Table]:
+        """As read with `more` options, which replace those given as a later flag or keyword would."""
+        options = self.options
+        if more:
+            parsed = parse_options(**ReadOptions.among(more))
+            options = replace(options, **{name: getattr(parsed, name) for name in ReadOptions.among(more)})
+        tables, gold = separate(self.tables(options), more.get("gold", self.gold))
+        columns = replace(options, keep=tuple(name for name in options.keep if names.key(name) != "worker"))
+        table = to_long(tables, columns)
+        if options.criterion:
+            options = with_named_columns(tables[0], options, "")[1]
+        if not (criteria := criterion_columns(table, options)):
+            return _read(table, options, gold), table
         everyone = ids.without_decimals(table.columns["worker"]).filled
         return read_criteria(
             table, criteria, options, gold, lambda rows, key: _read(rows, options, key, everyone)
-        )
-    return _read(table, options, gold)
+        ), table
+
+
+def _held(source: Any) -> Any:
+    """`source` with each stream in memory, since it can be read only once."""
+    if isinstance(source, list | tuple) and not all(isinstance(part, dict) for part in source):
+        return list(map(_held, source))
+    if isinstance(source, io.IOBase):
+        return Upload("The file", read_stream(source, "The file"))
+    if isinstance(source, str | os.PathLike) and os.fspath(source) == "-":
+        return Upload("Standard input", read_stream(sys.stdin.buffer, "Standard input"))
+    return source
 
 
 def _read(table: Table, options: ReadOptions, gold: Any, everyone: list[str] | None = None) -> Ratings:
@@ -144,11 +204,11 @@ def _drop_nameless(table: Table, role: str) -> Table:
     )
     nameless = table.columns[role].blank()
     if nameless.sum() >= max(4, (~table.columns["response"].blank()).sum() / 2):
-        raise InputError(
+        raise QuestionError(
             f"{table.name}: most ratings have no {role} in {table.roles[role]} ({table.place(nameless)}). If a "
-            f"blank means the same as above, fill it in; or leave them out with "
-            f"{flag('where', table.roles[role] + '!=')}.",
+            "blank means the same as above, fill it in.",
             role,
+            [Choice({"where": f"{table.roles[role]}!="}, "Leave those rows out")],
         )
     if nameless.any():
         table = table.noting(f"No {role} is named in {table.place(nameless)}.")

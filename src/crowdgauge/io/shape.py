@@ -1,10 +1,15 @@
 """From tables of any shape to one table with a row per rating."""
 
 import os
+from collections import Counter
 from dataclasses import replace
 
+from ..errors import Choice, QuestionError
+from . import names
 from .filters import where
-from .infer.roles import as_long, candidates
+from .infer.evidence import without_second_header
+from .infer.plain import from_plain
+from .infer.roles import FILE, with_named_columns
 from .options import ROLES, ReadOptions
 from .table import Table, concatenate, require_rows
 
@@ -12,7 +17,8 @@ from .table import Table, concatenate, require_rows
 def to_long(tables: list[Table], options: ReadOptions) -> Table:
     """All ratings, in the columns task, worker, response and perhaps gold, then the covariates."""
     if len(tables) == 1 and tables[0].columns.keys() == set(ROLES):
-        return _plain_to_long(tables[0], options, None)
+        file = _file_names(tables)[0]
+        return _plain(*with_named_columns(tables[0], options, file), file, False, False)
     from .platforms import downloads, prolific
     from .platforms.catalogue import recognise
     from .platforms.export import from_export
@@ -23,28 +29,45 @@ def to_long(tables: list[Table], options: ReadOptions) -> Table:
     latest = downloads.latest(tables, [recognise(table) for table in tables])
     tables, exports = [table for table, _ in latest], [export for _, export in latest]
     files = _file_names(tables)
-    parts = [
-        from_export(export, table, options, file, len(tables) > 1)
-        if export
-        else _plain_to_long(table, options, file if len(tables) > 1 else None)
-        for export, table, file in zip(exports, tables, files, strict=True)
-    ]
+    several, aligned = (
+        len(tables) > 1,
+        len({int(table.rows.max(initial=0)) - table.first_row for table in tables}) == 1,
+    )
+    parts = []
+    for export, table, file in zip(exports, tables, files, strict=True):
+        table, own = with_named_columns(table, options, file)
+        parts.append(
+            from_export(export, table, own, file, several)
+            if export
+            else _plain(table, own, file, several, aligned)
+        )
+    if not any(exports):
+        _require_workers(parts, options)
     long = concatenate(downloads.checked(parts, exports, files))
     downloads.require_distinct(long, parts, options)
     return prolific.join(long, participants, joined) if participants else long
 
 
-def _plain_to_long(table: Table, options: ReadOptions, file: str | None) -> Table:
+def _plain(table: Table, options: ReadOptions, file: str, several: bool, aligned: bool) -> Table:
     require_rows(table)
-    table = where(table, options.where)
-    found = candidates(table, options)
-    if options.layout or not all(found.values()):
-        from .infer import wide
+    return from_plain(
+        where(without_second_header(table, options), options.where), options, file, several, aligned
+    )
 
-        if (layout := wide.layout_of(table, options, found)) != "long":
-            table = wide.from_wide(table, options, found, layout, file)
-            found = {role: [table.roles[role]] for role in ROLES}
-    return as_long(table, options, found, file)
+
+def _require_workers(parts: list[Table], options: ReadOptions) -> None:
+    """Ask before a file that is unlike the others, as their gold would be, is taken for one more worker."""
+    shapes = [(part.roles["worker"] == FILE, names.key(part.roles["response"])) for part in parts]
+    own = [part for part, (is_file, _) in zip(parts, shapes, strict=True) if is_file]
+    if len(own) == len(parts) > 2 and len(found := Counter(shapes)) == 2:
+        own = [part for part, shape in zip(parts, shapes, strict=True) if found[shape] == 1]
+    if len(own) == 1 < len(parts) and not options.worker:
+        each = [Choice({"worker": FILE}, "Each file is one worker's")] * all(is_file for is_file, _ in shapes)
+        raise QuestionError(
+            f"{own[0].name} names no worker and is unlike the other files. If it is a worker's, add a worker column.",
+            "gold",
+            [Choice({"gold": own[0].name}, "It holds the known answers"), *each],
+        )
 
 
 def _file_names(tables: list[Table]) -> list[str]:

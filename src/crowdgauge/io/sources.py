@@ -70,7 +70,7 @@ def load_single(source: Any, option: str, encoding: str | None = None) -> Table:
     try:
         tables = load(source, ReadOptions(encoding=encoding), one_column=True)
     except InputError as error:
-        raise type(error)(str(error), option) from error
+        raise type(error)(error.args[0], option) from error
     if len(tables) > 1:
         raise InputError(f"{option} takes one table, not {len(tables)}.", option)
     return tables[0]
@@ -175,7 +175,7 @@ def _parse(data: bytes, name: str, options: ReadOptions, one_column: bool) -> li
     if data.startswith((archives.ZIP, _OLD_EXCEL)):
         from .formats.workbooks import read_workbook
 
-        return read_workbook(data, name, options.sheet)
+        return read_workbook(data, name, options)
     text, size = _text(data, name, options.encoding), len(data)
     del data
     if not text or text.isspace():
@@ -185,14 +185,14 @@ def _parse(data: bytes, name: str, options: ReadOptions, one_column: bool) -> li
 
         limits.check(size, limits.DOCUMENT_BYTES, f"{name} has {{}} bytes", "Split it, or save it as CSV.")
         return [read_json(text, name)]
-    if separator := _ibex_separator(text):
+    if not options.header and (separator := _ibex_separator(text)):
         from .formats.ibex import read_ibex
 
         limits.check(size, limits.DOCUMENT_BYTES, f"{name} has {{}} bytes")
         return [read_ibex(text, name, separator)]
     from .formats.delimited import read_delimited
 
-    return [read_delimited(text, name, one_column)]
+    return [read_delimited(text, name, one_column, options)]
 
 
 def _text(data: bytes, name: str, encoding: str | None) -> str:

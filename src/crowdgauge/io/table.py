@@ -1,10 +1,11 @@
 """A source's columns on their way to becoming ratings, with an account of the rows left out."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from itertools import accumulate
+from itertools import accumulate, groupby
 from statistics import median_low
 from typing import Self
 
@@ -15,6 +16,7 @@ from ..numerics.arrays import Flags, Ints
 from ..results import listing
 from . import limits, names
 from .cells import Cells, constant, stacked
+from .options import NO_HEADER, ROLES, ReadOptions
 
 HEAD_ROWS = 100
 """The header is looked for in this many rows."""
@@ -43,6 +45,14 @@ class Table:
     """For each set of labels that stand in the cells, the value that the file stores for each."""
     unquoted: Mapping[str, str] = field(default_factory=dict)
     """For each note that quotes workers' ids or words, what it says under pseudonyms."""
+    header: tuple[str, ...] = ()
+    """The columns of a sheet or text file in their places, empty ones too."""
+    first_row: int = 1
+    """The number of the row below the header."""
+    second_header: int = 0
+    """The row below the header, if it was taken as the columns' wording."""
+    answers: tuple[str, ...] = ()
+    """The source's columns behind the responses, where there are several."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -68,6 +78,58 @@ class Table:
                 f"{self.name} has no column {name!r}. Its columns are: {self.listing()}.", option
             )
         return found
+
+    def listed(self, wanted: str) -> list[str]:
+        """The names in a list with commas. A column's own name may hold some."""
+        parts, found = wanted.split(","), []
+        while parts:
+            ends = range(min(len(parts), 12), 1, -1)
+            end = next((end for end in ends if ",".join(parts[:end]).strip() in self.columns), 1)
+            found.append(",".join(parts[:end]).strip())
+            del parts[:end]
+        return found
+
+    def by_position(self, wanted: str) -> str:
+        """A list of columns with names in place of positions such as `3` or `4-9`. A column's own name wins."""
+        order, found = self.header or tuple(self.columns), []
+        for part in self.listed(wanted):
+            span = re.fullmatch(r"#?([0-9]{1,5})(?:-([0-9]{1,5}))?", part)
+            first, last = (int(span[1]), int(span[2] or span[1])) if span else (0, 0)
+            if part in self.columns or not 0 < first <= last <= len(order):
+                found.append(part)
+            else:
+                found += [name for name in order[first - 1 : last] if first == last or name in self.columns]
+        return ",".join(found)
+
+    def positions(self, columns: Sequence[str]) -> str:
+        """`2-5,8` for these columns; blank if that would name others."""
+        place = {name: at for at, name in enumerate(self.header, 1)}
+        numbers = [place.get(name, 0) for name in columns]
+        runs = ([at for _, at in run] for _, run in groupby(enumerate(numbers), lambda it: it[1] - it[0]))
+        text = ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+        return text if self.by_position(text) == ",".join(columns) else ""
+
+    def shortly(self, wanted: str) -> str:
+        """What to type for a list of columns: their positions, if they have no names."""
+        return (wanted.startswith("column ") and self.positions(self.listed(wanted))) or wanted
+
+    def wording(self, name: str) -> str:
+        """The question that a survey put in this column, if the source gives it."""
+        text = " ".join(self.captions.get(name, ("", ""))[0].split())
+        return "" if text == name else text
+
+    def values(self, name: str) -> str:
+        """A few of a column's values."""
+        texts = [text for text in self.columns[name].texts[:5] if text]
+        return ", ".join(shortened(text, 24) for text in texts[:3]) + (", …" if len(texts) > 3 else "")
+
+    def about(self, columns: Sequence[str]) -> str:
+        """`Q1 and 5 more "How clear is it?" (4, 2, 5, …)`, for a message."""
+        if not columns:
+            return ""
+        wording = self.wording(columns[0]) and f' "{shortened(self.wording(columns[0]), 70)}"'
+        more = f" and {len(columns) - 1:,} more up to {shortened(columns[-1], 30)}" * (len(columns) > 1)
+        return f"{shortened(columns[0], 70)}{wording} ({self.values(columns[0])}){more}"
 
     def shown(self) -> list[str]:
         """The columns that may be passed on."""
@@ -100,6 +162,42 @@ class Table:
         """`row 4` or `rows 4, 9 and 12 more`."""
         rows = np.unique(self.rows[flagged])
         return f"row{'s' if len(rows) > 1 else ''} {listing(rows)}"
+
+
+def shortened(text: str, most: int) -> str:
+    text = " ".join(text[: 4 * most].split())
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def head_rows(options: ReadOptions) -> int:
+    """How many of a file's first rows hold its header."""
+    if not options.header or options.header.casefold() == NO_HEADER:
+        return HEAD_ROWS
+    if not re.fullmatch("[1-9][0-9]{0,4}", options.header):
+        raise InputError(
+            f"header must be a row's number, counted from 1, or {NO_HEADER}; not {options.header!r}.",
+            "header",
+        )
+    return int(options.header) + HEAD_ROWS
+
+
+def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> tuple[int, list[str]] | None:
+    """The position of the last row above the data, and the columns' titles, which are blank with no header."""
+    if (options.header or "").casefold() == NO_HEADER:
+        first = next((at for at, row in enumerate(head) if sum(map(bool, row)) > 1), None)
+        return None if first is None else (first - 1, [""] * max(map(len, head)))
+    if options.header:
+        at = int(options.header) - 1
+        return (at, titles(head, at)) if at < len(head) and len(head[at]) > 1 else None
+    if (position := header_position(head)) is None:
+        return None
+    # The row that has the columns which the user names is the header, whatever stands above it.
+    wanted = {names.key(part) for role in ROLES for part in (getattr(options, role) or "").split(",")}
+    if wanted := {key for key in wanted if key and not key.isdigit()}:
+        held = [len(wanted.intersection(map(names.key, row))) for row in head[: position + 10]]
+        if not held[position] and max(held) >= min(2, len(wanted)):
+            position = held.index(max(held))
+    return position, titles(head, position)
 
 
 def header_position(head: Sequence[Sequence[str]]) -> int | None:
@@ -182,12 +280,15 @@ def from_grid(
     header: Sequence[str], columns: Sequence[Cells], first_row: int, name: str, format: str
 ) -> Table:
     """The cells below a header, without empty rows, nameless empty columns and repeats of the header."""
-    titled = zip(column_names(header), header, columns, strict=True)
+    named = tuple(column_names(header))
+    titled = zip(named, header, columns, strict=True)
     kept = [
         (column, title.strip(), cells) for column, title, cells in titled if title.strip() or cells.filled
     ]
     rows = numbered(len(columns[0].codes), first_row)
-    table = Table({column: cells for column, _, cells in kept}, rows, name, format)
+    table = Table(
+        {column: cells for column, _, cells in kept}, rows, name, format, header=named, first_row=first_row
+    )
     if all("" in cells.texts for cells in table.columns.values()):
         table = table.take(~_in_all(cells.blank() for cells in table.columns.values()))
     heads = [(title, table.columns[column]) for column, title, _ in kept]
@@ -224,6 +325,7 @@ def concatenate(tables: Sequence[Table]) -> Table:
         notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
         unquoted={note: plain for table in tables for note, plain in table.unquoted.items()},
         value_labels=tuple(labels for table in tables for labels in table.value_labels),
+        answers=tuple(dict.fromkeys(name for table in tables for name in table.answers)),
         ordered=all(table.ordered for table in tables),
         decimal=tables[0].decimal if len({table.decimal for table in tables}) == 1 else None,
     )

@@ -13,9 +13,11 @@ Layout = Literal["long", "task-rows", "worker-rows"]
 
 @dataclass(frozen=True)
 class TableOptions(Options):
-    task: str | None = option("The column that says what was rated, or several with commas.", label="What was rated")
-    worker: str | None = option("The column that says who rated it.", label="Who rated it")
-    response: str | None = option("The column or question with the ratings. In a wide table, several, or a pattern "
+    task: str | None = option("The column that says what was rated, or several with commas. 'row number' matches "
+        "files or sheets by row.", label="What was rated")
+    worker: str | None = option("The column that says who rated it, or 'file name' or 'sheet name'.",
+        label="Who rated it")
+    response: str | None = option("The column or question with the ratings; or several, or a pattern "
         "such as 'Q1_*'.", label="The rating")
     criterion: str | None = option("The column that says which question a rating answers, such as fluency or "
         "coherence. Each is analysed by itself. Found if left out; none reads one question.",
@@ -30,6 +32,10 @@ class TableOptions(Options):
     where: tuple[str, ...] = option("Read only the rows with this value, such as phase=test. Several may be given.",
         (), "Only rows with", commas=False)
     sheet: str | None = option("The sheet of a workbook, or a * pattern for several.", label="Sheet of a workbook")
+    header: str | None = option("The number of the row that names the columns, or none. Any column can also be "
+        "given by its position, such as 3 or 4-9.", label="Header row")
+    separator: str | None = option("What separates the columns of a text file: one character, tab or space.",
+        label="Separator")
     decimal: str | None = option("The decimal mark, where numbers such as 1,234 leave it open.", label="Decimal mark",
         choices={".": "Point: 1.5", ",": "Comma: 1,5"})
     encoding: str | None = option("The text encoding, such as shift_jis, if it is not Unicode or Western European.",

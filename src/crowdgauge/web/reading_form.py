@@ -1,7 +1,9 @@
 """The fields that say how to read a file, which both pages have, and the library's messages in their words."""
 
 import re
+from collections.abc import Mapping
 
+from ..errors import CrowdgaugeError, InputError, QuestionError
 from ..options.reading import ReadingOptions
 from ..scales import scales
 from .fields import Conditions, Field, Group
@@ -25,7 +27,8 @@ def column_fields(when: Conditions | None = None) -> list[Field]:
 
 
 _EXAMPLES = {"criterion": "Detect", "layout": "", "labels": "poor, fair, good", "missing": "skip, 999",
-             "where": "phase=test", "sheet": "", "decimal": "", "encoding": "shift_jis", "keep": "age"}  # fmt: skip
+             "where": "phase=test", "sheet": "", "header": "Detect", "separator": "Detect",
+             "decimal": "", "encoding": "shift_jis", "keep": "age"}  # fmt: skip
 DETAILS = tuple(Field.of(_READING[name], placeholder=example) for name, example in _EXAMPLES.items())
 GOLD = Field.of(_READING["gold"], control="file", placeholder="A file with the columns task and truth")
 SCALE = Field.of(_READING["scale"], choices={"": "Detect", **SCALES})
@@ -48,6 +51,20 @@ def in_form_words(text: str) -> str:
         return f"{words} set to “{_FIELDS[name].choices.get(value, value)}”" if value else words
 
     return _FLAG.sub(as_label, text)
+
+
+def in_fields(error: CrowdgaugeError) -> CrowdgaugeError:
+    """`error`, with the choices of a question as the fields to fill in."""
+    if not isinstance(error, QuestionError):
+        return error
+
+    def fields(options: Mapping[str, str]) -> str:
+        settings = ((_FIELDS[name], str(value)) for name, value in options.items())
+        return "Set " + " and ".join(
+            f"“{it.label}” to “{it.choices.get(value, value)}”" for it, value in settings
+        )
+
+    return InputError(error.worded(fields, f"--{error.field}"), error.field)
 
 
 def for_the_form(message: str, field: str | None) -> dict[str, str | None]:

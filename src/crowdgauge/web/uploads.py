@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..errors import InputError
+from ..errors import CrowdgaugeError, InputError
 from ..io.preview import Preview, preview
 from ..io.sources import Upload
 from ..io.write import csv_bytes
@@ -15,7 +15,7 @@ from ..report.page import TableBlock
 from ..structure import Structure
 from .exchange import Reply, Submission, render
 from .fields import filled
-from .reading_form import GROUPS, ROLES, SCALES, TYPED, for_the_form, in_form_words
+from .reading_form import GROUPS, ROLES, SCALES, TYPED, for_the_form, in_fields, in_form_words
 from .worker import Reporter
 
 MOST_COLUMNS_SHOWN = 30
@@ -42,7 +42,11 @@ def recipe(submission: Submission, **options: Any) -> Recipe:
 def _looked_at(recipe: Recipe) -> Preview:
     """The last one is kept, because a preview and the jobs after it all read the same file."""
     files, options = recipe
-    return preview(list(files), **dict(options))
+    try:
+        seen = preview(list(files), **dict(options))
+    except CrowdgaugeError as error:
+        raise in_fields(error) from None
+    return replace(seen, problem=seen.problem and in_fields(seen.problem))
 
 
 def read(recipe: Recipe) -> Ratings:
@@ -74,6 +78,8 @@ def show_preview(submission: Submission, progress: Reporter) -> Reply:
     html = render(
         "preview.html",
         rows=TableBlock(rows, "The first rows of the file", most=len(rows)),
+        uses=TableBlock(seen.uses, "How each column is read", most=len(seen.uses)),
+        settings=ratings and seen.settings(),
         hidden_columns=seen.rows.shape[1] - rows.shape[1],
         account=in_form_words(ratings.summary()).splitlines() if ratings else [],
     )

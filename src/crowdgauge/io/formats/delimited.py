@@ -15,27 +15,35 @@ import pyarrow.csv
 from ...errors import InputError
 from .. import limits
 from ..cells import constant, from_arrow
-from ..table import HEAD_ROWS, Table, check_size, from_grid, header_position, roles_named, titles
+from ..options import ReadOptions, flag
+from ..table import Table, check_size, find_header, from_grid, head_rows, roles_named
 
 _SEPARATORS = ",;\t| "
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _HEAD_CHARACTERS = 1_000_000
 _BLOCK_BYTES = 1 << 24
 
 
-def read_delimited(text: str, name: str, one_column: bool = False) -> Table:
+def read_delimited(
+    text: str, name: str, one_column: bool = False, options: ReadOptions | None = None
+) -> Table:
     """The table in `text`. Unless `one_column` is allowed, it must have at least two."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
-    separator, head, position = _find_header(text[:_HEAD_CHARACTERS], name, one_column)
-    header = titles(head, position)
-    if text.startswith('"') and _has_row_names(head[position:]):
+    options = options or ReadOptions()
+    separator, head, position, header = _find_header(text[:_HEAD_CHARACTERS], name, one_column, options)
+    if text.startswith('"') and position >= 0 and _has_row_names(head[position:]):
         text, header = separator + text, ["", *header]
     check_size(name, text.count("\n") if len(header) * len(text) > limits.CELLS else 0, len(header))
     # Arrow misses a quote that follows a space. Where all is quoted, those bytes are common inside cells.
     spaced = '"' in text and f'{separator} "' in (text[: text.find("\n")] if text[0] == '"' else text)
-    body = None if spaced else _parse(text.encode(errors="replace"), separator, len(header), position + 1)
+    body = (
+        None
+        if spaced or separator == " "
+        else _parse(text.encode(errors="replace"), separator, len(header), position + 1)
+    )
     # A quote left open swallows the rows below it, so cells that span lines get the stricter reading too.
     if body is None or ('"' in text and position + 1 + len(body) != _count_lines(text)):
-        squared = _square(text, separator, position, name)
+        squared = _square(text, separator, position, len(header), name)
         body = _parse(squared, separator, len(header), 0) if squared else pa.table({})
     if body is None or _has_long_row(body):
         raise limits.LimitError(f"{name} has a row of more than {limits.ROW_BYTES:,} bytes.", "source")
@@ -47,35 +55,42 @@ def read_delimited(text: str, name: str, one_column: bool = False) -> Table:
     return replace(table, decimal="," if separator == ";" else None)
 
 
-def _find_header(start: str, name: str, one_column: bool) -> tuple[str, list[list[str]], int]:
-    """The separator that best gives a header over a table, the first rows, and the header's position.
+def _find_header(
+    start: str, name: str, one_column: bool, options: ReadOptions
+) -> tuple[str, list[list[str]], int, list[str]]:
+    """The separator that best gives a header over a table, the first rows, the header's position and its titles.
 
     No library does this: `csv.Sniffer` and CleverCSV judge by regularity alone, and choose a wrong separator
     or none for real exports whose cells hold prose (Toloka, Qualtrics) or whose rows are uneven (Prolific).
     DuckDB's sniffer misreads Mechanical Turk's exports when it is strict, and Toloka's when it is not.
     """
     best, found = (False, 0, 0.0, 0), None
-    for separator in _SEPARATORS:
-        head = list(islice(_rows(start, separator), HEAD_ROWS))
-        position = header_position(head)
-        if position is None or (
-            separator == " " and (one_column or found or roles_named(head[position]) < 3)
-        ):
+    for separator in _stated(options.separator) or _SEPARATORS:
+        head = list(islice(_rows(start, separator), head_rows(options)))
+        if not (header := find_header(head, options)):
             continue
-        width = len(head[position])
+        position, titles = header
+        if separator == " " and not options.separator and (one_column or found or roles_named(titles) < 3):
+            continue
+        width = len(titles)
         below = [row for row in head[position + 1 :] if row]
         even = sum(len(row) == width for row in below) / max(len(below), 1)
         spread = sum(len(row) > 1 for row in below) >= len(below) / 2
-        score = (spread, roles_named(head[position]), even * width, -position)
+        score = (spread, roles_named(titles), even * width, -position)
         if (found is None or score > best) and (spread or not one_column):
-            best, found = score, (separator, head, position)
+            best, found = score, (separator, head, position, titles)
     if found:
         return found
-    head = list(islice(_rows(start, ","), HEAD_ROWS))
+    head = list(islice(_rows(start, ","), head_rows(options)))
     if one_column and any(head):
-        return ",", head, next(position for position, row in enumerate(head) if row)
+        position = next(position for position, row in enumerate(head) if row)
+        return ",", head, position, [cell.strip() for cell in head[position]]
+    if options.header or options.separator:
+        option = "separator" if options.separator else "header"
+        raise InputError(f"{name} has no columns when read with this {option}.", option)
     raise InputError(
-        f"{name} is not a table: no header with columns separated by commas, semicolons or tabs was found.",
+        f"{name} is not a table: no header with columns separated by commas, semicolons or tabs was found. If "
+        f"something else separates them, name it with {flag('separator')}.",
         "source",
     )
 
@@ -87,6 +102,15 @@ def _has_long_row(body: pa.Table) -> bool:
         return False
     lengths = reduce(pyarrow.compute.add, map(pyarrow.compute.binary_length, body.columns))
     return bool(pyarrow.compute.max(lengths).as_py() > limits.ROW_BYTES)
+
+
+def _stated(separator: str | None) -> str:
+    mark = _NAMED.get((separator or "").casefold(), separator or "")
+    if len(mark) > 1 or not mark.isascii() or (mark and mark in '"\r\n\0'):
+        raise InputError(
+            f"separator must be one plain character, tab or space; not {separator!r}.", "separator"
+        )
+    return mark
 
 
 def _has_row_names(rows: list[list[str]]) -> bool:
@@ -124,7 +148,7 @@ def _parse(data: bytes, separator: str, width: int, skip: int) -> pa.Table | Non
         return None
 
 
-def _square(text: str, separator: str, position: int, name: str) -> bytes:
+def _square(text: str, separator: str, position: int, width: int, name: str) -> bytes:
     """The rows below the header, rewritten to its width."""
     rows = _rows(text, separator, strict=True)
     squared = io.BytesIO()
@@ -132,7 +156,8 @@ def _square(text: str, separator: str, position: int, name: str) -> bytes:
     writer = csv.writer(out, delimiter=separator, quoting=csv.QUOTE_ALL)
     line = 0
     try:
-        width, line = len(next(islice(rows, position, None))), rows.line_num
+        for _ in islice(rows, position + 1):
+            line = rows.line_num
         for number, row in enumerate(rows, position + 2):
             if len(row) > width and "".join(row[width:]).strip():
                 raise InputError(

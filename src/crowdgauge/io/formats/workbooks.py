@@ -8,12 +8,12 @@ from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from ...errors import InputError
+from ...errors import Choice, InputError, QuestionError
 from ...results import listing
 from .. import names
 from ..cells import as_text, from_values
-from ..options import flag
-from ..table import HEAD_ROWS, Table, from_grid, header_position, roles_named, titles
+from ..options import ReadOptions
+from ..table import Table, find_header, from_grid, head_rows, roles_named, shortened
 from .workbook_size import check_unpacked
 
 Rows = list[list[Any]]
@@ -30,8 +30,9 @@ _DAMAGE = (
 )
 
 
-def read_workbook(data: bytes, name: str, sheet: str | None) -> list[Table]:
-    """The table on each sheet that fits `sheet`, or else on the one sheet that looks like ratings."""
+def read_workbook(data: bytes, name: str, options: ReadOptions) -> list[Table]:
+    """The table on each sheet that `options` name, or else on the one sheet that looks like ratings."""
+    sheet = options.sheet
     try:
         sheets = _load(data, name, sheet)
     except InputError:
@@ -43,13 +44,12 @@ def read_workbook(data: bytes, name: str, sheet: str | None) -> list[Table]:
             "source",
         ) from error
     if sheet and len(sheets) > 1:
-        return [_table({title: rows}, f"{name}/{title}") for title, rows in sheets.items()]
-    return [_table(sheets, name)]
+        return [_table({title: rows}, f"{name}/{title}", options) for title, rows in sheets.items()]
+    return [_table(sheets, name, options)]
 
 
-def _table(sheets: dict[str, Rows], name: str) -> Table:
-    title, position = _choose(sheets, name)
-    header = titles([list(map(as_text, row)) for row in sheets[title][: position + 1]], position)
+def _table(sheets: dict[str, Rows], name: str, options: ReadOptions) -> Table:
+    title, position, header = _choose(sheets, name, options)
     rows = sheets[title][position + 1 :]
     columns = [from_values(row[column] for row in rows) for column in range(len(header))]
     table = from_grid(header, columns, position + 2, name, "workbook")
@@ -64,7 +64,9 @@ def _load(data: bytes, name: str, sheet: str | None) -> dict[str, Rows]:
     chosen = [found.name for found in book.sheets_metadata if found.visible == SheetVisibleEnum.Visible]
     if sheet is not None:
         named = [title for title in book.sheet_names if title.strip().casefold() == sheet.casefold()]
-        chosen = named or [title for title in chosen if names.matches(title.strip(), sheet)]
+        chosen = named or [
+            title for title in chosen if any(names.matches(title.strip(), part) for part in sheet.split(","))
+        ]
         if not chosen:
             raise InputError(
                 f"{name} has no sheet {sheet!r}, only: {listing(book.sheet_names, 20)}.", "sheet"
@@ -88,21 +90,41 @@ def _rows(sheet: Any, merges: bool) -> Rows:
     return rows
 
 
-def _choose(sheets: dict[str, Rows], name: str) -> tuple[str, int]:
-    """The sheet to read, and its header's row."""
-    heads = {title: [list(map(as_text, row)) for row in rows[:HEAD_ROWS]] for title, rows in sheets.items()}
-    tables = {title: at for title, head in heads.items() if (at := header_position(head)) is not None}
-    if not tables:  # A list of one column.
-        filled = {title: list(map(any, head)) for title, head in heads.items()}
-        tables = {title: rows.index(True) for title, rows in filled.items() if True in rows}
+def _choose(sheets: dict[str, Rows], name: str, options: ReadOptions) -> tuple[str, int, list[str]]:
+    """The sheet to read, its header's row and its titles."""
+    heads = {
+        title: [list(map(as_text, row)) for row in rows[: head_rows(options)]]
+        for title, rows in sheets.items()
+    }
+    tables = {title: found for title, head in heads.items() if (found := find_header(head, options))}
+    if not tables and not options.header:  # A list of one column.
+        filled = {
+            title: [(at, row) for at, row in enumerate(head) if any(row)] for title, head in heads.items()
+        }
+        tables = {title: rows[0] for title, rows in filled.items() if rows}
     if not tables:
-        raise InputError(f"{name} is empty.", "source")
-    named = {title: roles_named(heads[title][at]) for title, at in tables.items()}
-    best, *others = sorted(tables, key=named.__getitem__, reverse=True)
-    if others and (named[others[0]] == named[best] or (named[best] < 3 and named[others[0]])):
-        choices = listing(list(tables), 20)
         raise InputError(
-            f"{name} has several tables: {choices}. Choose with {flag('sheet')}, or give '*' to read all.",
-            "sheet",
+            f"{name} is empty{' there' if options.header else ''}.", "header" if options.header else "source"
         )
-    return best, tables[best]
+    named = {title: roles_named(header) for title, (_, header) in tables.items()}
+    best, *others = sorted(tables, key=named.__getitem__, reverse=True)
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for title, (_, header) in tables.items():
+        alike.setdefault(tuple(header), []).append(title)
+    # Sheets with the same columns are siblings, of which none may be left unread.
+    siblings = max(alike.values(), key=len)
+    if others and (
+        named[others[0]] == named[best] or (named[best] < 3 and (named[others[0]] or len(siblings) > 1))
+    ):
+        together = "*" if len(siblings) == len(sheets) else names.pattern(siblings[0])
+        if [title for title in sheets if names.matches(title, together)] != siblings:
+            together = ",".join(siblings)
+        groups = [(together, siblings)] * (len(siblings) > 1) + [(title, [title]) for title in tables]
+        choices = [
+            Choice(
+                {"sheet": typed}, f"{listing(group, 3)}, with {shortened(listing(tables[group[0]][1]), 80)}"
+            )
+            for typed, group in groups
+        ]
+        raise QuestionError(f"{name} has several tables: {listing(list(tables), 20)}.", "sheet", choices)
+    return best, *tables[best]

@@ -11,6 +11,8 @@ MOST_CODES = 30
 MOST_POINTS = 9
 """A longer scale, such as 0 to 10, is treated as continuous."""
 _FEWEST_PAIRS = 100
+_USUAL_POINTS = (4, 5, 6, 7)
+"""Opinion scales of these lengths are numbered from 0 about as often as classes are."""
 
 
 def scale_of_few(values: list[float]) -> ScaleName:
@@ -23,10 +25,10 @@ def scale_of_few(values: list[float]) -> ScaleName:
 
 def scale_of_numbers(
     values: Floats, codes: Ints, task: Ints, column: str, ordered: bool
-) -> tuple[ScaleName, str]:
+) -> tuple[ScaleName | None, str]:
     """The scale of the ratings `values[codes]`, with three or more values, and the reason for a guess.
 
-    `ordered` says that the source knows them to be points on a scale.
+    `ordered` says that the source knows them to be points on a scale. The scale is None if only the user can tell.
     """
     low, points = values.min(), values.max() - values.min() + 1
     if (values % 1).any() or points > 3 * max(len(values), 4):
@@ -37,26 +39,26 @@ def scale_of_numbers(
     if len(values) > MOST_CODES:
         classes = names.suggests_classes(column) and points != 101
         return ("choice", f"the column is called {column}") if classes else ("continuous", "")
-    near = _disagreements_are_near(values[codes] - low, task, int(points))
+    near = _disagreements_are_near(values[codes] - low, task, int(points), strictly=low == 0 and points <= 5)
     if near is False:
         return "choice", "workers who disagree do not pick neighbouring numbers"
-    # Up to five codes from 0 are nearly always classes, whose common confusions can mimic an order.
-    if low == 0 and points <= 5:
-        return "choice", "they start at 0, as class codes do"
     if near:
         return graded, "workers who disagree pick neighbouring numbers"
     if names.suggests_classes(column):
         return "choice", f"the column is called {column}"
+    if low == 0 and points in _USUAL_POINTS:
+        return None, ""
     if low == 0 and points <= 10:
         return "choice", "they start at 0, as class codes do"
     return graded, "they look like points on a scale"
 
 
-def _disagreements_are_near(point: Floats, task: Ints, points: int) -> bool | None:
+def _disagreements_are_near(point: Floats, task: Ints, points: int, strictly: bool) -> bool | None:
     """Whether two different ratings of one task lie closer than any two different ratings; None if unclear.
 
     On classes, agreement is much the same whether it is measured by identity or by squared distance. On a
-    scale, near misses make the second clearly higher.
+    scale, near misses make the second clearly higher. Classes that are easily confused can mimic that, so
+    `strictly` also wants every two neighbours to be confused far more often than the two ends.
     """
     table = np.bincount(
         task.astype(np.int64) * points + point.astype(np.int64), minlength=(task.max() + 1) * points
@@ -65,14 +67,25 @@ def _disagreements_are_near(point: Floats, task: Ints, points: int) -> bool | No
     totals = counts.sum(axis=0)
     within, overall = counts.T @ counts - np.diag(totals), np.outer(totals, totals) - np.diag(totals)
     distance = np.subtract.outer(np.arange(points), np.arange(points)) ** 2
-    if within[distance > 0].sum() < 2 * _FEWEST_PAIRS or len(counts) < 10:
+    pairs = within[distance > 0].sum() / 2
+    if pairs < _FEWEST_PAIRS / 5:
         return None
     by_identity, by_distance = (
         1 - np.average(cost, weights=within) / np.average(cost, weights=overall)
         for cost in (distance > 0, distance)
     )
     nearness = (1 - by_distance) / (1 - by_identity)
-    if nearness < 0.3 or by_distance > max(1.75 * by_identity, 0.05):
+    if pairs < _FEWEST_PAIRS or len(counts) < 10:
+        return True if nearness < 0.3 else None
+    if nearness < 0.3 or by_distance > max((2.25 if strictly else 1.75) * by_identity, 0.05):
         return True
+    if strictly:
+        confused = within / within.sum() / np.maximum(overall / overall.sum(), 1e-12)
+        if by_distance > max(by_identity, 0.05) and np.diag(confused, 1).min() > max(
+            0.25, 4 * confused[0, -1]
+        ):
+            return True
+        if by_identity > 0.2 or (by_identity > 0.05 and by_distance < 1.25 * by_identity):
+            return False
     # On a long scale, workers would seldom hit the very same point.
     return False if (by_identity > 0.2 and nearness > 0.9) or (by_identity > 0.4 and points > 11) else None

@@ -46,6 +46,16 @@ def criterion_columns(table: Table, options: ReadOptions) -> list[str]:
     return _explaining_repeats(table, others) if others else []
 
 
+def names_criteria(name: str) -> bool:
+    return _is_called(name, _CRITERIA | _QUESTIONS)
+
+
+def is_condition_or_counter(name: str) -> bool:
+    """Whether a column of this name accounts for a worker's meeting one task several times."""
+    words = set(names.words(name))
+    return names_criteria(name) or not words.isdisjoint(_CONDITIONS | _REPEATS)
+
+
 def _is_called(name: str, words: frozenset[str]) -> bool:
     parts = [word for word in names.words(name) if word not in ("id", "name", "input", "rating", "rated")]
     return len(parts) == 1 and parts[0] in words

@@ -17,6 +17,8 @@ from ..table import Table
 from . import wordings
 from .answers import declared_positions, drop_remarks, merge_spellings
 from .codes import MOST_CODES
+from .roles import is_free_text
+from .series import free_text
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ def from_words(table: Table, scale: ScaleName | None) -> Scored:
     """Binary if there are two answers, ordinal if their wording orders them, and otherwise a choice."""
     check_label_count(table, len(table.columns["response"].texts))
     table = merge_spellings(table)
+    if scale is None and is_free_text(table.columns["response"], share=0.5):
+        raise free_text(table, [], f"{table.roles['response']} ({table.values('response')})")
     table, order = _without_non_answers(table, scale)
     labels = order or _natural_order(table.columns["response"].texts)
     if scale is None:

@@ -5,38 +5,53 @@ from itertools import compress
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import Choice, InputError, QuestionError
 from ...numerics.arrays import Floats, Ints
 from ...results import listing
 from .. import names
 from ..cells import Cells
 from ..numbers import loose_numbers
-from ..options import SeveralQuestionsError, flag
+from ..options import NO_HEADER, flag
 from ..table import Table
-from . import margins
+from .roles import FILE
 
 
 def require_header(table: Table) -> None:
     """Refuse a header of numbers that do not count up."""
     numbers = loose_numbers([names.as_typed(name) for name in table.columns], table.decimal or ".")
     if table.format != "data frame" and np.isfinite(numbers).all() and (np.diff(numbers) <= 0).any():
-        raise InputError(
-            f"{table.name} starts with a row of ratings. Add a header row that names the columns.", "source"
+        raise QuestionError(
+            f"{table.name} starts with a row of ratings, and not with the columns' names.",
+            "header",
+            [Choice({"header": NO_HEADER})],
         )
 
 
-def require_workers(table: Table, columns: list[str]) -> None:
-    """Refuse columns that plainly are not one worker each."""
+def require_workers(table: Table, columns: list[str], stated: bool) -> None:
+    """Ask about columns that plainly are not one worker each. `stated` is whether the user gave the layout."""
     halves = [re.split(r"[\s_.:-]+(?=[^\W_]+$)", name, maxsplit=1) for name in columns]
     firsts, lasts = ({half[at] for half in halves} for at in (0, -1))
     crossed = min(len(firsts), len(lasts)) > 1 and len(firsts) * len(lasts) == len(columns)
     if crossed and all(map(str.isalpha, lasts)):
-        raise SeveralQuestionsError(
-            f"{table.name} seems to hold several measures for each worker: {listing(columns, 6)}. Choose one, "
-            f"as in {flag('response', '*' + min(lasts))}, or give '*' if each column is a worker.",
-            [f"*{last}" for last in sorted(lasts)],
-        )
-    values = margins.as_matrix(table.take(np.arange(min(len(table), 200))), columns)
+        groups = {f"*{last}": [name for name in columns if name.endswith(last)] for last in sorted(lasts)}
+        choices = [
+            Choice({"response": ",".join(groups)}, f"{listing(sorted(lasts))} are criteria"),
+            Choice(
+                {"response": ",".join(f"{first}*" for first in sorted(firsts))},
+                f"{listing(sorted(firsts))} are criteria",
+            ),
+            *(Choice({"response": typed}, table.about(group)) for typed, group in list(groups.items())[:3]),
+            Choice({"response": "*"}, "Each column is a worker"),
+        ]
+        problem = f"{table.name} seems to hold several measures for each worker: {listing(columns, 6)}."
+        raise QuestionError(problem, "response", choices)
+    if not stated and sum(map(names.suggests_a_quality, columns)) > len(columns) / 2:
+        choices = [
+            Choice({"worker": FILE}, "They are criteria, and each file or sheet is one worker's"),
+            Choice({"layout": "task-rows"}, "Each column is a worker"),
+        ]
+        raise QuestionError(f"{table.name}: {listing(columns, 6)} seem to be no workers.", "worker", choices)
+    values = as_matrix(table.take(np.arange(min(len(table), 200))), columns)
     # Rankings also add up to one number, but are the same numbers in every row.
     varied = len(np.unique(np.sort(values, axis=1), axis=0)) > 1
     if len(values) > 3 and varied and values.min() == 0 and np.ptp(values.sum(axis=1)) == 0:

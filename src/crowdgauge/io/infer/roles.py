@@ -1,13 +1,14 @@
 """Which columns are the task, the worker and the response."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import Choice, InputError, QuestionError
 from ...results import listing
 from .. import names
-from ..cells import Cells, constant, joined, same_grouping, varies_within
+from ..cells import Cells, constant, from_values, joined, same_grouping, varies_within
 from ..numbers import NOT_AVAILABLE, loose_numbers
 from ..options import ROLES, ReadOptions, flag
 from ..table import Table
@@ -15,7 +16,32 @@ from ..table import Table
 FILE = "file name"
 """The column that stands for the worker where each has a file of their own."""
 
-_MEANING = {"task": "says what was rated", "worker": "says who rated", "response": "holds the ratings"}
+ROW = "row number"
+"""The column that stands for the task, or the worker, where only the order of the rows tells them apart."""
+_FILES = {"filename": FILE, "sheetname": FILE, "file": FILE, "sheet": FILE, "rownumber": ROW, "row": ROW}
+
+MEANING = {"task": "says what was rated", "worker": "says who rated", "response": "holds the ratings"}
+
+
+def with_named_columns(table: Table, options: ReadOptions, file: str) -> tuple[Table, ReadOptions]:
+    """Give a name to each column that `options` give by position, and add any that stands for a file or row."""
+    named: dict[str, Any] = {}
+    for role in (*ROLES, "criterion"):
+        if (wanted := getattr(options, role)) and not table.find(wanted):
+            parts = table.listed(table.by_position(wanted))
+            parts = [part if table.find(part) else _FILES.get(names.key(part), part) for part in parts]
+            table, named[role] = with_stand_ins(table, file, *parts), ",".join(parts)
+    return table, replace(options, **named) if named else options
+
+
+def with_stand_ins(table: Table, file: str, *wanted: str) -> Table:
+    """The table with those of `FILE` and `ROW` that are `wanted`."""
+    if FILE in wanted and FILE not in table.columns:
+        table = table.adding({FILE: constant(file, len(table))})
+    if ROW in wanted and ROW not in table.columns:
+        # A row that one worker left empty must not shift the rows below it.
+        table = table.adding({ROW: from_values((table.rows - table.first_row + 1).tolist())})
+    return table
 
 
 def candidates(table: Table, options: ReadOptions) -> dict[str, list[str]]:
@@ -39,11 +65,14 @@ def as_long(table: Table, options: ReadOptions, found: dict[str, list[str]], fil
 
     `file` names the table if it is one of several, each of which may be one worker's.
     """
-    if not found["response"] and found["task"] and found["worker"]:
-        found = {**found, "response": _only_other(table, found)}
-    if file and not found["worker"] and len(found["task"]) == 1 and _few_repeats(table, found["task"][0]):
-        found = {**found, "worker": [FILE]}
-        table = table.adding({FILE: constant(file, len(table))})
+    if (
+        file
+        and len(workers := found["worker"]) == 1
+        and workers[0] in table.columns
+        and not table[workers[0]].filled
+    ):
+        note = f"Where {workers[0]} is blank throughout a file, the file's name stands for the worker."
+        table = table.adding({workers[0]: constant(file, len(table))}).noting(note)
     roles, columns, used = {}, {}, []
     for role in ROLES:
         if len(found[role]) != 1:
@@ -65,39 +94,30 @@ def named_cells(table: Table, wanted: str, option: str) -> tuple[Cells, list[str
     if wanted in table.columns:
         return table.columns[wanted], [wanted]
     several = "," in wanted and option != "response" and not table.find(wanted)
-    parts = [table.require(name.strip(), option) for name in (wanted.split(",") if several else [wanted])]
+    parts = [table.require(name.strip(), option) for name in (table.listed(wanted) if several else [wanted])]
     return joined(*(table.columns[name] for name in parts)), parts
 
 
 def ask(table: Table, role: str, rivals: list[str], taken: list[str]) -> InputError:
-    """The message for a role that no column, or more than one, could play."""
-    if rivals:
-        problem = f"it is not clear which of these columns {_MEANING[role]}: {listing(rivals, 30)}"
-        return InputError(f"{table.name}: {problem}. Choose with {flag(role)}.", role)
-    others = listing([name for name in table.columns if name not in table.hidden and name not in taken], 30)
-    message = f"{table.name}: it is not clear which column {_MEANING[role]}."
-    if not others:
-        return InputError(f"{message} Add a column called {role}; there are only: {table.listing()}.", role)
-    message += f" Name it with {flag(role)}. Candidates: {others}."
-    if not taken and np.isfinite(loose_numbers(list(table.columns))).any():
-        message += " If these are data, add a header row such as task,worker,response."
-    if role != "response" and not table.roles:
-        message += (
-            f" If the table has a column per worker, use {flag('layout', 'task-rows')}; "
-            "if it has a column per task, worker-rows."
-        )
-    return InputError(message, role)
+    """The question for a role that no column, or more than one, could play."""
+    columns = rivals or [name for name in table.shown() if name not in taken and table[name].filled]
+    columns = sorted(columns, key=lambda name: not names.hints_at(name, role))
+    return QuestionError(
+        f"{table.name}: it is not clear which column {MEANING[role]}: {listing(columns, 12) or 'none is left'}.",
+        role,
+        [Choice({role: name}, table.about([name])) for name in columns],
+    )
 
 
-def is_free_text(cells: Cells) -> bool:
-    """Whether a column holds comments, ids or times: words that seldom recur."""
+def is_free_text(cells: Cells, share: float = 0.25) -> bool:
+    """Whether a column holds comments, ids or times: words, of which over this `share` never recur."""
     words = [text for text in cells.filled if text.casefold() not in NOT_AVAILABLE]
     if len(words) < 8 or np.isfinite(loose_numbers(words[:200], ".")).mean() > 0.5:
         return False
     once = sum(
         count == 1 and bool(text) for text, count in zip(cells.texts, cells.counts.tolist(), strict=True)
     )
-    return once > 0.25 * (~cells.blank()).sum() and "|" not in "".join(words)
+    return once > share * (~cells.blank()).sum() and "|" not in "".join(words)
 
 
 def is_remarks(name: str, cells: Cells, tasks: Cells) -> bool:
@@ -120,17 +140,17 @@ def best_named(table: Table, columns: list[str], role: str) -> list[str]:
     return best
 
 
-def _only_other(table: Table, found: dict[str, list[str]]) -> list[str]:
+def only_other(table: Table, found: dict[str, list[str]]) -> list[str]:
     """The one column that is left beside the task and the worker, if there is just one."""
     ids = {part.strip() for name in (*found["task"], *found["worker"]) for part in (name, *name.split(","))}
     others = [name for name in table.shown() if name not in ids and not names.is_context(name)]
     return others if len(others) == 1 and not is_free_text(table.columns[others[0]]) else []
 
 
-def _few_repeats(table: Table, task: str) -> bool:
+def could_be_one_workers(table: Table, task: str) -> bool:
     """Whether a file could be one worker's: its tasks do not recur, or no column is left to name several."""
     tasks = named_cells(table, task, "task")[0]
-    return len(table.columns) == 2 or len(tasks.texts) > len(table) / 1.5
+    return len(table.columns.keys() - {ROW}) <= 2 or len(tasks.texts) > len(table) / 1.5
 
 
 def _second_look(
@@ -138,14 +158,7 @@ def _second_look(
 ) -> Table:
     """Question a column that was chosen by its name, where its values speak against it."""
     others = [name for name in table.shown() if name not in roles.values()]
-    task, response, settled = columns["task"], columns["response"], "response" in table.roles
-    if not options.response and not settled and names.rank(roles["response"], "response"):
-        # A label that is the same for every worker may be the stimulus's own.
-        rivals = [
-            name for name in others if names.rank(name, "response") and varies_within(table[name], task)
-        ]
-        if rivals and not varies_within(response, task):
-            raise ask(table, "response", [roles["response"], *rivals], [])
+    task, settled = columns["task"], "response" in table.roles
     if options.task or settled:
         return table
     if (
@@ -171,6 +184,8 @@ def _with_other_columns(
     golds = [name for name in others if names.is_gold(name)]
     if gold := table.roles.get("gold") or (golds[0] if len(golds) == 1 else None):
         roles, columns = {**roles, "gold": gold}, {**columns, "gold": table.columns[gold]}
+    if "criterion" in table.roles:
+        roles = {**roles, "criterion": table.roles["criterion"]}
     kept = [table.require(name, "keep") for name in keep]
     covariates = {
         f"{name}_column" if name.casefold() in (*ROLES, "gold") else name: table.columns[name]

@@ -1,10 +1,15 @@
-"""From the text of the answers to a scale, its labels and a response per rating."""
+"""From the text of the answers to a scale, its labels and a response per rating.
 
+A scale enters here in two places, at the foot of the file: `PARSERS` and, if its columns give it away, `_RECOGNISERS`.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from ...errors import Choice, QuestionError
 from ...numerics.arrays import Floats, Ints
 from ...scales import ScaleName
 from .. import limits, names
@@ -23,27 +28,64 @@ _KINDS = {"choice": "unordered classes", "ordinal": "an ordered scale", "continu
 
 def score(table: Table, options: ReadOptions) -> Scored:
     """Put the column `response` on the scale that `options` give, or else on the one that it shows."""
-    if (values := _typed_amounts(table, options)) is not None:
-        blank = np.isnan(values)
-        return _continuous(table.drop(blank, "blank"), values[~blank], None, options.scale)
     table, options = with_value_labels(table, options)
+    if options.scale:
+        return PARSERS[options.scale](table, options)
+    for recognise in _RECOGNISERS:
+        if scored := recognise(table, options):
+            return scored
+    return _single_answers(table, options)
+
+
+def _single_answers(table: Table, options: ReadOptions) -> Scored:
+    """Numbers or words, one to a cell. Unless the scale is stated, their values and wording decide it."""
     options = _with_category_order(table.columns["response"], options)
-    whole, table = table, drop_unrated(table, options.missing)
-    if options.scale in (None, "multi"):
-        table = with_ticks(table, options.labels, sure=options.scale == "multi")
-    cells = table.columns["response"]
-    if options.scale == "multi" or (options.scale is None and has_ticks(cells)):
-        if len(table) < len(whole):
-            answered = drop_unrated(whole, options.missing, ticks=True)
-            table = with_ticks(answered, options.labels, sure=options.scale == "multi")
-        return from_ticks(table, options.labels)
-    if options.labels and options.scale != "continuous":
+    table = drop_unrated(table, options.missing)
+    if options.labels:
         return from_declared(table, options.labels, options.scale)
-    if options.scale != "choice":
-        values = parse_numbers(cells.texts, options.decimal, table.decimal)
-        if _is_numeric(cells, values, options.scale):
-            return _from_numbers(table, values, options.scale)
+    cells = table.columns["response"]
+    values = parse_numbers(cells.texts, options.decimal, table.decimal)
+    if _is_numeric(cells, values, options.scale):
+        return _from_numbers(table, values, options.scale)
     return from_words(table, options.scale)
+
+
+def _classes(table: Table, options: ReadOptions) -> Scored:
+    table = drop_unrated(table, options.missing)
+    return (
+        from_declared(table, options.labels, options.scale)
+        if options.labels
+        else from_words(table, options.scale)
+    )
+
+
+def _amounts(table: Table, options: ReadOptions) -> Scored:
+    if scored := _plain_amounts(table, options):
+        return scored
+    table = drop_unrated(table, options.missing)
+    values = parse_numbers(table.columns["response"].texts, options.decimal, table.decimal)
+    return _from_numbers(table, values, options.scale)
+
+
+def _plain_amounts(table: Table, options: ReadOptions) -> Scored | None:
+    if (values := _typed_amounts(table, options)) is None:
+        return None
+    blank = np.isnan(values)
+    return _continuous(table.drop(blank, "blank"), values[~blank], None, options.scale)
+
+
+def _ticks(table: Table, options: ReadOptions) -> Scored:
+    answered = drop_unrated(table, options.missing, ticks=True)
+    return from_ticks(with_ticks(answered, options.labels, sure=bool(options.scale)), options.labels)
+
+
+def _plain_ticks(table: Table, options: ReadOptions) -> Scored | None:
+    everything = "".join(table.columns["response"].texts)
+    if not any(mark in everything for mark in "|;,["):
+        return None
+    options = _with_category_order(table.columns["response"], options)
+    listed = with_ticks(drop_unrated(table, options.missing), options.labels, sure=False)
+    return _ticks(table, options) if has_ticks(listed.columns["response"]) else None
 
 
 def _typed_amounts(table: Table, options: ReadOptions) -> Floats | None:
@@ -51,7 +93,7 @@ def _typed_amounts(table: Table, options: ReadOptions) -> Floats | None:
     native = table.columns["response"].native
     if not isinstance(native, np.ndarray) or native.dtype.kind not in "fiu" or native.dtype == np.float32:
         return None
-    if options.scale not in (None, "continuous") or options.missing or options.labels or not len(native):
+    if options.missing or options.labels or not len(native):
         return None
     ends = float(np.fmin.reduce(native)), float(np.fmax.reduce(native))
     if strays.SUSPECTS.intersection(ends):
@@ -78,7 +120,9 @@ def _continuous(table: Table, values: Floats, points: Floats | None, stated: Sca
         raise limits.LimitError(
             f"{table.name}: a rating in {place} is beyond ±{limits.MAGNITUDE:g}. Correct it.", "response"
         )
-    return Scored(strays.without_doubt(table, values, points, bool(stated)), "continuous", values)
+    return Scored(
+        strays.without_doubt(table, values, points, "continuous", bool(stated)), "continuous", values
+    )
 
 
 def _is_numeric(cells: Cells, values: Floats, scale: ScaleName | None) -> bool:
@@ -126,7 +170,7 @@ def _from_numbers(table: Table, values: Floats, scale: ScaleName | None) -> Scor
     table = table.noting(*notes)
     if scale == "continuous":
         return _continuous(table, values[codes], points, stated)
-    table = strays.without_doubt(table, values[codes], points, bool(stated))
+    table = strays.without_doubt(table, values[codes], points, scale, bool(stated))
     check_label_count(table, len(points))
     labels = [as_text(point) for point in points.tolist()]
     if scale == "binary" and len(labels) != 2:
@@ -141,6 +185,13 @@ def _guess(table: Table, points: Floats, position: Ints) -> tuple[ScaleName, lis
     scale, reason = scale_of_numbers(
         points, position, table.columns["task"].codes, table.roles["response"], table.ordered
     )
+    if scale is None:
+        raise QuestionError(
+            f"{table.name}: the numbers 0 to {as_text(points[-1])} in {table.roles['response']} could be points on a "
+            "scale or the codes of classes, and the ratings do not show which.",
+            "scale",
+            [Choice({"scale": name}, f"They are {_KINDS[name]}") for name in ("ordinal", "choice")],
+        )
     if not reason:
         return scale, []
     other = "ordinal" if scale == "choice" else "choice"
@@ -148,3 +199,16 @@ def _guess(table: Table, points: Floats, position: Ints) -> tuple[ScaleName, lis
         f"The numbers {as_text(points[0])} to {as_text(points[-1])} were read as {_KINDS[scale]}, since "
         f"{reason}. If they are {_KINDS[other]}, use {flag('scale', other)}."
     ]
+
+
+PARSERS: dict[ScaleName, Callable[[Table, ReadOptions], Scored]] = {
+    "choice": _classes,
+    "multi": _ticks,
+    "binary": _single_answers,
+    "ordinal": _single_answers,
+    "continuous": _amounts,
+}
+"""How each scale is read when it is stated. The table has task, worker and response, then every other column."""
+
+_RECOGNISERS: tuple[Callable[[Table, ReadOptions], Scored | None], ...] = (_plain_amounts, _plain_ticks)
+"""Tried in turn when no scale is stated. Each reads the table if its form shows that scale, and else gives None."""

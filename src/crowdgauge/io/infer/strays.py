@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import Choice, InputError, QuestionError
 from ...numerics.arrays import Flags, Floats
 from ...results import listing
 from .. import names
@@ -43,7 +43,7 @@ def no_answer_codes(values: Floats) -> Flags:
     return np.zeros(len(values), dtype=bool)
 
 
-def without_doubt(table: Table, values: Floats, points: Floats | None, stated: bool) -> Table:
+def without_doubt(table: Table, values: Floats, points: Floats | None, scale: str, stated: bool) -> Table:
     """Ask about ratings that lie off the scale of all the others: each may be a code, a slip or meant.
 
     `points` are the distinct `values`, if they are known. On a `stated` scale such ratings count, with a note.
@@ -61,7 +61,11 @@ def without_doubt(table: Table, values: Floats, points: Floats | None, stated: b
     fix = f"Correct any slip, or leave it out with {flag('missing', ','.join(found[:50]))}"
     if stated:
         return table.noting(f"{apart} Each was scored. {fix}.")
-    raise InputError(f"{table.name}: {apart} {fix}; if it is a rating, state {flag('scale')}.", "missing")
+    choices = [
+        Choice({"missing": ",".join(found[:50])}, "Leave out what stands apart"),
+        Choice({"scale": scale}, "Score it like the rest"),
+    ]
+    raise QuestionError(f"{table.name}: {apart} Correct any slip.", "missing", choices)
 
 
 def _off_the_points(values: Floats, points: Floats) -> Flags:

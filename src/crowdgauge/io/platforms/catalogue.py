@@ -196,7 +196,7 @@ _EXPORTS = (
         worker=("session_uuid",),
         record=("session_uuid",),
         answers=_columns(
-            "rating_score; stimuli_rating; choice_answer; rating_reference_score; rating_non_reference_score"
+            "rating_score; stimuli_rating*; choice_answer; rating_reference_score; rating_non_reference_score"
         ),
         inputs=("trial_id", "rating_*", "choice_*", "stimuli"),
         arrange=experiments.arrange_webmushra,

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
+from ...errors import Choice, InputError, QuestionError
 from ...results import listing
 from .. import names
 from ..cells import constant, joined
@@ -123,11 +123,13 @@ def require_distinct(long: Table, parts: list[Table], options: ReadOptions) -> N
                 f"Every rating in {part.name} is in another of the files too. Leave out the copy.", "source"
             )
     if long.roles["worker"] == HEADERS and not options.layout and rows.duplicated([0, 1]).any():
-        raise InputError(
-            f"The files repeat the same tasks under {listing(long.columns['worker'].texts, 6)}. If each file "
-            f"is one worker's, name the column of ratings with {flag('response')}; if the columns are the "
-            f"workers, use {flag('layout', 'task-rows')}.",
+        raise QuestionError(
+            f"The files repeat the same tasks under {listing(long.columns['worker'].texts, 6)}.",
             "response",
+            [
+                Choice({"worker": FILE}, "Each file is one worker's"),
+                Choice({"layout": "task-rows"}, "Each column is a worker"),
+            ],
         )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
+from ...errors import Choice, InputError, QuestionError
 from ...results import listing
 from .. import names
 from ..cells import Cells, constant, from_values, joined, same_grouping, varies_within
@@ -281,14 +281,11 @@ def _main_kind(table: Table, columns: list[str]) -> Table:
         require_rows(table)
         kinds = table.columns[name]
         if kinds.counts.max() < 0.7 * len(table):
-            found = [
-                f"{text} ({rows:,} rows)"
-                for text, rows in sorted(zip(kinds.texts, kinds.counts, strict=True))
-            ]
-            raise InputError(
-                f"{table.name} has answers from several kinds of {name}: {listing(found, 12)}. Choose one, "
-                f"as in {flag('where', f'{name}={kinds.texts[kinds.counts.argmax()]}')}.",
+            found = [kinds.texts[at] for at in np.argsort(-kinds.counts, kind="stable")]
+            raise QuestionError(
+                f"{table.name} has answers from several kinds of {name}: {listing(found, 12)}.",
                 "where",
+                [Choice({"where": f"{name}={text}"}, f"The rows whose {name} is {text}") for text in found],
             )
         if len(kinds.texts) > 1:
             table = table.noting(f"Read the rows whose {name} is {kinds.texts[kinds.counts.argmax()]}.")

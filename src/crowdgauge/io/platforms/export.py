@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
-from ...results import listing
+from ...errors import Choice, InputError, QuestionError
+from ...results import count, listing
 from .. import names
 from ..cells import NO_TICK, Cells, constant, from_values, merged, varies_within
 from ..filters import where
+from ..infer import evidence, wide
 from ..infer.roles import FILE, as_long, ask, candidates, is_free_text, is_remarks, named_cells
-from ..options import ReadOptions, SeveralQuestionsError, flag
+from ..infer.series import rating_columns, select
+from ..options import ReadOptions
 from ..table import Table, require_rows
 
 TRUE = ("true", "1", "yes")
@@ -82,19 +84,29 @@ def from_export(export: Export, table: Table, options: ReadOptions, file: str, s
     if export.arrange:
         table = export.arrange(table, Context(options, file, several))
     if "response" not in table.roles:
-        table = table.adding({}, response=_question(export, table, options.response))
+        questions = _questions(export, table, options.response)
+        if len(questions) == 1:
+            table = table.adding({}, response=questions[0])
+        else:
+            others = set(matching(table, export.answers)) if export.answers != ("*",) else set()
+            table = wide.as_criteria(
+                replace(table, hidden=table.hidden | others), questions, options, table.roles.values()
+            )
     table = _with_gold(export, table)
     answers = set() if export.answers == ("*",) else set(matching(table, export.answers))
     # An unmarked column that differs between workers is another answer, and may be a comment.
     tasks = named_cells(table, table.roles["task"], "task")[0] if "task" in table.roles else None
     others = {
-        name for name in table.shown() if name in answers or (tasks and is_remarks(name, table[name], tasks))
+        name
+        for name in table.shown()
+        if (name in answers or (tasks and is_remarks(name, table[name], tasks)))
+        and name != table.roles.get("criterion")
     }
     table = replace(table, hidden=table.hidden | others)
     if "worker" not in table.roles and export.file_per_worker:
         table = table.adding({FILE: constant(file, len(table))}, worker=FILE)
     settled = replace(options, task=None, worker=None, response=None)
-    long = as_long(table, settled, candidates(table, settled), None)
+    long = as_long(table, settled, candidates(table, settled), file if several else None)
     if "" not in (cells := long.columns["response"]).texts:
         return long
     if export.blank_is_unasked:
@@ -121,6 +133,26 @@ def opened(export: Export, table: Table, options: ReadOptions) -> Table:
         if name := getattr(options, role) or next(usable, None):
             table = table.adding({}, **{role: _resolve(export, table, name)})
     return table
+
+
+def by_column(
+    table: Table,
+    pool: list[str],
+    ids: list[str],
+    options: ReadOptions,
+    series_of: Callable[[str], str],
+    asked: list[str],
+) -> Table:
+    """A row per rating in those columns of a survey's `pool` that hold them. The rest of `asked` is not kept."""
+    columns = rating_columns(table, pool, options.response, series_of)
+    rated = np.any([~table.columns[name].blank() for name in columns], axis=0)
+    if unfinished := int((has_value(table, "Finished", ["0", "false"]) & rated).sum()):
+        table = table.noting(f"Kept: the ratings in {count(unfinished, 'unfinished response')}.")
+    read = set(columns)
+    rest = [name for name in pool if name not in read and table.columns[name].filled]
+    note = f"Read as ratings: {listing(columns, 6)}." + f" Not read: {listing(rest, 6)}." * bool(rest)
+    long = wide.melt(replace(table, hidden=table.hidden | set(asked)).noting(note), columns, options, ids)
+    return wide.with_criteria(long, columns, options, series_of)
 
 
 def matching(table: Table, wanted: Iterable[str]) -> list[str]:
@@ -160,11 +192,10 @@ def finality(status: str) -> int:
 
 
 def ask_question(table: Table, questions: list[str]) -> InputError:
-    return SeveralQuestionsError(
-        f"{table.name} is an export from {table.format} with more than one question: "
-        f"{listing(questions, 30)}. Choose one with {flag('response')}.",
-        questions,
-    )
+    choices = [Choice({"response": name}, table.about(select(table, name)) or name) for name in questions]
+    choices.insert(min(len(choices), 5), Choice({"response": ",".join(questions)}, "Each is a criterion"))
+    problem = f"{table.name} is an export from {table.format} with more than one question: {listing(questions, 30)}."
+    return QuestionError(problem, "response", choices)
 
 
 def closed_questions(table: Table, columns: Iterable[str], or_open: bool = True) -> list[str]:
@@ -175,9 +206,10 @@ def closed_questions(table: Table, columns: Iterable[str], or_open: bool = True)
     return varied or closed or (filled if or_open else [])
 
 
-def _question(export: Export, table: Table, wanted: str | None) -> str:
+def _questions(export: Export, table: Table, wanted: str | None) -> list[str]:
     if wanted:
-        return table.require(_resolve(export, table, wanted), "response")
+        named = ",".join(_resolve(export, table, part) for part in table.listed(wanted))
+        return select(table, named) or [table.require(named, "response")]
     ids = {part for name in table.roles.values() for part in name.split(",")}
     golds = set(matching(table, [export.gold.format("*")])) if "{}" in export.gold else set()
     shown = set(table.shown()) - ids - golds
@@ -189,11 +221,11 @@ def _question(export: Export, table: Table, wanted: str | None) -> str:
         questions = [
             name for name in questions if golds and table.find(export.gold.format(name))
         ] or questions
-    if len(questions) > 1:
+    if len(questions) > 1 and not evidence.are_criteria(table, questions):
         raise ask_question(table, questions)
     if not questions:
         raise ask(table, "response", [], list(ids))
-    return questions[0]
+    return questions
 
 
 def _prefixes(export: Export) -> list[str]:

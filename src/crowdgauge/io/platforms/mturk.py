@@ -3,18 +3,20 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
-from ...results import count
+from ...errors import Choice, InputError, QuestionError
+from ...results import count, listing
 from .. import names
 from ..cells import Cells, from_values, joined
 from ..formats.documents import objects
 from ..formats.records import Record
-from ..infer import wide
+from ..infer import evidence, wide
 from ..infer.roles import named_cells
+from ..infer.series import ask_which, describe, select, series
 from ..options import flag
 from ..table import Table
 from .export import Context, ask_question, closed_questions, has_value, matching
@@ -45,10 +47,19 @@ def arrange(table: Table, context: Context) -> Table:
             f"Kept, though marked in Reject without the status Rejected: {count(marked, 'assignment')}. "
             f"To leave them out, use {flag('where', 'Reject=')}."
         )
-    columns = _question(table, context.options.response)
+    questions = _questions(table, context.options.response)
+    columns = [name for question in questions for name in question]
+    others = [name for name in matching(table, ["Answer.*"]) if name not in (*columns, *table.hidden)]
+    if not context.options.response and (
+        rest := closed_questions(table, filterfalse(_echoes_input, others), False)
+    ):
+        table = table.noting(f"Not read: {listing(rest, 6)}.")
     if len(columns) == 1:
         return table.adding({}, response=columns[0])
-    return _by_item(table, columns, context)
+    if len(questions) == len(columns):
+        answers = replace(table, hidden=table.hidden.union(matching(table, ["Answer.*"])))
+        return wide.as_criteria(answers, columns, context.options, table.roles.values())
+    return _by_item(table, questions, context)
 
 
 def arrange_p808(table: Table, context: Context) -> Table:
@@ -110,26 +121,43 @@ def _ticked(table: Table, question: str, columns: list[str]) -> Cells:
     return from_values(sorted(labels[row]) for row in ticks)
 
 
-def _question(table: Table, wanted: str | None) -> list[str]:
-    """The columns of one question: a single one, or one for each item in the HIT."""
+def _questions(table: Table, wanted: str | None) -> list[list[str]]:
+    """The columns of each question to read: a single one, or one for each item in the HIT."""
     answers = [name for name in matching(table, ["Answer.*"]) if name in set(table.shown())]
-    if wanted:
-        for spelling in (wanted, _ANSWER + wanted, f"{_ANSWER}{wanted}.label"):
-            if chosen := wide.select(table, spelling, answers):
-                return chosen
-        table.require(wanted, "response")
     plain = [
         name for name in answers if not _echoes_input(name) and not _holds_structures(table.columns[name])
     ]
-    questions = wide.series(closed_questions(table, plain), _unnumbered)
-    # Q1 and Q2 may as well be two questions about one item.
-    unclear = [question for question in questions if len(question) > 1 and not _one_per_item(table, question)]
-    if len(questions) > 1 or unclear:
-        choices = [wide.describe(question, answers) for question in questions]
-        raise ask_question(table, list(dict.fromkeys([*choices, *(name for run in unclear for name in run)])))
+    if wanted:
+        questions = [_named(table, part, plain) for part in table.listed(wanted)]
+        columns = [name for question in questions for name in question]
+        runs = series(columns, _unnumbered)
+        # A list such as q1,q2,q3 is one question if the HIT has as many items.
+        listed = len(columns) == len(questions) and not all(_one_per_item(table, run) for run in runs)
+        return questions if listed else runs
+    questions = series(closed_questions(table, plain), _unnumbered)
     if not questions:
         raise InputError(f"{table.name} is a Mechanical Turk batch with no answers in it.", "source")
-    return questions[0]
+    # Where the form sent back what it showed, the other answers are not about those items.
+    questions = [run for run in questions if all(table.find(f"{name}_url") for name in run)] or questions
+    columns = [name for question in questions for name in question]
+    # Q1 and Q2 may as well be two questions about one item.
+    unclear = [run for run in questions if len(run) > 1 and not _one_per_item(table, run)]
+    same = len(set(map(len, questions))) == 1 and evidence.are_criteria(table, columns)
+    if unclear or (len(questions) > 1 and not same):
+        problem = f"is an export from {table.format} with more than one question: {listing(columns, 12)}"
+        asked = ask_which(
+            table, problem, [*questions, *([name] for run in unclear for name in run[:2])], plain
+        )
+        apart = Choice({"response": ",".join(columns)}, "Each is a criterion")
+        raise QuestionError(asked.args[0], "response", [*asked.choices[:5], apart, *asked.choices[5:]])
+    return questions
+
+
+def _named(table: Table, wanted: str, answers: list[str]) -> list[str]:
+    for spelling in (wanted, _ANSWER + wanted, f"{_ANSWER}{wanted}.label"):
+        if chosen := select(table, spelling, answers):
+            return chosen
+    return [table.require(wanted, "response")]
 
 
 def _one_per_item(table: Table, columns: list[str]) -> bool:
@@ -137,7 +165,7 @@ def _one_per_item(table: Table, columns: list[str]) -> bool:
 
     Two inputs prove nothing, since a pair is often shown with two questions about it.
     """
-    inputs = wide.series(matching(table, ["Input.*"]), _unnumbered)
+    inputs = series(matching(table, ["Input.*"]), _unnumbered)
     return (len(columns) > 2 and len(columns) in map(len, inputs)) or all(
         table.find(f"{name}_url") for name in columns
     )
@@ -155,9 +183,10 @@ def _holds_structures(cells: Cells) -> bool:
     return any(text.startswith("[{") for text in cells.texts)
 
 
-def _by_item(table: Table, columns: list[str], context: Context) -> Table:
+def _by_item(table: Table, questions: list[list[str]], context: Context) -> Table:
     """A row per item. An item is its slot in the HIT, unless the form sent back what it showed there."""
-    slots = [_slot(name, columns) for name in columns]
+    columns = [name for run in questions for name in run]
+    slots = [_slot(name, run) for run in questions for name in run]
     shown = [table.find(f"{name}_url") for name in columns]
     inputs = {} if all(shown) else _slot_inputs(table, slots)
     per_slot = {"item": [str(name) for name in shown]} if all(shown) else inputs
@@ -168,10 +197,14 @@ def _by_item(table: Table, columns: list[str], context: Context) -> Table:
     ids = [*([] if own else named_cells(table, task, "task")[1]), *named_cells(table, worker, "worker")[1]]
     long = wide.melt(table, columns, context.options, ids, per_slot)
     slot = long.columns[wide.HEADERS].map(dict(zip(columns, slots, strict=True)).__getitem__)
-    question = wide.describe(columns, list(table.columns))
+    pool = [name for name in table.columns if not _echoes_input(name)]
+    titles = {name: title for run in questions for title in [describe(table, run, pool)] for name in run}
+    question = ",".join(dict.fromkeys(titles.values()))
+    if len(questions) > 1:
+        long = wide.with_criterion(long, long.columns[wide.HEADERS].map(titles.__getitem__))
     long = long.adding({question: long.columns[wide.CELLS]}, response=question)
     long = replace(long, hidden=long.hidden | {wide.CELLS, wide.HEADERS})
-    long = long.noting(f"Each HIT holds {len(columns)} items, in {columns[0]} to {columns[-1]}.")
+    long = long.noting(f"Each HIT holds {len(questions[0])} items, in {columns[0]} to {columns[-1]}.")
     if own or (all(shown) and not context.options.task):
         return long.adding({}, task=own or "item")
     return long.adding(
@@ -191,7 +224,7 @@ def _slot(name: str, columns: list[str]) -> str:
 def _slot_inputs(table: Table, slots: list[str]) -> dict[str, list[str]]:
     """The inputs that are numbered just as the answers are, each with its column for every slot."""
     found = {}
-    for group in wide.series(matching(table, ["Input.*"]), _unnumbered):
+    for group in series(matching(table, ["Input.*"]), _unnumbered):
         by_slot = {_slot(name, group): name for name in group}
         if set(by_slot) == set(slots):
             found[re.sub(r"_?\d+", "", group[0])] = [by_slot[slot] for slot in slots]

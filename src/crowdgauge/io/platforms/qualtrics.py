@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ...results import count, listing
 from ...scales import scale_named
 from .. import names
 from ..cells import NO_TICK
@@ -17,17 +17,12 @@ from ..infer.roles import ask, best_named, named_cells
 from ..numbers import loose_numbers
 from ..options import ReadOptions, flag
 from ..table import Table
-from .export import Context, has_value
+from .export import Context, by_column
 
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']\s*:\s*["']([^"']*)""", re.IGNORECASE)
 _QUESTION = re.compile(r"(\d+_)?QID\d")
 _NO_ANSWER = re.compile(
     r"_(FIRST_CLICK|LAST_CLICK|PAGE_SUBMIT|CLICK_COUNT|DO|BROWSER|VERSION|OS|RESOLUTION)$"
-)
-ABOUT_THE_WORKER = re.compile(
-    r"\b(I|you) (\w+ )?(consent|agree to (participate|take part))\b|\bhow old are you\b"
-    r"|\b(is|enter|select|indicate) your (age|gender|sex|nationality|(native|first) language)\b",
-    re.IGNORECASE,
 )
 _SEEN_BUT_UNANSWERED = "-99"
 
@@ -67,15 +62,7 @@ def arrange(table: Table, context: Context) -> Table:
     if options.task:  # Each response rates one task, which a field names.
         return replace(table, hidden=table.hidden | set(questions)).adding({}, worker=worker)
     pool = [name for name in questions if not _NO_ANSWER.search(table.captions[name][1])]
-    if not options.response:
-        pool = [name for name in pool if not ABOUT_THE_WORKER.search(table.captions[name][0])] or pool
-    series = _series(table, pool)
-    columns = wide.rating_columns(table, pool, options.response, lambda name: series.get(name, name))
-    table = replace(table, hidden=table.hidden | set(questions))
-    rated = np.any([~table.columns[name].blank() for name in columns], axis=0)
-    if unfinished := int((has_value(table, "Finished", ["0", "false"]) & rated).sum()):
-        table = table.noting(f"Kept: the ratings in {count(unfinished, 'unfinished response')}.")
-    long = wide.melt(table.noting(f"Read as ratings: {listing(columns, 6)}."), columns, options, ids)
+    long = by_column(table, pool, ids, options, _series(table, pool), questions)
     return _without_unanswered(long, options).adding({}, worker=worker, task=wide.HEADERS)
 
 
@@ -119,7 +106,7 @@ def _worker(table: Table) -> str:
     return found[0]
 
 
-def _series(table: Table, pool: list[str]) -> dict[str, str]:
+def _series(table: Table, pool: list[str]) -> Callable[[str], str]:
     """For each column, what it shares with the other items of its question: a loop, a wording, or a name."""
     wordings = {name: re.sub(r"\d+", "", table.captions[name][0].split(" - ")[0])[:30] for name in pool}
     shared = Counter(wordings.values())
@@ -128,4 +115,4 @@ def _series(table: Table, pool: list[str]) -> dict[str, str]:
         looped = re.fullmatch(r"\d+_(QID.*)", table.captions[name][1])
         worded = len(wordings[name]) > 3 and shared[wordings[name]] > 1
         series[name] = looped[1] if looped else f"text {wordings[name]}" if worded else names.pattern(name)
-    return series
+    return lambda name: series.get(name, name)

@@ -6,14 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...results import count, listing
 from .. import names
 from ..cells import from_values
 from ..infer import wide
 from ..infer.roles import best_named, candidates, named_cells
 from ..table import Table, roles_named
-from .export import Context, has_value, matching, numbered_apart
-from .qualtrics import ABOUT_THE_WORKER
+from .export import Context, by_column, has_value, matching, numbered_apart
 
 RESPONDENT = "respondent"
 _TIMESTAMP = re.compile(
@@ -124,22 +122,13 @@ def arrange(table: Table, context: Context, own_numbers: bool = True) -> Table:
             {}, **{role: found[role][0] for role in ("task", "response") if len(found[role]) == 1}
         )
     pool = [name for name in questions if name not in ids]
-    if not options.response:
-        wordings = {name: table.captions.get(name, ("", ""))[0] or name for name in pool}
-        pool = [name for name in pool if not ABOUT_THE_WORKER.search(wordings[name])] or pool
     grids = {name: item[1] or item[2] for name in pool if (item := _ITEM.fullmatch(names.as_typed(name)))}
     sizes = Counter(grids.values())
-    columns = wide.rating_columns(
-        table,
-        pool,
-        options.response,
-        lambda name: grids[name] if sizes[grids.get(name, "")] > 1 else names.pattern(name),
-    )
-    table = replace(table, hidden=table.hidden | {*questions, RESPONDENT})
-    rated = np.any([~table.columns[name].blank() for name in columns], axis=0)
-    if unfinished := int((has_value(table, "Finished", ["0", "false"]) & rated).sum()):
-        table = table.noting(f"Kept: the ratings in {count(unfinished, 'unfinished response')}.")
-    long = wide.melt(table.noting(f"Read as ratings: {listing(columns, 6)}."), columns, options, ids)
+
+    def series_of(name: str) -> str:
+        return grids[name] if sizes[grids.get(name, "")] > 1 else names.pattern(name)
+
+    long = by_column(table, pool, ids, options, series_of, [*questions, RESPONDENT])
     return long.adding({}, task=wide.HEADERS)
 
 

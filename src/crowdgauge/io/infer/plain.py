@@ -1,0 +1,44 @@
+"""A table that is no platform's export: its layout and roles, each checked against its values."""
+
+from ..options import ROLES, ReadOptions
+from ..table import Table
+from . import evidence, wide
+from .roles import FILE, ROW, as_long, candidates, could_be_one_workers, with_stand_ins
+from .series import select
+
+
+def from_plain(table: Table, options: ReadOptions, file: str, several: bool, aligned: bool) -> Table:
+    """The ratings in `table`, as `as_long` gives them.
+
+    It is called `file`, and may be one of `several`. They are `aligned` if all have as many rows.
+    """
+    found = candidates(table, options)
+    if options.layout or not all(found.values()):
+        layout = wide.layout_of(table, options, found)
+        if layout != "long":
+            table = wide.from_wide(table, options, found, layout, file if several else None)
+            return as_long(table, options, {role: [table.roles[role]] for role in ROLES}, None)
+    if several and not found["worker"]:
+        if not found["task"] and aligned and _has_no_ids(table, found, options):
+            found["task"] = [ROW]
+            table = table.noting("No column names the tasks, so the rows were matched by their order.")
+        table = with_stand_ins(table, file, *found["task"])
+        if len(found["task"]) == 1 and could_be_one_workers(table, found["task"][0]):
+            table, found["worker"] = with_stand_ins(table, file, FILE), [FILE]
+    if len(found["task"]) == len(found["worker"]) == 1:
+        answers = select(table, options.response) if options.response else evidence.answers(table, found)
+        if len(answers) > 1 and (options.response or evidence.all_answer(table, found, answers)):
+            table = wide.as_criteria(table, answers, options, [*found["task"], *found["worker"]])
+            answers = [table.roles["response"]]
+        found["response"] = answers or found["response"]
+    if any(len(found[role]) != 1 for role in ROLES):
+        raise evidence.ask_roles(table, options, found, several)
+    found = evidence.with_task_borne_out(table, options, found)
+    return as_long(table, options, found, file if several else None)
+
+
+def _has_no_ids(table: Table, found: dict[str, list[str]], options: ReadOptions) -> bool:
+    """Whether the answers are known, and no column could tell the rows apart."""
+    answers = select(table, options.response) if options.response else found["response"]
+    others = (table[name] for name in table.shown() if name not in answers)
+    return bool(answers) and all(len(cells.texts) < 0.9 * len(table) for cells in others)
