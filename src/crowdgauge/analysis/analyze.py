@@ -26,6 +26,7 @@ from .model import fit as fitting
 from .model.fitted import Fit
 from .model.structured import fit_structured, structure_of
 from .model.terms import Names
+from .model.variables import as_modelled
 from .overview import Overview
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ def analyze(
     groups: Names = None,
     not_groups: Names = None,
     whole: Names = None,
+    formula: str | None = None,
     worker_noise: bool = False,
     aggregate: str = AnalysisOptions.aggregate,
     screen: ScreeningRule = AnalysisOptions.screen,
@@ -75,6 +77,10 @@ def analyze(
         aggregate = method
         method = None
     model = {"method": method, "fixed": fixed, "worker_noise": worker_noise}
+    if formula is not None:
+        if groups or not_groups or whole:
+            raise InputError("A formula is the whole model, so leave out groups, not_groups and whole.", "formula")
+        model["formula"], ratings, groups = formula, as_modelled(ratings, formula), []
     scored = ratings.as_scores()
     metric, measured = choose_metric(scored, metric), _reference(scored, reference)
     _check(scored, model, bootstrap)

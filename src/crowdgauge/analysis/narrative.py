@@ -160,7 +160,7 @@ def _leniency(fit: Fit | None) -> Iterator[str]:
         centre = np.median(fit.thresholds) if fit.thresholds else 0.0
         low, high = fit.expected(centre + fit.worker_sd * np.array([-1, 1]))
         span = f"would give a middling task between {low:.1f} and {high:.1f}"
-        if not fit.scale.has_grades:
+        if fit.scale.scores_a_share:
             span = (
                 f"would answer {fit.categories[1]!r} on {percent(low)} to {percent(high)} of borderline tasks"
             )
@@ -202,7 +202,9 @@ def _model(fit: Fit) -> Iterator[str]:
             yield f"  {term}: {Interval(row['estimate'], row['low'], row['high'])}"
         if len(fit.coefficients) > _MOST_COEFFICIENTS:
             yield f"  and {len(fit.coefficients) - _MOST_COEFFICIENTS:,} more"
-        yield "To test a condition, use compare, which also lets its effect vary over workers and groups."
-    if fit.fixed or len(fit.random) > 2:
+        if not fit.written:
+            yield "To test a condition, use compare, which also lets its effect vary over workers and groups."
+    yield from fit.formula_lines()
+    if fit.fixed or fit.written or len(fit.random) > 2:
         yield f"In R: {fit.formula}"
         yield fit.in_r.note

@@ -19,6 +19,9 @@ class ModelOptions(Options):
         "coefficient per level after the first. factor(x) reads numbers as levels, and a*b adds an interaction.", ())
     groups: tuple[str, ...] = option("Further random factors, nested or crossed, such as speaker,word or "
         "speaker:session.", ())
+    formula: str | None = option("The whole model in lme4's notation, such as "
+        "'response ~ group * time + (1 + time | speaker) + (1 | task) + (1 | worker)'. It is fitted as written, by "
+        "reml or laplace. For counts out of a total, write cbind(correct, total - correct) before the ~.")
     worker_noise: bool = option("Give each worker a noise level, shrunk towards the pool's, so that erratic workers "
         "count for less. Needs reml or ml.", False)
 

@@ -67,6 +67,16 @@ def model_section(fit: Fit, coefficients: bool = True, r_note: str = "") -> Sect
         f"the variance{'' if fit.linear else ' on the logit scale'} (conditional R²).",
         TableBlock(shown(with_interval(components), headings), "Where the ratings vary"),
     ]
+    if len(pairs := fit.correlations.dropna(subset="estimate")):
+        pairs = with_interval(
+            pairs.set_index(pairs["first"] + " and " + pairs["second"]).rename_axis("terms")
+        )
+        blocks.append(
+            TableBlock(shown(pairs, {"estimate": "Correlation", "interval": "95% interval"}), "Correlations")
+        )
+    if len(fit.tests):
+        tests = shown(fit.tests, {"f": "F", "df": "df", "df_error": "Error df", "p_value": "p"})
+        blocks.append(TableBlock(tests, "Tests of the fixed terms (type III)", formats={"p": p_value}))
     if fit.fixed and coefficients:
         headings = {"estimate": "Estimate", "interval": "95% interval", "p_value": "p"}
         table = shown(with_interval(fit.coefficients.head(200)), headings)

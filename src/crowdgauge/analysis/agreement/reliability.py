@@ -92,7 +92,7 @@ def measure(
 def is_plain(fit: Fit) -> bool:
     """Whether the model has tasks and workers alone. Further terms take over part of the tasks' variance."""
     terms = {named.name for named in fit.random}
-    return terms <= {"task", "worker"} and not fit.fixed and fit.worker_noise is None
+    return terms <= {"task", "worker"} and not (fit.fixed or fit.written) and fit.worker_noise is None
 
 
 def check_inputs(ratings: Ratings, fit: Fit | None = None) -> None:

@@ -44,9 +44,11 @@ def check_crossing(ratings: Ratings) -> None:
         )
 
 
-def check_size(ratings: Ratings, random: list[NamedTerm], fixed: list[NamedTerm]) -> None:
+def check_size(
+    ratings: Ratings, random: list[NamedTerm], fixed: list[NamedTerm], slopes_suffice: bool = False
+) -> None:
     """Refuse a model that is left with no grouping, or with as many coefficients as ratings."""
-    if all(named.term.values is not None for named in random):
+    if not slopes_suffice and all(named.term.values is not None for named in random):
         raise NotEstimableError(
             "No variation between tasks or workers can be told from noise in these ratings. "
             "Have several workers rate the same tasks."
@@ -66,14 +68,19 @@ def check_disagreement(categories: Ints, random: list[NamedTerm]) -> None:
             )
 
 
-def identified(random: list[NamedTerm], fixed: list[NamedTerm]) -> tuple[list[NamedTerm], list[str]]:
-    """The random terms whose variance the ratings determine, and a note for each of the others."""
+def identified(
+    random: list[NamedTerm], fixed: list[NamedTerm], keep: bool = False
+) -> tuple[list[NamedTerm], list[str]]:
+    """The random terms whose variance the ratings determine, or with `keep` all; and a note for each other."""
     kept: list[NamedTerm] = []
     notes = []
     for named in random:
-        if reason := _confusion(named, kept, fixed):
-            notes.append(f"The {named.name} variance is not estimable, and is left out: {reason}.")
-        else:
+        # On the logit scale, an effect per rating allows for counts that vary more than chance makes them.
+        reason = None if keep and named.term.size == len(named.term.codes) else _confusion(named, kept, fixed)
+        if reason:
+            fate = "so its value means nothing" if keep else "and is left out"
+            notes.append(f"The {named.name} variance is not estimable, {fate}: {reason}.")
+        if keep or not reason:
             kept.append(named)
     return kept, notes
 
@@ -102,7 +109,7 @@ def spanned(term: Term, fixed: list[NamedTerm]) -> bool:
         return False
     products = cross_products((term, constant(len(term.codes)), *(named.term for named in fixed)))
     own, across, rest = products[:size, :size], products[size:, :size], products[size:, size:]
-    return bool((across * np.linalg.solve(rest, across)).sum() > (1 - 1e-9) * own.trace())
+    return bool((across * np.linalg.lstsq(rest, across)[0]).sum() > (1 - 1e-9) * own.trace())
 
 
 def separated_levels(ratings: Ratings, categories: Ints, fixed: list[NamedTerm]) -> list[str]:

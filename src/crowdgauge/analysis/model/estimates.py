@@ -1,12 +1,13 @@
 """A solution's effects, scores and contrasts, each with its interval."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...numerics.arrays import Floats, Ints
-from ...numerics.crossed.model import Term, belongs_to
+from ...numerics.crossed.model import Term, belongs_to, constant_within
 from ...numerics.crossed.solution import Solution
 from ...ratings import Ratings
 from ...results import LEVEL, Z
@@ -27,7 +28,7 @@ def average_design(solution: Solution) -> Floats:
     Thresholds share the intercept's weight by how much they move the mean rating, so that one which few ratings
     pass, and which is poorly known, counts for little.
     """
-    shares = np.ones(1)
+    shares = np.ones(min(solution.cuts, 1))
     if solution.cuts > 1:
         below = np.cumsum(np.bincount(solution.model.response))[:-1] / len(solution.model.response)
         shares = below * (1 - below)
@@ -65,16 +66,57 @@ def task_scores(
     score = predictor_at(solution, design)
     own = np.array([belongs_to(term, tasks) for term in model.random])
     own &= [term.codes is not ratings.worker for term in model.random]
-    for index in np.flatnonzero(own):
+    for index in np.flatnonzero(own).tolist():
         score += model.random[index].take(rows).expand(solution.effects[index])
-    variance = solution.uncertainty.total_variance(rows, own, design)
+    held = np.zeros(len(own))  # A formula's slopes are not centred, so their covariates' averages count.
+    for index, term in enumerate(model.random if model.blocks else ()):
+        if not own[index] and term.codes is not ratings.worker and constant_within(term.codes, tasks):
+            held[index] = term.entries().mean()
+            score += held[index] * solution.effects[index][term.codes[rows]]
+    variance = solution.uncertainty.total_variance(rows, own, design, held)
     variance, middle = np.maximum(variance - known, 1e-6 * variance), score
     if task_term is not None:
-        variance += solution.uncertainty.estimation_variance(task_term)
+        weights = held * [term.codes is ratings.task for term in model.random]
+        variance += solution.uncertainty.estimation_variance(weights + np.eye(len(own))[task_term])
         # Cornish and Fisher's term, by which skewness moves both ends of an interval.
         middle = score + (Z**2 - 1) / 6 * solution.uncertainty.third_moment(task_term) / variance
     margin = Z * np.sqrt(variance)
     return {"score": score, "score_low": middle - margin, "score_high": middle + margin}
+
+
+def f_test(solution: Solution, weights: Floats) -> dict[str, float]:
+    """Whether all rows of weights on the coefficients give zero, with Fai and Cornelius's degrees of freedom."""
+    from scipy import special
+
+    axes = np.linalg.eigh(weights @ solution.uncertainty.coefficient_covariance @ weights.T)[1]
+    tests = t_tests(solution, axes.T @ weights)
+    f, each = float(((tests["estimate"] / tests["se"]) ** 2).mean()), tests["df"].to_numpy()
+    freedom = each[0] if np.ptp(each) < 1e-8 else 2.0
+    if each.min() > 2:
+        freedom = 2 + 1 / np.mean(1 / (each - 2))
+    return {
+        "f": f,
+        "df": len(weights),
+        "df_error": freedom,
+        "p_value": special.fdtrc(len(weights), freedom, f),
+    }
+
+
+def correlations(solution: Solution, names: list[str]) -> pd.DataFrame:
+    """Between each two terms of a block, with intervals on Fisher's scale. A singular block has no intervals."""
+    rows = []
+    for block in solution.model.blocks:
+        assert solution.factor is not None
+        factor = solution.factor[np.ix_(block, block)]
+        with np.errstate(invalid="ignore"):
+            factor = factor / np.linalg.norm(factor, axis=1, keepdims=True)
+        for one, other in combinations(range(len(block)), 2):
+            estimate, ends = float(np.clip(factor[one] @ factor[other], -1, 1)), np.full(2, np.nan)
+            if factor.any(axis=0).all() and abs(estimate) < 1:
+                error = solution.uncertainty.correlation_error(block[one], block[other], estimate)
+                ends = np.tanh(np.arctanh(estimate) + np.array([-Z, Z]) * error / (1 - estimate**2))
+            rows.append((names[block[one]], names[block[other]], estimate, *ends))
+    return pd.DataFrame(rows, columns=["first", "second", "estimate", "low", "high"])
 
 
 def t_tests(solution: Solution, weights: Floats, covariance: Floats | None = None) -> pd.DataFrame:

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...results import count, number
+from ...numerics.crossed.model import Term, belongs_to
+from ...results import count, listing, number
+from .estimability import spanned
 
 if TYPE_CHECKING:
     from .fitted import Fit
@@ -28,6 +30,41 @@ def zero_variances(fit: "Fit") -> Iterator[str]:
             )
 
 
+def singular_blocks(fit: "Fit") -> Iterator[str]:
+    for block in fit.solution.model.blocks:
+        assert fit.solution.factor is not None
+        rank = int(fit.solution.factor[block].any(axis=0).sum())
+        if len(block) > 1 and rank < len(block):
+            names = listing([fit.random[index].name for index in block], len(block))
+            yield (
+                f"The fit is singular for {names}: these {len(block)} effects vary in {count(rank, 'direction')}, "
+                "as far as the ratings can tell, so their correlations say little. The coefficients stand, and a "
+                "formula with fewer slopes may serve as well."
+            )
+
+
+def omissions(fit: "Fit") -> Iterator[str]:
+    """What a formula leaves out, though the ratings show that it matters."""
+    if fit.written is None:
+        return
+    ratings = fit.ratings
+    for name, levels in (("task", ratings.n_tasks), ("worker", ratings.n_workers)):
+        own = Term(ratings.factor(name)[0], levels)
+        covered = any(belongs_to(own, named.term) for named in fit.random) or spanned(own, list(fit.fixed))
+        if levels < ratings.n_ratings and not covered:
+            yield (
+                f"The formula has no term for each {name}, so it takes the ratings of one {name} as independent. "
+                f"If they are alike, intervals are too narrow. Add (1 | {name}) to allow for that."
+            )
+    if (trials := fit.solution.model.trials) is not None:
+        spread = np.mean(trials * fit.residuals**2 / np.maximum(fit.fitted * (1 - fit.fitted), 1e-9))
+        if spread > 1 + max(_LEAST_Z * np.sqrt(2 / len(trials)), _LEAST_INFLATION):
+            yield (
+                f"The counts vary {number(float(spread))} times as much as the model expects, so intervals may be too "
+                "narrow. Add (1 | task:worker) to allow for that."
+            )
+
+
 def disconnection(fit: "Fit") -> Iterator[str]:
     if fit.position("worker") is not None and (islands := fit.ratings.islands[0]) > 1:
         yield (
@@ -38,7 +75,7 @@ def disconnection(fit: "Fit") -> Iterator[str]:
 
 def alike_repeats(fit: "Fit") -> Iterator[str]:
     """Whether a worker's residuals on one task are correlated, which the model takes them not to be."""
-    if not fit.ratings.n_repeats or not fit.residual_sd:
+    if not fit.ratings.n_repeats or not fit.residual_sd or not fit.residuals.any():
         return
     pair, residuals = fit.ratings.pairs[2], fit.residuals / fit.residuals.std()
     sums, squares, fourths = (np.bincount(pair, residuals**power) for power in (1, 2, 4))
@@ -50,3 +87,6 @@ def alike_repeats(fit: "Fit") -> Iterator[str]:
             "A worker's repeats of a task are more alike than independent ratings would be, so the tasks' "
             "intervals are too narrow. To allow for that, add the group task:worker."
         )
+
+
+ALL = zero_variances, singular_blocks, omissions, disconnection, alike_repeats

@@ -17,6 +17,7 @@ from ...ratings import Ratings, require_ratings
 from ...results import listing
 from . import estimability
 from .fitted import Fit
+from .formula import Formula
 from .terms import NamedTerm, Names, fixed_terms, random_terms, without_aliases
 
 # On the logit scale: the prior SD of a separated covariate's effect, and sizes that only separation gives.
@@ -33,6 +34,7 @@ def fit(
     groups: Names = None,
     slopes: Mapping[str, Names] | None = None,
     worker_noise: bool = False,
+    formula: str | None = None,
 ) -> Fit:
     """Split ratings into a mean, task effects, worker effects and noise.
 
@@ -59,10 +61,38 @@ def fit(
     >>> round(cg.fit(cg.example()).task_sd, 2)
     0.27
     """
+    if formula is not None:
+        if fixed or groups or slopes:
+            raise InputError(
+                "A formula is the whole model, so put fixed, groups and slopes into it.", "formula"
+            )
+        return _fit_formula(ratings, method, formula, worker_noise)
     chosen = choose_method(ratings, method)
     estimability.check_crossing(ratings)
     terms = random_terms(ratings, groups, slopes), fixed_terms(ratings, fixed)
     return fit_terms(ratings, chosen, *terms, worker_noise=worker_noise)
+
+
+def _fit_formula(ratings: Ratings, method: str | None, text: str, worker_noise: bool) -> Fit:
+    choose_method(ratings, None)
+    written = Formula(ratings, text)
+    ratings, given = written.ratings.as_scores(), method not in (None, "auto")
+    chosen = "laplace" if written.counts else choose_method(ratings, method)
+    if written.counts and given and method != chosen:
+        raise InputError(
+            "Counts are fitted by the method laplace. To fit their shares as numbers, write I(correct / total) "
+            "before the ~.",
+            "method",
+        )
+    if chosen == "quadrature" and not given:
+        chosen = "laplace"
+    if chosen == "quadrature" and any(named.numeric for named in written.random):
+        raise InputError("With random slopes in a formula, use the method laplace.", "method")
+    if chosen in ("reml", "ml"):
+        written.check_against_noise()
+    elif not written.intercept and len(np.unique(ratings.response)) > 2 and not written.counts:
+        raise InputError("An ordinal model's thresholds are its intercept. Leave out the 0 or -1.", "formula")
+    return fit_terms(ratings, chosen, written.random, written.fixed, worker_noise, written)
 
 
 def choose_method(ratings: Ratings, method: str | None) -> Method:
@@ -88,24 +118,32 @@ def fit_terms(
     random: list[NamedTerm],
     fixed: list[NamedTerm],
     worker_noise: bool = False,
+    written: Formula | None = None,
 ) -> Fit:
-    """Fit given terms, leaving out those that the ratings cannot identify."""
+    """Fit given terms, leaving out those that the ratings cannot identify unless a formula asks for them."""
     linear = method in ("reml", "ml")
     if worker_noise and not linear:
         raise InputError(
             'A noise level per worker needs the ratings as numbers: use the method "reml".', "method"
         )
     estimability.check_variation(ratings)
-    fixed, aliases = without_aliases(fixed, ratings.n_ratings) if fixed else ([], [])
-    random, notes = estimability.identified(random, fixed)
+    intercept = written is None or written.intercept
+    fixed, aliases = without_aliases(fixed, ratings.n_ratings, intercept) if fixed else ([], [])
+    random, notes = estimability.identified(random, fixed, keep=written is not None)
     if aliases:
         notes.append(f"Left out, because other covariates determine them: {listing(aliases)}.")
-    estimability.check_size(ratings, random, fixed)
+    estimability.check_size(ratings, random, fixed, slopes_suffice=written is not None)
 
-    response = (
-        ratings.values if linear else np.cumsum(np.bincount(ratings.response) > 0)[ratings.response] - 1
-    )
-    model = Model(response, tuple(named.term for named in random), tuple(named.term for named in fixed))
+    trials = None
+    if written and written.counts:
+        response, trials = written.counts
+    elif linear:
+        response = ratings.values
+    else:
+        response = np.cumsum(np.bincount(ratings.response) > 0)[ratings.response] - 1
+    terms = tuple(named.term for named in random), tuple(named.term for named in fixed)
+    blocks = tuple(written.blocks) if written else ()
+    model = Model(response, *terms, blocks=blocks, trials=trials, intercept=intercept)
     noise: Floats | None = None
     try:
         if not linear:
@@ -125,7 +163,7 @@ def fit_terms(
             f"Complete separation: every rating follows exactly from {listing([named.name for named in fixed])}, "
             "so no variation is left by which to judge an effect."
         )
-    return Fit(ratings, method, tuple(random), tuple(fixed), solution, noise, tuple(notes))
+    return Fit(ratings, method, tuple(random), tuple(fixed), solution, noise, tuple(notes), written)
 
 
 def _fit_categories(
@@ -137,9 +175,11 @@ def _fit_categories(
     notes: list[str],
 ) -> Solution:
     """Fit on the logit scale, where perfect prediction sends an estimate to infinity."""
-    categories = np.asarray(model.response, dtype=int)
-    estimability.check_disagreement(categories, random)
-    causes = estimability.separated_levels(ratings, categories, fixed)
+    causes = []
+    if model.trials is None:
+        categories = np.asarray(model.response, dtype=int)
+        estimability.check_disagreement(categories, random)
+        causes = estimability.separated_levels(ratings, categories, fixed)
     solution = None if causes else _attempt(model, method)
     if fixed and (solution is None or _separated(solution)):
         solution = _attempt(replace(model, fixed_precision=_prior(model)), method)
@@ -171,8 +211,7 @@ def _separated(solution: Solution) -> bool:
 
 
 def _absurd(solution: Solution) -> bool:
-    added = solution.variances * [term.mean_square() for term in solution.model.random]
-    return bool(added.max() > _ABSURD_SD**2)
+    return bool(solution.added_variances().max() > _ABSURD_SD**2)
 
 
 def _prior(model: Model) -> Floats:

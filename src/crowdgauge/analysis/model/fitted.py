@@ -1,5 +1,6 @@
 """A fitted crossed model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -15,6 +16,7 @@ from ...ratings import Ratings
 from ...results import Interval, Result, Z, listing, number
 from ...scales.scale import Scale
 from . import estimates, findings
+from .formula import Formula
 from .r_call import RCall
 from .terms import NamedTerm, to_given_units
 
@@ -42,12 +44,14 @@ class Fit(Result):
     """Each worker's noise variance relative to the residual's, if those were estimated."""
     changes: tuple[str, ...]
     """Notes on how the model departs from the one that was asked for."""
+    written: Formula | None = None
+    """The formula that gave the terms, if one did."""
     whole: tuple[str, ...] = ()
     """The terms whose levels are the whole population, so that "average" means the average of these."""
 
     _json = (
         "scale method converged formula deviance intercept thresholds task_sd worker_sd residual_sd "
-        "probability_sds r2_conditional components coefficients notes"
+        "probability_sds r2_conditional components correlations coefficients tests notes"
     )
 
     @property
@@ -92,7 +96,11 @@ class Fit(Result):
     @cached_property
     def categories(self) -> tuple[str, ...]:
         """The labels that were used, from low to high."""
-        return () if self.linear else tuple(self.ratings.labels[code] for code in self._used)
+        return (
+            ()
+            if self.linear or not self.ratings.labels
+            else tuple(self.ratings.labels[code] for code in self._used)
+        )
 
     @cached_property
     def _used(self) -> list[int]:
@@ -109,7 +117,9 @@ class Fit(Result):
         """The mean rating, or the chance of the higher of two labels, at each linear `predictor`."""
         if self.linear:
             return predictor
-        values = self.ratings.as_scores().label_values[self._used]
+        values = (
+            self.ratings.as_scores().label_values[self._used] if self.categories else np.array([0.0, 1.0])
+        )
         mean = np.full(np.shape(predictor), values[0])
         for gap, threshold in zip(np.diff(values), self.thresholds or (0.0,), strict=True):
             mean += gap * (1 + np.tanh((predictor - threshold) / 2)) / 2
@@ -155,11 +165,15 @@ class Fit(Result):
         """For a logit fit, each SD divided by 4: its size in probability where the curve is steepest."""
         return {} if self.linear else {named.name: self.sd(named.name) / 4 for named in self.random}
 
+    @property
+    def _always_listed(self) -> tuple[str, ...]:
+        return () if self.written else ("task", "worker")
+
     def _by_term(self, variances: Floats) -> pd.DataFrame:
         """Rows of the solution's variances, with a column for each term and the residual."""
         names = [named.name for named in self.random]
         table = pd.DataFrame(variances[:, : len(names)], columns=names)
-        table = table.reindex(columns=list(dict.fromkeys(["task", "worker", *names])), fill_value=0.0)
+        table = table.reindex(columns=list(dict.fromkeys([*self._always_listed, *names])), fill_value=0.0)
         table.insert(table.shape[1], "residual", variances[:, -1] if self.linear else LOGISTIC_VARIANCE, True)
         return table.rename_axis(columns="term")
 
@@ -176,21 +190,54 @@ class Fit(Result):
         """Each term's SD with its 95% interval. A term that was left out has no interval."""
         ends = self.solution.uncertainty.variances_at(np.array([[-Z], [Z]]))
         sds = self._by_term(np.vstack([self.solution.variances, ends])) ** 0.5
-        sds.loc[1:, [term for term in ("task", "worker") if self.position(term) is None]] = np.nan
+        sds.loc[1:, [term for term in self._always_listed if self.position(term) is None]] = np.nan
         return sds.set_axis(["sd", "low", "high"]).T
+
+    @cached_property
+    def correlations(self) -> pd.DataFrame:
+        """Between the effects that a formula lets correlate: first, second, estimate, low and high."""
+        return estimates.correlations(self.solution, [named.name for named in self.random])
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """A type III F test for each fixed term of a formula: f, df, df_error and p_value.
+
+        A term has none if its test needs a coefficient that was left out, as where a cell is empty.
+        """
+        rows = {}
+        if self.written:
+            kept = {label for named in self.fixed for label in named.labels}
+            used = np.array([label in kept for named in self.written.fixed for label in named.labels])
+            for name, weights in self.written.hypotheses():
+                weights = weights[weights[:, used].any(axis=1)]
+                known = len(weights) and not weights[:, ~used].any()
+                weights = weights[:, used] @ self._to_given[self.solution.cuts :]
+                rows[name] = estimates.f_test(self.solution, weights) if known else {}
+        table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="term"))
+        return table.reindex(columns=["f", "df", "df_error", "p_value"])
+
+    def formula_lines(self) -> Iterator[str]:
+        """The correlations and the tests, in words."""
+        for first, second, estimate, low, high in self.correlations.dropna(subset="estimate").to_numpy():
+            value = number(estimate) if np.isnan(low) else Interval(estimate, low, high)
+            yield f"  Correlation of {first} and {second}: {value}"
+        for term, (f, df, df_error, p) in self.tests.iterrows():
+            test = (
+                f"F({df:g}, {number(df_error)}) = {number(f)}, p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}"
+            )
+            yield f"  Test of {term}: {'none, as other terms determine part of it' if np.isnan(p) else test}"
 
     @cached_property
     def r2_conditional(self) -> float:
         """The share of variance that covariates and random effects explain (Nakagawa and Schielzeth)."""
-        sizes = [named.term.mean_square() for named in self.random]
-        explained = self.solution.variances[: len(sizes)] @ sizes + self.solution.fixed_part().var()
+        explained = self.solution.added_variances().sum() + self.solution.fixed_part().var()
         return float(explained / (explained + self.residual_sd**2))
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """The intercept or thresholds, and the covariates: estimate, se, df, low, high and p_value."""
         cuts, signs = self.solution.cuts, np.ones(len(self.solution.coefficients))
-        names = ["intercept"]
+        names = ["intercept"] * cuts
         if cuts > 1:
             names = [f"{low}|{high}" for low, high in zip(self.categories, self.categories[1:], strict=False)]
             signs[:cuts] = -1
@@ -267,11 +314,13 @@ class Fit(Result):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """Findings such as a zero variance or a disconnected design."""
-        found = findings.zero_variances(self), findings.disconnection(self), findings.alike_repeats(self)
-        return tuple(chain(self.warnings, *found))
+        return tuple(chain(self.warnings, *(finding(self) for finding in findings.ALL)))
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        own = {name: getattr(self, name) for name in ("components", "coefficients", "tasks", "workers")}
+        names = ("components", "coefficients", "tasks", "workers") + ("correlations", "tests") * bool(
+            self.written
+        )
+        own = {name: getattr(self, name) for name in names}
         return own | {
             n.name: self.effects(n.name) for n in self.random if n.name not in ("task", "worker", *own)
         }
@@ -286,5 +335,6 @@ class Fit(Result):
                 lines.append(f"  SD, {term}: {Interval(*row)}")
         for term, row in self.coefficients.head(30).iterrows():
             lines.append(f"  {term}: {Interval(row['estimate'], row['low'], row['high'])}")
+        lines.extend(self.formula_lines())
         lines.append(f"  Share of variance explained (conditional R²): {number(self.r2_conditional)}")
         return "\n".join([*lines, *self.notes])

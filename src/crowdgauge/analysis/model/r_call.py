@@ -12,7 +12,9 @@ import numpy as np
 
 from ...numerics.arrays import Ints, Texts
 from ...ratings import Ratings
+from .notation import Node, Terms
 from .terms import NamedTerm
+from .variables import FACTORS
 
 if TYPE_CHECKING:
     from .fitted import Fit
@@ -33,8 +35,12 @@ class RCall:
 
     def __init__(self, fit: "Fit", orders: Mapping[str, Sequence[str]] | None = None) -> None:
         self._fit, self._ratings, self._orders = fit, fit.ratings, orders or {}
-        columns = dict.fromkeys(column for named in (*fit.fixed, *fit.random) for column in named.columns)
-        self._sources = _source_names(fit.ratings, ["response", *columns])
+        columns = [column for named in (*fit.fixed, *fit.random) for column in named.columns]
+        if written := fit.written:
+            self._ratings = written.variables.ratings.as_scores()
+            names = (*written.left.names(), *written.right.names())
+            columns = [written.variables.column(Node("name", word=name)) for name in names]
+        self._sources = _source_names(self._ratings, ["response", *columns])
         # read.csv alters names unless it is told not to. Altering them in the call serves both kinds of table.
         known = {*self._sources.values(), *fit.ratings.covariates}
         self._alters = (
@@ -99,12 +105,11 @@ class RCall:
 
     def _call(self) -> str:
         fit = self._fit
-        response = self._variable("response", self._response())
-        fixed = [
-            ":".join(self._variable(name, self._covariate(name, named)) for name in named.columns)
-            for named in fit.fixed
-        ]
-        terms = " + ".join([*(fixed or ["1"]), *map(self._random, fit.random)])
+        if fit.written and fit.written.left.kind != "name":
+            response = self._as_written(fit.written.left, "numbers")
+        else:
+            response = self._variable("response", self._response())
+        terms = self._as_written(fit.written.right) if fit.written else self._terms()
         changes = [f"{name} = {value}" for value, name in self._variables.items() if name != value]
         data = "data.frame(data)" if self._alters else "data"
         data = f"transform({data}, {', '.join(changes)})" if changes else data
@@ -120,6 +125,38 @@ class RCall:
             options.append("na.action = na.fail")
         return f"{function}({', '.join([f'{response} ~ {terms}', f'data = {data}', *options])})"
 
+    def _terms(self) -> str:
+        fixed = [
+            ":".join(self._variable(name, self._covariate(name, named)) for name in named.columns)
+            for named in self._fit.fixed
+        ]
+        return " + ".join([*(fixed or ["1"]), *map(self._random, self._fit.random)])
+
+    def _as_written(self, node: Node, role: Literal["terms", "numbers", "groups"] = "terms") -> str:
+        """Part of the user's formula, with each name replaced by that of its converted column."""
+        assert self._fit.written
+        variables, kind, parts = self._fit.written.variables, node.kind, node.parts
+        if kind == "name" or node.word in FACTORS:
+            column = variables.column(node)
+            if role == "groups":
+                return self._group(column)
+            if role == "terms" and variables.is_factor(node):
+                return self._variable(column, self._factor(column, variables.factor(node).levels.tolist()))
+            return self._variable(column, self._scores() if column == "response" else self._number(column))
+        if kind in ("|", "||"):
+            group, effects = self._as_written(parts[1], "groups"), Terms(parts[0])
+            if kind == "|" or self._fit.solution.cuts < 2:
+                return f"{self._as_written(parts[0])} {kind} {group}"
+            # clmm does not know the double bar.
+            apart = [f"0 + {':'.join(map(self._as_written, product))}" for product in effects.products]
+            return ") + (".join(f"{effect} | {group}" for effect in ["1"] * effects.intercept + apart)
+        texts = [self._as_written(part, "numbers" if kind == "call" else role) for part in parts]
+        if kind in ("call", "("):
+            return f"{node.word}({', '.join(texts)})"
+        if kind in ("number", "negative"):
+            return node.word or f"-{texts[0]}"
+        return (kind if kind in ":^" else f" {kind} ").join(texts)
+
     def _guarded(self, data: str) -> str:
         """R must stop, and not fit other rows, if the table is not what was analysed."""
         rows = f"na.omit({data}[c({', '.join(map(_string, self._variables.values()))})])"
@@ -133,8 +170,13 @@ class RCall:
             return self._number("response") if ratings.account.dropped else self._column("response")
         if not fit.linear:
             return self._factor("response", fit.categories, "ordered" if fit.solution.cuts > 1 else "factor")
+        return self._scores()
+
+    def _scores(self) -> str:
+        if not (labels := self._ratings.labels):
+            return self._number("response")
         return (
-            f"c({', '.join(map(_literal, ratings.label_values))})[{self._factor('response', ratings.labels)}]"
+            f"c({', '.join(map(_literal, self._ratings.label_values))})[{self._factor('response', labels)}]"
         )
 
     def _covariate(self, column: str, named: NamedTerm) -> str:
@@ -155,7 +197,7 @@ class RCall:
             named for named in self._fit.fixed if column in named.columns and column not in named.numeric
         )
         levels = self._ratings.factor(column)[1]
-        if named := next(fixed, None):
+        if not self._fit.written and (named := next(fixed, None)):
             return self._variable(column, self._covariate(column, named))
         # lme4 makes factors of its groups, and ordinal does not.
         value = self._column(column)

@@ -63,11 +63,11 @@ def complete_factor(ratings: Ratings, column: str, field: str) -> tuple[Ints, Te
     return codes, levels
 
 
-def grouping(ratings: Ratings, columns: Sequence[str]) -> NamedTerm:
+def grouping(ratings: Ratings, columns: Sequence[str], field: str = "groups") -> NamedTerm:
     """A random effect for each combination of the columns' levels."""
-    codes, labels = complete_factor(ratings, columns[0], "groups")
+    codes, labels = complete_factor(ratings, columns[0], field)
     for column in columns[1:]:
-        inner, levels = complete_factor(ratings, column, "groups")
+        inner, levels = complete_factor(ratings, column, field)
         cells, codes = np.unique(codes * np.int64(len(levels)) + inner, return_inverse=True)
         labels = labels[cells // len(levels)] + ":" + levels[cells % len(levels)]
     return NamedTerm(tuple(columns), Term(codes, len(labels)), labels)
@@ -111,20 +111,24 @@ def fixed_terms(ratings: Ratings, names: Names) -> list[NamedTerm]:
         for column in product[1:]:
             term = _interaction(term, _main_effect(ratings, column))
         terms.append(term)
-        _check_size(sum(term.term.size for term in terms), term.name)
+        check_coefficients(sum(term.term.size for term in terms), term.name)
     return terms
 
 
-def without_aliases(terms: list[NamedTerm], rows: int) -> tuple[list[NamedTerm], list[str]]:
+def without_aliases(
+    terms: list[NamedTerm], rows: int, intercept: bool = True
+) -> tuple[list[NamedTerm], list[str]]:
     """The fixed terms less each column that earlier ones determine, and the names of those columns."""
-    left = cross_products((constant(rows), *(named.term for named in terms)))
+    left = cross_products((constant(rows),) * intercept + tuple(named.term for named in terms))
     sizes, keep = left.diagonal().copy(), np.zeros(len(left), dtype=bool)
     for column in range(len(left)):
         keep[column] = left[column, column] > 1e-11 * sizes[column]
         if keep[column]:
             left -= np.outer(left[column], left[column] / left[column, column])
     kept, dropped = [], []
-    for named, flags in zip(terms, blocks(keep[1:], (named.term for named in terms)), strict=True):
+    for named, flags in zip(
+        terms, blocks(keep[int(intercept) :], (named.term for named in terms)), strict=True
+    ):
         dropped.extend(named.labels[~flags])
         if flags.any():
             codes = np.maximum(np.cumsum(flags) - 1, 0)[named.term.codes]
@@ -136,17 +140,16 @@ def without_aliases(terms: list[NamedTerm], rows: int) -> tuple[list[NamedTerm],
 
 def to_given_units(terms: Sequence[NamedTerm], cuts: int) -> Floats:
     """The triangular matrix that turns coefficients of the centred terms into those of the columns as given."""
-    size = 1 + sum(named.term.size for named in terms)
-    change = np.eye(size)
+    lead = min(cuts, 1)
+    out = np.eye(cuts + sum(named.term.size for named in terms))
     if any(named.given is not None for named in terms):
-        centred = (constant(len(terms[0].term.codes)), *(named.term for named in terms))
-        given = (centred[0], *map(_as_given, terms))
+        one = (constant(len(terms[0].term.codes)),) * lead
+        centred, given = (*one, *(named.term for named in terms)), (*one, *map(_as_given, terms))
         # Each given column is a combination of the centred ones up to its own.
         change = np.linalg.inv(
             np.triu(np.linalg.solve(cross_products(centred), cross_products(centred, given)))
         )
-    out = np.eye(cuts + size - 1)
-    out[:cuts, cuts:], out[cuts:, cuts:] = change[0, 1:], change[1:, 1:]
+        out[:cuts, cuts:], out[cuts:, cuts:] = change[0, lead:], change[lead:, lead:]
     return out
 
 
@@ -182,10 +185,14 @@ def _main_effect(ratings: Ratings, name: str) -> NamedTerm:
     column, values = _covariate(ratings, name, "fixed")
     if values is None:
         return level_contrasts(ratings, column)
-    # Two SDs are about the step between two levels, so one prior and one test of separation serve both.
-    unit = np.ptp(values) if len(ratings.factor(column)[1]) == 2 else 2 * values.std()
-    term = constant(ratings.n_ratings)._replace(values=(values - values.mean()) / unit)
+    term = constant(ratings.n_ratings)._replace(values=standardised(values))
     return NamedTerm((column,), term, np.array([column], dtype=object), (column,), values)
+
+
+def standardised(values: Floats, centred: bool = True) -> Floats:
+    """Two SDs are about the step between two levels, so one prior and one test of separation serve both."""
+    two = ((values == values.min()) | (values == values.max())).all()
+    return (values - centred * values.mean()) / (np.ptp(values) if two else 2 * values.std())
 
 
 def level_contrasts(ratings: Ratings, column: str) -> NamedTerm:
@@ -197,7 +204,7 @@ def level_contrasts(ratings: Ratings, column: str) -> NamedTerm:
 
 def _interaction(first: NamedTerm, second: NamedTerm) -> NamedTerm:
     name, size = f"{first.name}:{second.name}", first.term.size * second.term.size
-    _check_size(size, name)
+    check_coefficients(size, name)
     term = Term(
         first.term.codes * second.term.size + second.term.codes, size, _product(first.term, second.term)
     )
@@ -215,10 +222,10 @@ def _product(first: Term, second: Term) -> Floats:
     return first.expand(np.ones(first.size)) * second.expand(np.ones(second.size))
 
 
-def _check_size(coefficients: int, name: str) -> None:
+def check_coefficients(coefficients: int, name: str, field: str = "fixed") -> None:
     if coefficients > MOST_COEFFICIENTS:
         raise LimitError(
             f"With {name!r} the model has {coefficients:,} coefficients, and the limit is {MOST_COEFFICIENTS}. "
             "A column with so many levels belongs in groups.",
-            "fixed",
+            field,
         )

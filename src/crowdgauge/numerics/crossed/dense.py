@@ -19,7 +19,7 @@ class DenseSystem(System):
 
     def __init__(self, layout: Layout, weight: Floats, pivot: Floats, precision: Floats) -> None:
         super().__init__(layout, weight, pivot, precision)
-        size, n_random = layout.n_columns, layout.n_random
+        size, n_random, pivot = layout.n_columns, layout.n_random, self.pivot
         lower = np.diag(precision)
         kernels.add_cross_products(layout.columns, layout.values, weight, lower)
         per_level = len(self.link) / len(pivot)
@@ -61,6 +61,9 @@ class DenseSystem(System):
     @property
     def column_variance(self) -> Floats:
         return self._inverse.diagonal()
+
+    def column_covariance(self, later: slice, earlier: slice) -> Floats:
+        return self._inverse[later, earlier].diagonal()
 
     @cached_property
     def pulled(self) -> Floats:

@@ -29,7 +29,7 @@ class IterativeSystem(System):
     def __init__(self, layout: Layout, weight: Floats, pivot: Floats, precision: Floats) -> None:
         super().__init__(layout, weight, pivot, precision)
         self._cross_products = _cross_products(layout, weight) + sparse.diags_array(precision)
-        squares = self.link**2 / np.repeat(pivot, np.diff(layout.link_start))
+        squares = self.link**2 / np.repeat(self.pivot, np.diff(layout.link_start))
         diagonal = self._cross_products.diagonal() - np.bincount(
             layout.link_column, squares, layout.n_columns
         )
@@ -141,6 +141,10 @@ class IterativeSystem(System):
         """
         left, right = self._probed[:2]
         return self._scaling[:, 0] - np.einsum("ij,ij->i", left, self._scaling * self._apply(right) - right)
+
+    def column_covariance(self, later: slice, earlier: slice) -> Floats:
+        # The left factor vanishes with its term's variance, and the later term's is the one that may.
+        return np.einsum("ij,ij->i", self._probed[0][later], self._probed[1][earlier])
 
     @cached_property
     def pulled(self) -> Floats:

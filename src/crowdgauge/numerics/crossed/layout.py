@@ -1,5 +1,6 @@
 """The sparsity structure of a model, built once and reused by every iteration."""
 
+from copy import copy
 from functools import cached_property
 from itertools import accumulate, combinations
 
@@ -7,25 +8,39 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from . import kernels
-from .model import Term
+from .model import Model, Term
 
 
 class Layout:
     """Rows sorted by the eliminated term, and the other terms as columns: random ones first, then fixed.
 
-    Each of those terms fills one *slot* of every row.
+    Each of those terms fills one *slot* of every row. Given `blocks`, all terms with the eliminated one's codes are
+    eliminated together, and an array by level holds them one after another.
     """
 
     def __init__(
-        self, random: tuple[Term, ...], fixed: tuple[Term, ...], eliminated: int, response: Floats | Ints
+        self,
+        random: tuple[Term, ...],
+        fixed: tuple[Term, ...],
+        eliminated: int,
+        response: Floats | Ints,
+        blocks: tuple[range, ...] = (),
     ) -> None:
         levels = random[eliminated]
         self.eliminated, self._response = eliminated, response
-        self.kept = [index for index in range(len(random)) if index != eliminated]
+        self.together = sharing_codes(random, eliminated) if blocks else [eliminated]
+        self.kept = [index for index in range(len(random)) if index not in self.together]
+        self.pairs = [(later, earlier) for block in blocks for earlier, later in combinations(block, 2)]
         self.sizes = np.array([term.size for term in random])
         self.counts = np.bincount(levels.codes, minlength=levels.size)
         self.start = np.concatenate([[0], np.cumsum(self.counts)])
         self.order = kernels.order_by_level(levels.codes.astype(np.uint32), self.start)
+        self.level_blocks = {
+            index: slice(at * levels.size, (at + 1) * levels.size) for at, index in enumerate(self.together)
+        }
+        self.level_values: Floats | None = None
+        if len(self.together) > 1 or levels.values is not None:
+            self.level_values = np.array([random[index].entries()[self.order] for index in self.together])
 
         terms = [*(random[index] for index in self.kept), *fixed]
         edges = [0, *accumulate(term.size for term in terms)]
@@ -42,6 +57,36 @@ class Layout:
         self.link_start, self.link_column, self.link_of = kernels.find_links(
             self.start, self.columns, self.n_columns
         )
+        if (copies := len(self.together)) > 1:
+            self.link_start = np.append(0, np.cumsum(np.tile(np.diff(self.link_start), copies)))
+            self.link_column = np.tile(self.link_column, copies)
+
+    @cached_property
+    def random_values(self) -> Floats:
+        """A row of entries per random term, as first given."""
+        values = np.empty((len(self.sizes), len(self.order)))
+        values[self.kept] = self.values[: len(self.kept)]
+        values[self.together] = 1.0 if self.level_values is None else self.level_values
+        return values
+
+    def in_basis(self, basis: Floats) -> "Layout":
+        """The same structure, with the random terms' columns Z replaced by Z·basis."""
+        values, other = self.random_values, copy(self)
+        other.values = self.values.copy()
+        np.matmul(basis.T[self.kept], values, out=other.values[: len(self.kept)])
+        if self.level_values is not None:
+            other.level_values = basis.T[self.together] @ values
+        return other
+
+    def spread(self, term: int, effects: Floats) -> Floats:
+        """Each row's share of a random term's `effects`."""
+        if term in self.blocks:
+            slot = self.kept.index(term)
+            padded = np.empty(self.n_columns)
+            padded[self.blocks[term]] = effects
+            return kernels.expand(self.columns[slot, None], self.values[slot, None], padded)
+        shares = np.repeat(effects, self.counts)
+        return shares if self.level_values is None else shares * self.level_values[self.together.index(term)]
 
     @cached_property
     def canonical_rank(self) -> Ints:
@@ -79,7 +124,7 @@ class Layout:
     def split(self, by_level: Floats, by_column: Floats) -> list[Floats]:
         """The same quantities, a block per random term."""
         return [
-            by_column[self.blocks[index]] if index in self.blocks else by_level
+            by_column[self.blocks[index]] if index in self.blocks else by_level[self.level_blocks[index]]
             for index in range(len(self.sizes))
         ]
 
@@ -96,8 +141,16 @@ def _scramble(keys: Ints) -> Ints:
     return (keys ^ (keys >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
 
 
-def largest(random: tuple[Term, ...], favour_tasks: float = 1.0) -> int:
-    """The term to eliminate: the largest without a slope, counting the tasks `favour_tasks` times."""
-    sizes = [term.size if term.values is None else 0.0 for term in random]
+def sharing_codes(random: tuple[Term, ...], term: int) -> list[int]:
+    return [index for index, other in enumerate(random) if other.codes is random[term].codes]
+
+
+def largest(model: Model, favour_tasks: float = 1.0) -> int:
+    """The term to eliminate: the largest, counting the tasks `favour_tasks` times."""
+    random = model.random
+    if model.blocks:
+        sizes = [float(term.size * len(sharing_codes(random, index))) for index, term in enumerate(random)]
+    else:
+        sizes = [term.size if term.values is None else 0.0 for term in random]
     sizes[0] *= favour_tasks
     return sizes.index(max(sizes))

@@ -5,12 +5,14 @@ thresholds. So an ordinal rating is a success at its lower threshold and a failu
 binary engine fits both scales. Its leading coefficients are minus the thresholds.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import Floats, Ints
-from . import integrals, skewness
+from . import block_kernels, integrals, skewness
 from .layout import Layout, largest
-from .model import Model, Term
+from .model import Model, Term, take
 from .search import Objective
 from .solvers import Solver
 from .starting import logistic_start
@@ -35,6 +37,28 @@ _PRIOR_FREEDOM, _PRIOR_SCALE = 3, 2.5
 _HIGHEST_SD = 40.0
 
 
+class _Levels(NamedTuple):
+    """What the eliminated levels give to an evaluation."""
+
+    modes: Floats
+    bends: Floats
+    """The curvature of a normal integrand that has the same integral."""
+    effects: Floats
+    variance: Floats
+    traces: Floats
+    gradient: Floats
+    """Parts of the derivative by their variances."""
+    pull: Floats
+    """The derivative of the determinants by the column effects."""
+    carried: Floats
+    """S⁻¹ times `pull`."""
+    pulls: Floats
+    """With several effects, the factor by which the gradient multiplies their scores."""
+    drifts: list[Floats]
+    """The derivative of the columns' score by each of their variances."""
+    third_moment: Floats | float = 0.0
+
+
 class Logistic(Objective):
     """The parameters are the terms' variances and the coefficients.
 
@@ -46,14 +70,18 @@ class Logistic(Objective):
 
     def __init__(self, model: Model, quadrature: bool, exact: bool | None) -> None:
         category = np.asarray(model.response, dtype=np.int32)
-        self.counts = np.bincount(category)
-        self.cuts = len(self.counts) - 1
-        source, cut, success = _binary_rows(category, self.cuts)
-        random, fixed = (tuple(term.take(source) for term in terms) for terms in (model.random, model.fixed))
+        self.counts = np.bincount(category) if model.trials is None else np.zeros(2, dtype=int)
+        self.cuts = (len(self.counts) - 1) * model.intercept
+        source, cut, success = _binary_rows(category, len(self.counts) - 1)
+        random, fixed = (take(terms, source) for terms in (model.random, model.fixed))
+        if model.trials is not None:  # Only the passes for several effects per level know of trials.
+            random = tuple(term._replace(values=term.entries()) for term in random)
         # Quadrature does most good on the tasks. Only if they have many ratings may a larger term go instead.
         sparse = len(category) <= _FEW_RATINGS * random[0].size
-        eliminated = largest(random, (np.inf if sparse else 2) if quadrature else 1)
-        layout = self.layout = Layout(random, (Term(cut, self.cuts), *fixed), eliminated, category[source])
+        eliminated = largest(model, (np.inf if sparse else 2) if quadrature else 1)
+        fixed = (Term(cut, self.cuts), *fixed) if self.cuts else fixed
+        layout = self.layout = Layout(random, fixed, eliminated, category[source], model.blocks)
+        self.trials = np.ones(len(source)) if model.trials is None else model.trials[layout.order]
         self.solver = Solver(layout, exact)
         self.restricted, self.most = quadrature, _MOST_QUADRATURE_ROWS * quadrature
         self.success, self.source = success[layout.order], source[layout.order].astype(np.int32)
@@ -67,12 +95,17 @@ class Logistic(Objective):
         self.reach = np.repeat([1.0, *reaches], [self.cuts, *(term.size for term in model.fixed)])
         self.start = logistic_start(model, self.counts)
         self.squares = np.array([term.mean_square() for term in model.random])
-        self.noise = 5 * layout.sizes / (len(category) * self.squares)
+        self.noise = (
+            5
+            * layout.sizes
+            / ((len(category) if model.trials is None else model.trials.sum()) * self.squares)
+        )
         self.lowest, self.highest = 1e-8 * self.noise, _HIGHEST_SD**2 / self.squares
 
         self.effects = np.zeros(layout.n_columns)
         self.by_row, self.by_level = np.empty((3, len(self.success))), np.zeros((7, len(self.successes)))
-        self.level_drift: Floats | None = None
+        self.modes = np.zeros((len(layout.together), len(self.successes)))
+        self.drifts: Floats | None = None
 
     def stride(self, coefficients: Floats, step: Floats) -> float:
         """The largest change in a linear predictor or, so that thresholds stay in order, in a relative gap."""
@@ -82,46 +115,48 @@ class Logistic(Objective):
     def evaluate(self, parameters: Floats, stride: float) -> State:
         layout, n = self.layout, len(self.noise)
         variances, coefficients = parameters[:n], parameters[n:]
-        level_variance, fixed = variances[layout.eliminated], slice(layout.n_random, None)
+        fixed, plain = slice(layout.n_random, None), layout.level_values is None
         accurate = self.solver.approach(stride) and stride < 0.1
         self._predict(variances, coefficients)
         system, score, correction = self._find_mode(variances, max(0.02 * stride, 1e-7))
         precision, joint_effects = system.precision, self.effects
         effects = self.effects = joint_effects + correction
 
-        sensitivities = np.empty((2, len(self.success)))
-        leverage = system.row_variance(layout.values)
+        leverage = system.row_variance(layout.values, level_values=layout.level_values)
         missed, by_skewness, gain = skewness.correct(
             layout.columns, layout.values, self.skewed, precision, self.by_row, leverage
         )
-        by_levels = integrals.differentiate(
-            layout.start,
-            self.successes,
-            level_variance,
-            self.most,
-            self.by_row,
-            self.by_level,
-            leverage,
-            sensitivities,
+        levels = (self._one_effect if plain else self._several_effects)(
+            system, variances, leverage, correction
         )
-        pull, self.level_drift = layout.collect(sensitivities[0]), layout.collect(sensitivities[1])
-        # One adjoint solve carries the mode's dependence on every parameter, and what is left of its error.
-        carried = system.solve(pull, 1e-6)
-        adjoint = carried - 2 * correction
-
-        level_weight = layout.totals(system.weight)
-        inherited = system.inherited_variance @ (system.pivot - level_weight) / level_variance
+        carried = levels.carried
         column_traces = precision * (1 - precision * system.column_variance)
-        by_column = column_traces + precision**2 * effects * (carried - effects) + by_skewness
-        by_level = np.array([by_levels - inherited + adjoint @ self.level_drift])
+        column_scores, column_pulls = precision * effects, precision * (carried - effects)
+        by_column = column_traces + column_scores * column_pulls + by_skewness
+        # How the columns' score changes with each variance, and then with each covariance.
+        drifts = self.drifts = np.zeros((n + len(layout.pairs), layout.n_columns))
+        drifts[layout.together] = levels.drifts
+        for index, block in layout.blocks.items():
+            drifts[index, block] = column_scores[block] / variances[index]
+        pair_traces, by_pair = system.pair_traces(variances), []
+        if layout.pairs:
+            scores = layout.split(levels.effects * system.level_precision, column_scores)
+            pulls = layout.split(levels.pulls, column_pulls)
+            for drift, (k, j), trace in zip(drifts[n:], layout.pairs, pair_traces, strict=True):
+                drift += system.reduced(k, scores[j] / variances[k]) + system.reduced(
+                    j, scores[k] / variances[j]
+                )
+                by_pair.append(2 * trace.sum() + scores[k] @ pulls[j] + scores[j] @ pulls[k])
         penalty, penalty_gradient, penalty_information = self._penalty(coefficients)
         information = system.information + penalty_information
         if missed:
             information += system.column_response.T * gain @ system.column_response
         gradient = np.concatenate(
             [
-                [block.sum() for block in layout.split(by_level, by_column)],
-                pull[fixed] - 2 * score[fixed] - adjoint @ system.border + penalty_gradient,
+                [block.sum() for block in layout.split(levels.gradient, by_column)] + by_pair,
+                (levels.pull - 2 * score)[fixed]
+                - (carried - 2 * correction) @ system.border
+                + penalty_gradient,
             ]
         )
         if self.restricted:
@@ -131,25 +166,25 @@ class Logistic(Objective):
                 variances + _PRIOR_FREEDOM * _PRIOR_SCALE**2 / self.squares
             )
 
-        traces = layout.split(level_weight / (1 + level_variance * level_weight), column_traces)
-        curvature = self._curvature(system, variances, traces, information)
+        traces = layout.split(levels.traces, column_traces)
+        curvature = _curvature(system, drifts, _trace_products(layout, traces, pair_traces), information)
         # A closure over `self` would make a cycle, and hold these arrays long.
-        by_level_now, success = self.by_level.copy(), self.success
+        success, trials = self.success, self.trials
 
         def deviance() -> float:
-            modes, integral = by_level_now[0], by_level_now[5]
-            predictor = layout.expand(joint_effects) + np.repeat(modes, layout.counts)
-            misfit = 2 * np.logaddexp(0, (1 - 2 * success) * predictor).sum()
-            sizes = modes @ modes / level_variance + joint_effects**2 @ precision
-            logs = layout.sizes @ np.log(variances) - np.log(integral**2 / (2 * np.pi)).sum()
+            modes = list(zip(layout.together, levels.modes, strict=True))
+            predictor = layout.expand(joint_effects) + sum(layout.spread(*term) for term in modes)
+            misfit = 2 * (trials @ np.logaddexp(0, predictor) - success @ predictor)
+            sizes = sum(mode @ mode / variances[k] for k, mode in modes) + joint_effects**2 @ precision
+            logs = layout.sizes @ np.log(variances) + np.log(levels.bends).sum()
             logs += system.log_determinant + missed
-            return float(misfit + sizes + logs + penalty + (pull - score) @ correction)
+            return float(misfit + sizes + logs + penalty + (levels.pull - score) @ correction)
 
         self.state = State(
             system=system,
             variances=variances,
-            level_effects=by_level_now[3],
-            level_variance=by_level_now[4],
+            level_effects=levels.effects,
+            level_variance=levels.variance,
             column_effects=self.effects,
             information=information,
             traces=np.array([block.sum() for block in traces]),
@@ -157,17 +192,77 @@ class Logistic(Objective):
             curvature=curvature,
             deviance=deviance,
             accurate=accurate,
-            level_third_moment=by_level_now[6],
+            level_third_moment=levels.third_moment,
         )
         return self.state
+
+    def _one_effect(self, system: System, variances: Floats, leverage: Floats, correction: Floats) -> _Levels:
+        layout, variance = self.layout, variances[self.layout.eliminated]
+        sensitivities = np.empty((2, len(self.success)))
+        own = integrals.differentiate(
+            layout.start,
+            self.successes,
+            variance,
+            self.most,
+            self.by_row,
+            self.by_level,
+            leverage,
+            sensitivities,
+        )
+        pull, drift = layout.collect(sensitivities[0]), layout.collect(sensitivities[1])
+        # One adjoint solve carries the mode's dependence on every parameter, and what is left of its error.
+        carried = system.solve(pull, 1e-6)
+        inherited = system.inherited_variance @ system.level_precision / variance
+        weight, by_level = layout.totals(system.weight), self.by_level.copy()
+        return _Levels(
+            modes=by_level[:1],
+            bends=2 * np.pi / by_level[5] ** 2,
+            effects=by_level[3],
+            variance=by_level[4],
+            traces=weight / (1 + variance * weight),
+            gradient=np.array([own - inherited + (carried - 2 * correction) @ drift]),
+            pull=pull,
+            carried=carried,
+            pulls=np.empty(0),
+            drifts=[drift],
+            third_moment=by_level[6],
+        )
+
+    def _several_effects(
+        self, system: System, variances: Floats, leverage: Floats, correction: Floats
+    ) -> _Levels:
+        by_offset, shares = system.absorb(leverage * (1 - 2 * self.by_row[0]))
+        pull = self.layout.collect(by_offset)
+        carried = system.solve(pull, 1e-6)
+        moved = system.level_shares(np.column_stack([correction, carried]))
+        effects, precision, traces = (
+            self.modes.ravel() - moved[:, 0],
+            system.level_precision,
+            system.level_traces,
+        )
+        pulls = precision * (shares - moved[:, 1] - effects)
+        return _Levels(
+            modes=self.modes.copy(),
+            bends=system.pivot,
+            effects=effects,
+            variance=system.level_variance,
+            traces=traces,
+            gradient=traces + precision * effects * pulls,
+            pull=pull,
+            carried=carried,
+            pulls=pulls,
+            drifts=list(
+                map(system.reduced, self.layout.together, (precision**2 * effects).reshape(self.modes.shape))
+            ),
+        )
 
     def _predict(self, variances: Floats, coefficients: Floats) -> None:
         """Move the effects to where the last system says that the new mode will be."""
         layout = self.layout
         self.effects = self.effects.copy()
-        if self.level_drift is not None:
+        if self.drifts is not None:
             system, before = self.state.system, self.state.variances
-            push = self.level_drift * (variances - before)[layout.eliminated]
+            push = (variances - before)[layout.together] @ self.drifts[layout.together]
             push += self.effects * np.maximum(
                 system.precision - layout.precision(variances), -system.precision
             )
@@ -179,18 +274,31 @@ class Logistic(Objective):
     def _find_mode(self, variances: Floats, tolerance: float) -> tuple[System, Floats, Floats]:
         """Newton's method for the random columns. Returns the last system, the score and the step not taken."""
         layout, precision = self.layout, self.layout.precision(variances)
+        values, prior = layout.level_values, 1 / variances[layout.together]
 
         def score_at(effects: Floats) -> Floats:
-            odds = np.exp(np.clip(layout.expand(effects), -100, 100))
-            variance = variances[layout.eliminated]
-            integrals.integrate(
-                layout.start, odds, self.successes, variance, self.most, self.by_row, self.by_level
-            )
+            offset = np.clip(layout.expand(effects), -100, 100)
+            if values is None:
+                variance = variances[layout.eliminated]
+                integrals.integrate(
+                    layout.start,
+                    np.exp(offset),
+                    self.successes,
+                    variance,
+                    self.most,
+                    self.by_row,
+                    self.by_level,
+                )
+            else:
+                block_kernels.find_modes(
+                    layout.start, values, offset, self.success, self.trials, prior, self.modes, self.by_row
+                )
             return layout.collect(self.success - self.by_row[1]) - precision * effects
 
         score = score_at(self.effects)
         for _ in range(100):
-            system = self.solver.system(self.by_row[2].copy(), self.by_level[2].copy(), precision)
+            pivot = self.by_level[2].copy() if values is None else prior
+            system = self.solver.system(layout, self.by_row[2].copy(), pivot, precision)
             step = system.solve(score, 1e-4)
             length = np.abs(layout.expand(step)).max()
             if length < tolerance:
@@ -207,8 +315,9 @@ class Logistic(Objective):
 
     def _penalty(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
         """The deviance from the gaps between thresholds and from any prior; its gradient; half its Hessian."""
-        differences = np.eye(self.cuts - 1, len(coefficients)) - np.eye(self.cuts - 1, len(coefficients), 1)
-        gaps, inner = differences @ coefficients, self.counts[1:-1]
+        inner = self.counts[1:-1]
+        differences = np.eye(len(inner), len(coefficients)) - np.eye(len(inner), len(coefficients), 1)
+        gaps = differences @ coefficients
         odds = 1 / np.expm1(gaps)
         return (
             -2 * float(inner @ np.log(-np.expm1(-gaps))),
@@ -216,28 +325,33 @@ class Logistic(Objective):
             self.prior + differences.T * (inner * odds * (1 + odds)) @ differences,
         )
 
-    def _curvature(
-        self, system: System, variances: Floats, traces: list[Floats], information: Floats
-    ) -> Floats:
-        """A Hessian as if the ratings were normal, with the coefficients following the variances."""
-        layout, n = self.layout, len(variances)
-        assert self.level_drift is not None
-        drifts = np.zeros((n, layout.n_columns))
-        drifts[layout.eliminated] = self.level_drift
-        for index, block in layout.blocks.items():
-            drifts[index, block] = self.effects[block] / variances[index] ** 2
-        across = -2 * drifts @ system.column_response
-        own = np.diag([block @ block for block in traces]) + across @ np.linalg.solve(
-            2 * information, across.T
-        )
-        curvature = np.empty((n + len(information),) * 2)
-        curvature[:n, :n], curvature[:n, n:], curvature[n:, :n], curvature[n:, n:] = (
-            own,
-            across,
-            across.T,
-            2 * information,
-        )
-        return curvature
+
+def _curvature(system: System, drifts: Floats, own: Floats, information: Floats) -> Floats:
+    """A Hessian as if the ratings were normal, with the coefficients following the variances."""
+    n, across = len(drifts), -2 * drifts @ system.column_response
+    curvature = np.empty((n + len(information),) * 2)
+    curvature[:n, :n] = own + across @ np.linalg.solve(2 * information, across.T)
+    curvature[:n, n:], curvature[n:, :n], curvature[n:, n:] = across, across.T, 2 * information
+    return curvature
+
+
+def _trace_products(layout: Layout, traces: list[Floats], pair_traces: list[Floats]) -> Floats:
+    """tr(V⁻¹ dV V⁻¹ dV) for each two variances or covariances, as if the levels were independent."""
+    products = np.diag([block @ block for block in (*traces, *pair_traces)])
+    if not pair_traces:
+        return products
+    cells = [*((k, k) for k in range(len(traces))), *layout.pairs]
+    for last in {k for k, _ in layout.pairs} - {j for _, j in layout.pairs}:
+        first = min(j for k, j in layout.pairs if k == last)
+        own = np.array([index for index, (k, _) in enumerate(cells) if first <= k <= last])
+        k, j = (np.array(cells)[own] - first).T
+        at = np.empty((last - first + 1,) * 2, dtype=int)
+        at[k, j] = at[j, k] = np.arange(len(own))
+        parts = np.array([[*traces, *pair_traces][index] for index in own])
+        sums, times = parts @ parts.T, 1.0 + (k != j)
+        both = sums[at[k][:, k], at[j][:, j]] + sums[at[k][:, j], at[j][:, k]]
+        products[own[:, None], own] = both * times * times[:, None] / 2
+    return products
 
 
 def _binary_rows(category: Ints, cuts: int) -> tuple[Ints, Ints, Floats]:

@@ -20,12 +20,17 @@ class Term(NamedTuple):
     values: Floats | None = None
 
     def take(self, rows: Ints) -> "Term":
-        return Term(self.codes[rows], self.size, None if self.values is None else self.values[rows])
+        return take((self,), rows)[0]
 
     def sums(self, by_row: Floats, power: int = 1) -> Floats:
         """For each effect, the sum over its ratings of `by_row` times the values to this power."""
-        weights = by_row if self.values is None else by_row * self.values**power
+        weights = (
+            by_row if self.values is None else by_row * (self.values if power == 1 else self.values**power)
+        )
         return np.bincount(self.codes, weights, self.size).astype(float, copy=False)
+
+    def entries(self) -> Floats:
+        return np.ones(len(self.codes)) if self.values is None else self.values
 
     def mean_square(self) -> float:
         """The variance that the term adds to a rating, per unit of its effects' variance."""
@@ -49,14 +54,35 @@ class Model:
     """The relative precision of each continuous rating."""
     fixed_precision: Floats | None = None
     """The precision matrix of a normal prior that keeps the coefficients of `fixed` finite under separation."""
+    blocks: tuple[range, ...] = ()
+    """If given, these cut `random` into runs of terms that share their codes and have correlated effects."""
+    trials: Floats | None = None
+    """If given, `response` counts the successes among these."""
+    intercept: bool = True
+
+    @property
+    def with_intercept(self) -> tuple[Term, ...]:
+        """The fixed terms, led by the intercept if there is one."""
+        return (constant(len(self.response)), *self.fixed) if self.intercept else self.fixed
+
+
+def take(terms: tuple[Term, ...], rows: Ints) -> tuple[Term, ...]:
+    """These rows of each term. Terms that shared their codes still do."""
+    codes = {id(term.codes): term.codes[rows] for term in terms}
+    return tuple(
+        Term(codes[id(term.codes)], term.size, None if term.values is None else term.values[rows])
+        for term in terms
+    )
 
 
 def cross_products(terms: tuple[Term, ...], others: tuple[Term, ...] | None = None) -> Floats:
     """X'X for the columns of `terms`, or X'Z given `others`."""
+    if all(term.size == 1 for term in (*terms, *(others or ()))):
+        left = np.array([term.entries() for term in terms])
+        return left @ (np.array([term.entries() for term in others]) if others else left).T
     rows = []
     for first in terms:
-        weights = np.ones(len(first.codes)) if first.values is None else first.values
-        row = []
+        weights, row = first.entries(), []
         for second in others or terms:
             cells = Term(
                 first.codes * np.int64(second.size) + second.codes, first.size * second.size, second.values

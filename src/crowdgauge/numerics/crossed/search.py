@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from ..arrays import Floats, Ints
+from .layout import Layout
 from .state import State
 
 _LONGEST_STRIDE = 2.0
@@ -18,6 +19,7 @@ _MEMORY = 6
 class Objective(ABC):
     """A deviance whose parameters are variances, followed by any coefficients."""
 
+    layout: Layout
     start: Floats
     lowest: Floats
     """A floor for each variance, at which it counts as zero."""
@@ -41,6 +43,17 @@ class Objective(ABC):
     def stride(self, coefficients: Floats, step: Floats) -> float:
         """The length of a step in the coefficients, on a scale on which 1 is long."""
         return 0.0
+
+    def astray(self, point: Floats) -> bool:
+        """Whether the search should stop here, to be started afresh."""
+        return False
+
+    def basis(self, parameters: Floats) -> Floats:
+        """The matrix that turns the effects of the layout's independent terms into those of the model's."""
+        return np.eye(len(self.layout.sizes))
+
+    def search(self) -> tuple[Floats, float, bool]:
+        return minimise(self)
 
 
 def minimise(objective: Objective) -> tuple[Floats, float, bool]:
@@ -70,6 +83,8 @@ def minimise(objective: Objective) -> tuple[Floats, float, bool]:
     history: list[tuple[Floats, Floats]] = []
     reach = _LONGEST_STRIDE
     for taken in range(_MOST_STEPS):
+        if objective.astray(point):
+            break
         hessian = curvature if taken < objective.trusted_steps else _corrected(curvature, history)
         step = _bounded_step(hessian, gradient, low - point, high - point)
         length = max(np.abs(step[:n]).max(), objective.stride(point[n:], step[n:]))

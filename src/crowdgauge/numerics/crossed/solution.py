@@ -29,6 +29,8 @@ class Solution:
     deviance: float
     converged: bool
     _uncertainty: Callable[[], "Uncertainty"]
+    factor: Floats | None = None
+    """With `model.blocks`, F such that FF' is the terms' covariance. A singular block has a column of zeros."""
 
     @cached_property
     def uncertainty(self) -> "Uncertainty":
@@ -39,6 +41,14 @@ class Solution:
     def cuts(self) -> int:
         """How many leading coefficients stand for the intercept or the thresholds."""
         return len(self.coefficients) - sum(term.size for term in self.model.fixed)
+
+    def added_variances(self) -> Floats:
+        """What each term, or each block of correlated terms, adds to the variance of an average rating."""
+        random = self.model.random
+        if self.factor is None:
+            return self.variances[: len(random)] * [term.mean_square() for term in random]
+        shares = (self.factor[block].T @ [random[k].entries() for k in block] for block in self.model.blocks)
+        return np.array([(share**2).sum(0).mean() for share in shares])
 
     def fixed_part(self) -> Floats:
         """For each rating, the intercept, if there is one, plus its covariates' effects."""
@@ -60,42 +70,66 @@ def estimate(
         return _closed_form(model, table)
 
     # Loaded late, so that a closed form never waits for the compiler.
+    from .correlated import Correlated, whitened
     from .gaussian import Gaussian
     from .logistic import Logistic
-    from .search import Objective, minimise
+    from .search import Objective
     from .uncertainty import Uncertainty
 
     linear = method in ("reml", "ml")
     centre, unit = (float(model.response.mean()), float(model.response.std())) if linear else (0.0, 1.0)
+    centre *= model.intercept
+    standard, basis = whitened(model)
     objective: Objective
     if linear:
-        standard = replace(model, response=(model.response - centre) / unit)
+        standard = replace(standard, response=(model.response - centre) / unit)
         objective = Gaussian(standard, method == "reml", exact, None if start is None else start / unit**2)
     else:
-        objective = Logistic(model, method == "quadrature", exact)
-    parameters, deviance, converged = minimise(objective)
+        objective = Logistic(standard, method == "quadrature", exact)
+    if objective.layout.pairs:
+        objective = Correlated(objective, model.blocks)
+    parameters, deviance, converged = objective.search()
 
-    state, n = objective.state, len(objective.noise)
+    state, n, terms = objective.state, len(objective.noise), len(basis)
     layout = state.system.layout
-    variances = np.where(parameters[:n] > 1.01 * objective.lowest, parameters[:n], 0) * unit**2
-    coefficients = state.column_effects[layout.n_random :] * unit if linear else parameters[n:]
+    own = np.where(parameters[:n] > 1.01 * objective.lowest, parameters[:n], 0) * unit**2
+    coefficients = state.column_effects[layout.n_random :] * unit
+    if not linear:
+        coefficients = parameters[n : n + len(coefficients)].copy()
     coefficients[0] += centre
     effects = layout.split(state.level_effects, state.column_effects)
+    effects = [block * unit * (variance > 0) for block, variance in zip(effects, own, strict=False)]
+    variances, factor = own, None
+    if model.blocks:
+        factor = basis @ objective.basis(parameters) * np.sqrt(own[:terms])
+        variances = np.append((factor**2).sum(1), own[terms:])
+        mix = basis @ objective.basis(
+            np.append(parameters[: len(parameters) - len(state.entries)], state.entries)
+        )
+        effects = [
+            row for block in model.blocks for row in mix[np.ix_(block, block)] @ [effects[k] for k in block]
+        ]
+    if model.trials is not None:
+        from scipy.special import betaln
+
+        ways = -np.log1p(model.trials) - betaln(model.response + 1, model.trials - model.response + 1)
+        deviance -= 2 * ways.sum()
     freedom = len(model.response) - objective.restricted * len(coefficients)
     return Solution(
         model=model,
         variances=variances,
         coefficients=coefficients,
-        effects=[block * unit * (variance > 0) for block, variance in zip(effects, variances, strict=False)],
+        effects=effects,
         deviance=-np.inf if linear and variances[-1] == 0 else float(deviance + 2 * freedom * np.log(unit)),
         converged=converged,
-        _uncertainty=lambda: Uncertainty(objective, state, variances, unit),
+        _uncertainty=lambda: Uncertainty(objective, state, own, unit, basis, variances),
+        factor=factor,
     )
 
 
 def _complete_table(model: Model) -> Floats | None:
     """The ratings as tasks × workers, if the model has only those terms and each cell one rating."""
-    if len(model.random) != 2 or model.fixed or model.weights is not None:
+    if len(model.random) != 2 or model.fixed or model.blocks or model.weights is not None:
         return None
     tasks, workers = model.random
     if tasks.size * workers.size != len(model.response) or workers.values is not None:

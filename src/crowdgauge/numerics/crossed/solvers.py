@@ -19,9 +19,10 @@ class Solver:
     """
 
     def __init__(self, layout: Layout, exact: bool | None) -> None:
-        self._layout = layout
         self._ends_dense = layout.n_random <= MOST_DENSE_COLUMNS if exact is None else exact
-        dear = exact is None and layout.n_random**3 > 1e8 + 6000 * len(layout.link_column)
+        dear = (
+            exact is None and not layout.pairs and layout.n_random**3 > 1e8 + 6000 * len(layout.link_column)
+        )
         self._rough_left = _MOST_ROUGH_EVALUATIONS if dear and self._ends_dense else 0
 
     def approach(self, stride: float) -> bool:
@@ -29,9 +30,9 @@ class Solver:
         self._rough_left = max(self._rough_left - 1, 0) if stride > _ROUGH_STRIDE else 0
         return not self._rough_left
 
-    def system(self, weight: Floats, pivot: Floats, precision: Floats) -> System:
+    def system(self, layout: Layout, weight: Floats, pivot: Floats, precision: Floats) -> System:
         if self._ends_dense and not self._rough_left:
-            return DenseSystem(self._layout, weight, pivot, precision)
+            return DenseSystem(layout, weight, pivot, precision)
         from .iterative import IterativeSystem
 
-        return IterativeSystem(self._layout, weight, pivot, precision)
+        return IterativeSystem(layout, weight, pivot, precision)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .model import LOGISTIC_VARIANCE, Model, constant, cross_products, total
+from .model import LOGISTIC_VARIANCE, Model, cross_products, total
 
 
 def moments(model: Model, scores: Floats) -> tuple[Floats, Floats]:
@@ -15,7 +15,7 @@ def moments(model: Model, scores: Floats) -> tuple[Floats, Floats]:
     coefficients = np.array([scores.mean()])
     left = scores - coefficients[0]
     if model.fixed:
-        terms = (constant(rows), *model.fixed)
+        terms = model.with_intercept
         coefficients = np.linalg.solve(
             cross_products(terms), np.concatenate([term.sums(scores) for term in terms])
         )
@@ -40,6 +40,10 @@ def moments(model: Model, scores: Floats) -> tuple[Floats, Floats]:
 
 def logistic_start(model: Model, counts: Ints) -> Floats:
     """Moment estimates on the categories' ranks, carried to the logit scale."""
+    if model.trials is not None:
+        logits = np.log((model.response + 0.5) / (model.trials - model.response + 0.5))
+        coefficients, variances = moments(model, logits)
+        return np.append(variances[:-1], coefficients)
     shares = counts / counts.sum()
     above = 1 - np.cumsum(shares)
     ranks = 0.5 - above - shares / 2
@@ -51,10 +55,7 @@ def logistic_start(model: Model, counts: Ints) -> Floats:
     spread = min(LOGISTIC_VARIANCE / (1 - latent), 40)
     stretch = spread * latent / explained
     cuts = np.log(above[:-1] / (1 - above[:-1])) * np.sqrt(spread / LOGISTIC_VARIANCE)
-    return np.concatenate(
-        [
-            variances[:-1] * stretch,
-            cuts + coefficients[0] * np.sqrt(stretch),
-            coefficients[1:] * np.sqrt(stretch),
-        ]
-    )
+    coefficients *= np.sqrt(stretch)
+    if model.intercept:
+        coefficients = np.append(cuts + coefficients[0], coefficients[1:])
+    return np.append(variances[:-1] * stretch, coefficients)

@@ -1,7 +1,9 @@
 """What an objective knows at the point where it was last evaluated."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from ..arrays import Floats
 from .system import System
@@ -29,3 +31,7 @@ class State:
     """Whether the search may end here."""
     level_third_moment: Floats | float = 0.0
     """The third central moment that goes with `level_variance`."""
+    entries: Floats = field(default_factory=lambda: np.empty(0))
+    """Of the triangular factors, which are the last parameters."""
+    by_entry: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    """The derivative of each pair's covariance by each of `entries`."""

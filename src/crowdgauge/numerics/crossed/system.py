@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
 from ..arrays import Floats
-from . import kernels
+from . import block_kernels, kernels
 from .layout import Layout
 
 
@@ -15,6 +16,9 @@ class System(ABC):
 
     Subclasses invert its block of random columns, as if the coefficients were known: their vectors have a
     zero for each fixed column. The few fixed columns then border that block, here.
+
+    Where the layout has `level_values`, the argument `pivot` holds their prior precisions, and the pivots and links
+    are those of the separated effects that `block_kernels` describes. Methods still answer for the real effects.
     """
 
     border: Floats
@@ -22,7 +26,21 @@ class System(ABC):
 
     def __init__(self, layout: Layout, weight: Floats, pivot: Floats, precision: Floats) -> None:
         self.layout, self.weight, self.pivot, self.precision = layout, weight, pivot, precision
-        self.link = kernels.collect(layout.link_of, layout.values, weight, len(layout.link_column))
+        self.mix: Floats | None = None
+        if layout.level_values is None:
+            self.link = kernels.collect(layout.link_of, layout.values, weight, len(layout.link_column))
+        else:
+            size, levels = len(pivot), len(layout.counts)
+            self._prior, self.mix, pivots = pivot, np.zeros((levels, size, size)), np.empty((size, levels))
+            block_kernels.factor(layout.start, layout.level_values, weight, pivot, self.mix, pivots)
+            self.pivot, links = pivots.ravel(), len(layout.link_column) // size
+            self._separated = block_kernels.transform(layout.start, self.mix, layout.level_values)
+            self.link = np.concatenate(
+                [
+                    kernels.collect(layout.link_of, layout.values, weight * row, links)
+                    for row in self._separated
+                ]
+            )
         self.links = (layout.link_start, layout.link_column, self.link)
 
     @abstractmethod
@@ -39,6 +57,10 @@ class System(ABC):
     def column_variance(self) -> Floats:
         """The diagonal of the inverse."""
 
+    @abstractmethod
+    def column_covariance(self, later: slice, earlier: slice) -> Floats:
+        """The diagonal of a block of the inverse."""
+
     @property
     @abstractmethod
     def pulled(self) -> Floats:
@@ -50,25 +72,111 @@ class System(ABC):
 
     def absorb(self, by_row: Floats) -> tuple[Floats, Floats]:
         """The weighted remainder of `by_row` once the levels have taken their shares, and those shares."""
-        shares = np.empty(len(self.pivot))
-        return kernels.absorb(self.layout.start, self.weight, self.pivot, by_row, shares), shares
+        start, shares = self.layout.start, np.empty(len(self.pivot))
+        if self.mix is None:
+            return kernels.absorb(start, self.weight, self.pivot, by_row, shares), shares
+        left = block_kernels.absorb(start, self._separated, self.weight, self.pivot, by_row, shares)
+        return left, self._real(shares)
+
+    def _real(self, separated: Floats) -> Floats:
+        if self.mix is None:
+            return separated
+        by_effect = separated.reshape(self.mix.shape[1], len(self.mix), -1)
+        real = by_effect.copy()
+        for earlier, later in combinations(range(len(real)), 2):
+            real[earlier] += self.mix[:, later, earlier, None] * by_effect[later]
+        return real.reshape(separated.shape)
 
     def level_shares(self, block: Floats) -> Floats:
         """How far each level's effect falls when the column effects rise by each vector of `block`."""
-        return kernels.project(*self.links, np.ascontiguousarray(block)) / self.pivot[:, None]
+        return self._real(kernels.project(*self.links, np.ascontiguousarray(block)) / self.pivot[:, None])
+
+    def reduced(self, term: int, weights: Floats) -> Floats:
+        """Weights on a term's effects as a right-hand side for the Schur complement."""
+        layout = self.layout
+        if term in layout.blocks:
+            right = np.zeros(layout.n_columns)
+            right[layout.blocks[term]] = weights
+            return right
+        if self.mix is not None:
+            weights = (self.mix[:, :, layout.together.index(term)].T * weights).ravel()
+        shares = np.repeat(weights / self.pivot, np.diff(layout.link_start))
+        return -np.bincount(layout.link_column, self.link * shares, layout.n_columns).astype(
+            float, copy=False
+        )
+
+    @cached_property
+    def level_precision(self) -> Floats:
+        """Of each level's prior. It is 1 / variance only if the integrand is normal; a unanimous one's is far less."""
+        if self.mix is None:
+            return self.pivot - self.layout.totals(self.weight)
+        return np.repeat(self._prior, len(self.mix))
+
+    @cached_property
+    def level_variance(self) -> Floats:
+        """Of each level's effect, were the column effects known."""
+        if self.mix is None:
+            return 1 / self.pivot
+        return np.einsum("ikj,ki->ji", self.mix**2, 1 / self.pivot.reshape(-1, len(self.mix))).ravel()
 
     @cached_property
     def inherited_variance(self) -> Floats:
         """The variance that each level's effect inherits from the random columns."""
-        return np.add.reduceat(self.link * self.pulled, self.layout.link_start[:-1]) / self.pivot**2
+        if self.mix is None:
+            return np.add.reduceat(self.link * self.pulled, self.layout.link_start[:-1]) / self.pivot**2
+        return np.einsum("ikk->ki", self._level_covariance).ravel() - self.level_variance
 
-    def row_variance(self, values: Floats, with_level: bool = True) -> Floats:
-        """The variance that the random columns give to each row's total, which may include its level."""
+    @cached_property
+    def _level_covariance(self) -> Floats:
+        """Among each level's several effects."""
+        assert self.mix is not None
+        levels, size = self.mix.shape[:2]
+        scaled = self.mix / self.pivot.reshape(size, levels).T[:, :, None]
+        inner = self.mix
+        if self.layout.kept:
+            products = self.link.reshape(size, 1, -1) * self.pulled.reshape(size, -1)
+            shared = np.add.reduceat(products, self.layout.link_start[:levels], axis=2).T
+            inner = inner + (shared + shared.mT) / 2 @ scaled
+        return scaled.mT @ inner
+
+    def covariance(self, later: int, earlier: int) -> Floats:
+        """Between the effects of two correlated terms, level by level."""
+        layout = self.layout
+        if later in layout.blocks:
+            return self.column_covariance(layout.blocks[later], layout.blocks[earlier])
+        return self._level_covariance[:, layout.together.index(later), layout.together.index(earlier)]
+
+    def pair_traces(self, variances: Floats) -> list[Floats]:
+        """For each pair of correlated terms, each level's part of tr(V⁻¹ dV) / 2 by their covariance."""
+        return [-self.covariance(k, j) / (variances[k] * variances[j]) for k, j in self.layout.pairs]
+
+    @property
+    def level_traces(self) -> Floats:
+        """Each level's part of tr(V⁻¹ dV) by its variance."""
+        precision = self.level_precision
+        return precision * (1 - precision * (self.level_variance + self.inherited_variance))
+
+    def row_variance(
+        self, values: Floats, with_level: bool = True, level_values: Floats | None = None
+    ) -> Floats:
+        """The variance that the random columns give to each row's total, which may include its level.
+
+        Given `level_values`, the total holds the level's several effects with those entries, and the variance
+        is the whole of it.
+        """
         layout = self.layout
         values = values[: len(layout.kept)]
-        forms = self.row_forms(values)
-        if with_level:
-            shared = kernels.expand(layout.link_of[: len(values)], values, self.pulled)
+        forms, link_of = self.row_forms(values), layout.link_of[: len(values)]
+        if level_values is not None and self.mix is not None:
+            scaled = self.mix * (2 / self.pivot).reshape(-1, len(self.mix)).T[:, :, None]
+            covered = block_kernels.transform(layout.start, self._level_covariance, level_values)
+            forms += np.einsum("kn,kn->n", level_values, covered)
+            if layout.kept:
+                shares = block_kernels.transform(layout.start, scaled, level_values)
+                for share, pulled in zip(shares, self.pulled.reshape(len(shares), -1), strict=True):
+                    forms -= share * kernels.expand(link_of, values, pulled)
+        elif with_level:
+            shared = kernels.expand(link_of, values, self.pulled)
             shared *= np.repeat(2 / self.pivot, layout.counts)
             forms -= shared
             forms += np.repeat(self.inherited_variance, layout.counts)
@@ -94,10 +202,10 @@ class System(ABC):
 
     @cached_property
     def information_loss(self) -> Floats:
-        """Minus the derivative of `information` by each term's variance."""
-        # For a level this is 1 / variance only if its integrand is normal; a unanimous one's is far less.
-        precision = self.pivot - self.layout.totals(self.weight)
+        """Minus the derivative of `information` by each term's variance, and then by each covariance."""
         blocks = self.layout.split(
-            self.level_response * precision[:, None], self.column_response * self.precision[:, None]
+            self.level_response * self.level_precision[:, None],
+            self.column_response * self.precision[:, None],
         )
-        return np.array([block.T @ block for block in blocks])
+        across = [blocks[k].T @ blocks[j] for k, j in self.layout.pairs]
+        return np.array([*(block.T @ block for block in blocks), *(half + half.T for half in across)])

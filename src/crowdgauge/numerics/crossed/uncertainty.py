@@ -24,14 +24,32 @@ _LEAST_LOGIT_FREEDOM = 4
 
 
 class Uncertainty:
-    """Everything is in the response's units, of which the objective's response had the SD `unit`."""
+    """Everything is in the response's units, of which the objective's response had the SD `unit`.
 
-    def __init__(self, objective: Objective, state: State, variances: Floats, unit: float) -> None:
+    The objective's terms are independent, with `variances`. The model's, with `estimates`, are mixtures of them:
+    by the objective's own basis, and then by `basis`.
+    """
+
+    def __init__(
+        self,
+        objective: Objective,
+        state: State,
+        variances: Floats,
+        unit: float,
+        basis: Floats,
+        estimates: Floats,
+    ) -> None:
+        self._as_written = estimates is not variances and not objective.restricted
         self._objective, self._state, self._variances, self._unit = objective, state, variances, unit
         self._system, self._layout = state.system, state.system.layout
         self._linear = len(variances) > len(self._layout.sizes)
         self._least_freedom = _LEAST_LOGIT_FREEDOM if objective.restricted and not self._linear else 1
         self._plenty = len(self._system.weight) > _PLENTY_OF_RATINGS
+        coefficients = state.column_effects[self._layout.n_random :][: 0 if self._linear else None]
+        self._point = np.concatenate([state.variances, coefficients, state.entries])
+        self._outer, self._basis, self._estimates = basis, basis @ objective.basis(self._point), estimates
+        # The parameters that describe the variation: the variances, and the triangles' entries.
+        self._spreads = np.r_[: len(variances), len(self._point) - len(state.entries) : len(self._point)]
 
     @cached_property
     def _covariance(self) -> Floats:
@@ -39,6 +57,7 @@ class Uncertainty:
         state, n = self._state, len(self._variances)
         hessian = state.curvature.copy()
         free = np.append(self._variances > 0, np.ones(len(hessian) - n, dtype=bool))
+        free[self._spreads[n:]] = [free[earlier] for _, earlier in self._layout.pairs]
         shortcut = self._plenty and len(state.information) == 1
         if not self._linear or (free[n - 1] and not shortcut):
             hessian = self._differenced(free)
@@ -47,6 +66,10 @@ class Uncertainty:
             block = candidate[np.ix_(free, free)]
             scale = 1 / np.sqrt(np.abs(block.diagonal()))
             values, vectors = np.linalg.eigh(block * scale * scale[:, None])
+            if (
+                self._layout.pairs and values[0] > -1e-3
+            ):  # A flat direction changes nothing that is estimable.
+                values[values < 1e-5] = np.inf
             if values[0] > 1e-9:
                 covariance[np.ix_(free, free)] = 2 * (vectors / values) @ vectors.T * scale * scale[:, None]
                 break
@@ -56,11 +79,12 @@ class Uncertainty:
         """The Hessian by differences of the gradient."""
         state, objective, n = self._state, self._objective, len(self._variances)
         hessian = state.curvature.copy()
-        point = np.append(state.variances, state.column_effects[self._layout.n_random :])[: len(hessian)]
-        steps = 0.02 / np.sqrt(hessian.diagonal())
+        point, steps = self._point, 0.02 / np.sqrt(hessian.diagonal())
+        steps[self._spreads[n:]] = np.minimum(steps[self._spreads[n:]], 0.005)
         steps[:n] = np.minimum(0.01 * (point[:n] + objective.noise), point[:n] / 2)
         few = not objective.restricted and len(hessian) - n <= _MOST_DIFFERENCED_COEFFICIENTS
-        moved = np.flatnonzero(free[: len(hessian) if few else n])
+        # A model as written must give the standard errors of glmer and clmm, however many it has.
+        moved = np.flatnonzero(free) if few or self._as_written else self._spreads[free[self._spreads]]
         for index in moved:
             step = np.eye(len(point))[index] * steps[index]
             behind = state.gradient if self._plenty else objective.evaluate(point - step, 1e-3).gradient
@@ -72,6 +96,34 @@ class Uncertainty:
         objective.state = state
         return (hessian + hessian.T) / 2
 
+    def _cell_slopes(self, row: int, column: int) -> Floats:
+        """The derivative of one of the model's covariances by `_spreads`."""
+        basis, terms = self._basis, len(self._basis)
+        later, earlier = np.array(self._layout.pairs, dtype=int).reshape(-1, 2).T
+        by_pair = basis[row, later] * basis[column, earlier] + basis[row, earlier] * basis[column, later]
+        residual = np.zeros(len(self._variances) - terms)
+        return np.concatenate([basis[row] * basis[column], residual, by_pair @ self._state.by_entry])
+
+    @cached_property
+    def _spread_covariance(self) -> Floats:
+        return self._covariance[np.ix_(self._spreads, self._spreads)]
+
+    @cached_property
+    def _variance_covariance(self) -> Floats:
+        """Of the model's variances."""
+        slopes = np.eye(len(self._variances), len(self._spreads))
+        slopes[: len(self._basis)] = [self._cell_slopes(term, term) for term in range(len(self._basis))]
+        return slopes @ self._spread_covariance @ slopes.T
+
+    def correlation_error(self, row: int, column: int, correlation: float) -> float:
+        """The standard error of the correlation between two terms' effects."""
+        one, other = self._estimates[[row, column]] / self._unit**2
+        slopes = self._cell_slopes(row, column) / np.sqrt(one * other)
+        slopes -= (
+            correlation / 2 * (self._cell_slopes(row, row) / one + self._cell_slopes(column, column) / other)
+        )
+        return float(np.sqrt(slopes @ self._spread_covariance @ slopes))
+
     def variances_at(self, scores: Floats) -> Floats:
         """The variances that lie `scores` normal deviates from their estimates.
 
@@ -79,17 +131,21 @@ class Uncertainty:
         one-way design, and with the right standard error in any other.
         """
         state, n = self._state, len(self._variances)
-        spread = self._covariance.diagonal()[:n]
+        spread, terms = self._variance_covariance.diagonal(), len(self._basis)
         most = np.append(self._layout.sizes - 1.0, state.traces[-1] * state.variances[-1])[:n]
-        freedom = np.clip(2 * (most / state.traces) ** 2 / spread, self._least_freedom, np.maximum(most, 1))
+        with_noise = most / np.append(state.traces[:terms], state.traces[-1])[:n]
+        with_noise[:terms] = self._basis**2 @ with_noise[:terms]
+        freedom = np.clip(2 * with_noise**2 / spread, self._least_freedom, np.maximum(most, 1))
         squares = special.chdtri(freedom, special.ndtr(scores))
-        moved = self._variances + self._unit**2 * np.sqrt(spread * freedom / 2) * (freedom / squares - 1)
-        return np.clip(moved, 0, self._objective.highest)
+        moved = self._estimates + self._unit**2 * np.sqrt(spread * freedom / 2) * (freedom / squares - 1)
+        return np.clip(
+            moved, 0, self._objective.highest if self._linear else self._basis**2 @ self._objective.highest
+        )
 
     def variance_draws(self, count: int, seed: int) -> Floats:
         """Plausible variances, a row per draw, correlated as their estimates are."""
         n = len(self._variances)
-        covariance = self._covariance[:n, :n]
+        covariance = self._variance_covariance
         scale = np.sqrt(covariance.diagonal())
         root = np.linalg.cholesky(covariance / scale / scale[:, None] + 1e-9 * np.eye(n))
         # Stratified draws put the quantiles of a function of them close to their limits.
@@ -103,24 +159,24 @@ class Uncertainty:
 
     @cached_property
     def coefficient_covariance(self) -> Floats:
-        n = len(self._variances)
-        return self.conditional_covariance * self._unit**2 if self._linear else self._covariance[n:, n:]
+        own = slice(len(self._variances), len(self._point) - len(self._state.entries))
+        return self.conditional_covariance * self._unit**2 if self._linear else self._covariance[own, own]
 
     @cached_property
     def _information_loss(self) -> Floats:
         variances, terms = self._state.variances, len(self._layout.sizes)
-        loss = self._system.information_loss
+        loss, by_pair = np.split(self._system.information_loss, [terms])
         if self._linear:  # The information is homogeneous in the variances, which gives the residual's part.
             rest = self._state.information - np.tensordot(variances[:terms], loss, 1)
             loss = np.append(loss, [rest / variances[-1]], axis=0)
-        return loss * (self._variances > 0)[:, None, None]
+        by_entry = np.tensordot(self._state.by_entry.T, by_pair, 1)
+        return np.append(loss * (self._variances > 0)[:, None, None], by_entry, axis=0)
 
     def freedom(self, contrasts: Floats) -> Floats:
         """Satterthwaite's degrees of freedom for each row of weights on the coefficients."""
-        n = len(self._variances)
         carried = contrasts @ self.conditional_covariance
         slopes = ((carried @ self._information_loss) * carried).sum(-1)
-        spread = (slopes * (self._covariance[:n, :n] @ slopes)).sum(0)
+        spread = (slopes * (self._spread_covariance @ slopes)).sum(0)
         squared = 2 * (carried * contrasts).sum(1) ** 2
         fewest = self._layout.sizes[self._variances[: len(self._layout.sizes)] > 0].min(initial=10**9)
         least = np.clip(fewest - contrasts.shape[1], 1, self._least_freedom)
@@ -134,12 +190,23 @@ class Uncertainty:
     def effect_variance(self, term: int) -> Floats:
         """The prediction error variance of each of a term's effects."""
         system, split = self._system, self._layout.split
-        known = split(self._state.level_variance + system.inherited_variance, system.column_variance)[term]
-        response = split(system.level_response, system.column_response)[term]
-        return self._with_coefficients(known, response) + self.estimation_variance(term)
+        variances = split(self._state.level_variance + system.inherited_variance, system.column_variance)
+        responses, mix = split(system.level_response, system.column_response), self._basis[term]
+        known = sum(mix[k] ** 2 * variances[k] for k in np.flatnonzero(mix))
+        known += sum(
+            2 * mix[k] * mix[j] * system.covariance(k, j) for k, j in self._layout.pairs if mix[k] * mix[j]
+        )
+        response = sum(mix[k] * responses[k] for k in np.flatnonzero(mix))
+        return self._with_coefficients(np.asarray(known), np.asarray(response)) + self.estimation_variance(
+            np.eye(len(mix))[term]
+        )
 
-    def estimation_variance(self, term: int) -> Floats:
-        """What estimating a term's variance adds to the error variance of each of its effects."""
+    def estimation_variance(self, weights: Floats) -> Floats:
+        """What estimating the variances adds to the error variance of a weighted sum of one group's effects."""
+        mix = weights @ self._basis
+        return np.sum([mix[k] ** 2 * self._estimation_variance(int(k)) for k in np.flatnonzero(mix)], axis=0)
+
+    def _estimation_variance(self, term: int) -> Floats:
         added, state, layout = self.shrinkage_error(term) ** 2, self._state, self._layout
         if self._linear:
             return added
@@ -148,7 +215,9 @@ class Uncertainty:
         variance, error = state.variances[term], np.sqrt(2 / state.curvature[term, term])
         plausible = variance + error * np.sqrt(2 / np.pi) / special.erfcx(-variance / error / np.sqrt(2))
         by_column = collect(layout.columns, layout.values**2, self._system.weight, layout.n_columns)
-        weight = layout.split(layout.totals(self._system.weight), by_column)[term]
+        squares = [1.0] if layout.level_values is None else layout.level_values**2
+        by_level = np.concatenate([layout.totals(self._system.weight * square) for square in squares])
+        weight = layout.split(by_level, by_column)[term]
         return added + 1 / (1 / plausible + weight) - 1 / (1 / variance + weight)
 
     def effect_responses(self) -> list[Floats]:
@@ -165,47 +234,48 @@ class Uncertainty:
         variance = state.variances[term]
         # The effects' derivative by their variance is their error covariance times effects / variance².
         push = layout.split(state.level_effects, state.column_effects)[term] / variance**2
-        right, response = self._reduced(term, push[None])[:, 0], system.column_response
+        right, response = system.reduced(term, push), system.column_response
         moved = system.solve(right, 1e-3) + response @ (self.conditional_covariance @ (response.T @ right))
-        if term == layout.eliminated:
-            drift = push * state.level_variance - system.level_shares(moved[:, None])[:, 0]
+        if term in layout.together:
+            own = layout.level_blocks[term]
+            drift = push * state.level_variance[own] - system.level_shares(moved[:, None])[own, 0]
         else:
             drift = moved[layout.blocks[term]]
         return 2 * drift * self._unit / np.sqrt(state.curvature[term, term])
 
-    def total_variance(self, ratings: Ints, terms: Flags, design: Floats) -> Floats:
-        """The error variance of the flagged terms' effects on each of `ratings`, plus `design`·coefficients."""
+    def total_variance(
+        self, ratings: Ints, terms: Flags, design: Floats, held: Floats | None = None
+    ) -> Floats:
+        """The error variance of the flagged terms' effects on each of `ratings`, plus `design`·coefficients.
+
+        The effects of other terms count too, with the entries in `held`.
+        """
         layout, system = self._layout, self._system
         row_of = np.empty(len(self._objective.source), dtype=np.int32)
         row_of[self._objective.source] = np.arange(len(row_of), dtype=np.int32)
         rows = row_of[ratings]
-        values = layout.values[: len(layout.kept)] * terms[layout.kept, None]
-        variance = system.row_variance(values, bool(terms[layout.eliminated]))[rows]
+        levels = np.searchsorted(layout.start, rows, side="right") - 1
+        # The layout's entries are the model's times the outer basis.
+        entries = self._basis.T * terms @ np.linalg.inv(self._outer.T) @ layout.random_values
+        if held is not None:
+            entries += (held @ self._basis)[:, None]
+        values, level_values = entries[layout.kept], entries[layout.together]
+        variance = system.row_variance(values, bool(level_values.any()), level_values)[rows]
         response = design + sum(
             system.column_response[layout.columns[slot, rows]] * values[slot, rows, None]
             for slot in range(len(values))
         )
-        if terms[layout.eliminated]:
-            levels = np.searchsorted(layout.start, rows, side="right") - 1
-            variance += self._state.level_variance[levels]
-            response += system.level_response[levels]
+        for term, entry in zip(layout.together, level_values[:, rows], strict=True):
+            response += system.level_response[layout.level_blocks[term]][levels] * entry[:, None]
+        if layout.level_values is None:
+            variance += self._state.level_variance[levels] * level_values[0, rows]
         return self._with_coefficients(variance, response)
 
     def combination_variance(self, term: int, weights: Floats, design: Floats) -> Floats:
         """The error variance of each row of `weights`·(a term's effects) + `design`·coefficients."""
-        system, right = self._system, self._reduced(term, weights)
+        system = self._system
+        right = np.array([system.reduced(term, row) for row in weights]).T
         variance = (right * system.solve(right, 1e-6)).sum(0)
         if term == self._layout.eliminated:
             variance += weights**2 @ self._state.level_variance
         return self._with_coefficients(variance, design + right.T @ system.column_response)
-
-    def _reduced(self, term: int, weights: Floats) -> Floats:
-        """Each row of `weights` on a term's effects as a right-hand side for the Schur complement."""
-        layout, system = self._layout, self._system
-        right = np.zeros((layout.n_columns, len(weights)))
-        if term == layout.eliminated:
-            for index, shares in enumerate(weights / system.pivot):
-                right[:, index] = -layout.collect(system.weight * np.repeat(shares, layout.counts))
-        else:
-            right[layout.blocks[term]] = weights.T
-        return right
