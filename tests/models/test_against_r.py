@@ -53,9 +53,7 @@ def check_formula(fit, reference):
         # In a / b, lmerTest tests a at the first level of b. Ours averages over b, as emmeans does.
         first = int("group / " in fit.formula)
         assert fit.tests["f"].to_numpy()[first:] == pytest.approx(reference["f"][first:], rel=1e-3)
-        assert fit.tests["df_error"].to_numpy()[first:] == pytest.approx(
-            reference["df_error"][first:], rel=1e-3
-        )
+        assert fit.tests["df2"].to_numpy()[first:] == pytest.approx(reference["df_error"][first:], rel=1e-3)
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -79,7 +79,9 @@ def analyze(
     model = {"method": method, "fixed": fixed, "worker_noise": worker_noise}
     if formula is not None:
         if groups or not_groups or whole:
-            raise InputError("A formula is the whole model, so leave out groups, not_groups and whole.", "formula")
+            raise InputError(
+                "A formula is the whole model, so leave out groups, not_groups and whole.", "formula"
+            )
         model["formula"], ratings, groups = formula, as_modelled(ratings, formula), []
     scored = ratings.as_scores()
     metric, measured = choose_metric(scored, metric), _reference(scored, reference)

@@ -75,7 +75,7 @@ def model_section(fit: Fit, coefficients: bool = True, r_note: str = "") -> Sect
             TableBlock(shown(pairs, {"estimate": "Correlation", "interval": "95% interval"}), "Correlations")
         )
     if len(fit.tests):
-        tests = shown(fit.tests, {"f": "F", "df": "df", "df_error": "Error df", "p_value": "p"})
+        tests = shown(fit.tests, {"f": "F", "df1": "df", "df2": "Error df", "p_value": "p"})
         blocks.append(TableBlock(tests, "Tests of the fixed terms (type III)", formats={"p": p_value}))
     if fit.fixed and coefficients:
         headings = {"estimate": "Estimate", "interval": "95% interval", "p_value": "p"}

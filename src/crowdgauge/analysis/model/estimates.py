@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...numerics.arrays import Floats, Ints
-from ...numerics.crossed.model import Term, belongs_to, constant_within
+from ...numerics.crossed.model import Term, belongs_to, constant_within, cross_products
 from ...numerics.crossed.solution import Solution
 from ...ratings import Ratings
 from ...results import LEVEL, Z
@@ -96,10 +96,20 @@ def f_test(solution: Solution, weights: Floats) -> dict[str, float]:
         freedom = 2 + 1 / np.mean(1 / (each - 2))
     return {
         "f": f,
-        "df": len(weights),
-        "df_error": freedom,
+        "df1": len(weights),
+        "df2": freedom,
         "p_value": special.fdtrc(len(weights), freedom, f),
     }
+
+
+def sequential(solution: Solution) -> Floats:
+    """Weights that test each coefficient after those before it.
+
+    An F test's degrees of freedom depend a little on its rows, and lmerTest takes these for a model's only term.
+    """
+    model, lead = solution.model, int(solution.model.intercept)
+    upper = np.linalg.cholesky(cross_products(model.with_intercept)).T[lead:, lead:]
+    return np.hstack([np.zeros((len(upper), solution.cuts)), upper / upper.diagonal()[:, None]])
 
 
 def correlations(solution: Solution, names: list[str]) -> pd.DataFrame:

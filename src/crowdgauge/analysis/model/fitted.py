@@ -200,12 +200,14 @@ class Fit(Result):
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        """A type III F test for each fixed term of a formula: f, df, df_error and p_value.
+        """A type III F test for each fixed term of a formula: f, df1, df2 and p_value.
 
         A term has none if its test needs a coefficient that was left out, as where a cell is empty.
         """
         rows = {}
-        if self.written:
+        if self.written and len(self.written.fixed) == len(self.fixed) == 1:
+            rows[self.fixed[0].name] = estimates.f_test(self.solution, estimates.sequential(self.solution))
+        elif self.written:
             kept = {label for named in self.fixed for label in named.labels}
             used = np.array([label in kept for named in self.written.fixed for label in named.labels])
             for name, weights in self.written.hypotheses():
@@ -214,17 +216,15 @@ class Fit(Result):
                 weights = weights[:, used] @ self._to_given[self.solution.cuts :]
                 rows[name] = estimates.f_test(self.solution, weights) if known else {}
         table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="term"))
-        return table.reindex(columns=["f", "df", "df_error", "p_value"])
+        return table.reindex(columns=["f", "df1", "df2", "p_value"])
 
     def formula_lines(self) -> Iterator[str]:
         """The correlations and the tests, in words."""
         for first, second, estimate, low, high in self.correlations.dropna(subset="estimate").to_numpy():
             value = number(estimate) if np.isnan(low) else Interval(estimate, low, high)
             yield f"  Correlation of {first} and {second}: {value}"
-        for term, (f, df, df_error, p) in self.tests.iterrows():
-            test = (
-                f"F({df:g}, {number(df_error)}) = {number(f)}, p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}"
-            )
+        for term, (f, df1, df2, p) in self.tests.iterrows():
+            test = f"F({df1:g}, {number(df2)}) = {number(f)}, p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}"
             yield f"  Test of {term}: {'none, as other terms determine part of it' if np.isnan(p) else test}"
 
     @cached_property
