@@ -47,7 +47,7 @@ def hits(rng, speakers, clips, speaker_sd, clip_sd, binary):
 
 
 if __name__ == "__main__":
-    studies = int(sys.argv[1]) if sys.argv[1:] else 150
+    studies = int(sys.argv[1]) if sys.argv[1:] else 100
     print("| Simulated study | ICC | Alpha | Overall mean | Task scores |\n|---|---|---|---|---|")
     for kind in KINDS:
         rng = np.random.default_rng(2)

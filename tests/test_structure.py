@@ -91,6 +91,17 @@ def test_few_levels():
     assert found(crossed).groups == ("speaker",)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_numbered_speakers_who_gave_unequal_amounts_are_no_measurement(seed):
+    frame, rng = study(seed, speakers=16, clips=12, speaker_sd=0), np.random.default_rng(seed)
+    frame = frame[frame["task"] % 12 < rng.integers(1, 13, 17)[frame["speaker"]]].drop(columns="word")
+    arm = frame["task"] % 2
+    frame = frame.assign(
+        arm=arm, response=frame["response"] + rng.normal(size=17)[frame["speaker"]] * (2 * arm - 1)
+    )
+    assert found(frame).groups == ("speaker",)
+
+
 def test_workers_cluster_too():
     frame = study()
     structure = found(frame.assign(site="lab" + (frame["worker"] % 6).astype(str)))

@@ -46,7 +46,12 @@ class Column:
             return False
         sizes = self.sizes(units)[np.argsort(self.numbers)]
         thin_tails = max(sizes[0], sizes[-1]) < np.median(sizes) / 2
-        return bool(thin_tails or np.mean(sizes == 1) >= 0.1 or _on_a_grid(np.sort(self.numbers)))
+        counted = self.numbers.min() in (0, 1) and np.ptp(self.numbers) == self.size - 1
+        return bool(thin_tails or self.on_a_grid or (np.mean(sizes == 1) >= 0.1 and not counted))
+
+    @property
+    def on_a_grid(self) -> bool:
+        return self.numbers is not None and _on_a_grid(np.sort(self.numbers))
 
 
 def _on_a_grid(numbers: Floats) -> bool:

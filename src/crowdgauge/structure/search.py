@@ -89,7 +89,10 @@ class Search:
         if self._in_a_factor(column):
             return True
         if measured:
-            return column.size > 3 and self._scatters(column)
+            return column.size > 3 and (
+                self._scatters(column)
+                or (not column.on_a_grid and self._changes_the_effect(column, EVIDENCE / 10))
+            )
         if column.size >= FEW_LEVELS - (column.describes == "task") or self._changes_the_effect(column):
             return True
         self.too_few.append(column)
@@ -148,11 +151,11 @@ class Search:
         scores = means(scores, column.units)[named]
         return partitions.scatter_test(scores, column.by_unit[named], column.numbers) < EVIDENCE / 10
 
-    def _changes_the_effect(self, column: Column) -> bool:
+    def _changes_the_effect(self, column: Column, evidence: float = EVIDENCE) -> bool:
         if self._scores is None or not self.factors:
             return False
         scores, (codes, cells) = self._observed(column, column.codes, self.cells)
-        return partitions.interaction_test(scores, codes, cells) < EVIDENCE
+        return partitions.interaction_test(scores, codes, cells) < evidence
 
     def _shows(self, column: Column) -> bool:
         if self._scores is None:
@@ -181,7 +184,14 @@ class Search:
                 # The parents' own responses to the condition are no sign of a further cluster.
                 scores = residuals(scores, cells)
                 within = parents if self._in_a_factor(column) else joined(parents, cells)
-                if partitions.interaction_test(scores, codes, within) < EVIDENCE / 10:
+                # Among many tasks even a slight interaction is clear, but it is no cluster.
+                added = (
+                    residuals(scores, codes, within).var() - residuals(scores, joined(codes, within)).var()
+                )
+                if (
+                    added > 0.1 * scores.var()
+                    and partitions.interaction_test(scores, codes, within) < EVIDENCE / 10
+                ):
                     shared = partitions.shared_effect_test(scores, codes, parents)
                     if shared > EVIDENCE:
                         yield parent.name, column, column.size >= FEW_LEVELS or shared < 0.25
