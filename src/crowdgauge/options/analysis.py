@@ -29,7 +29,8 @@ class ModelOptions(Options):
 class StructureOptions(Options):
     groups: tuple[str, ...] | None = option("Columns that cluster the ratings, such as speaker,word or "
         'speaker:session, besides those found in the data; "" for none at all.', label="Generalise over")
-    not_groups: tuple[str, ...] = option("Columns that were found to cluster the ratings, but should be ignored.", ())
+    not_groups: tuple[str, ...] = option("Columns that were found to cluster the ratings, but should be ignored.", (),
+        "Columns that are not groups (optional)")
     whole: tuple[str, ...] = option("What is the whole population and not a sample: worker, task or a group. The "
         "result then holds for those alone.", (), "Not a sample")
 

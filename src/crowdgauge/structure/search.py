@@ -23,6 +23,11 @@ EVIDENCE = 0.01
 """The p-value below which the ratings show something that the design leaves open."""
 
 
+def _crossed(one: Ints, other: Ints) -> bool:
+    """Whether most combinations of their levels occur."""
+    return n_levels(joined(one, other)) >= 0.75 * n_levels(one) * n_levels(other)
+
+
 class Search:
     def __init__(self, ratings: Ratings, factors: Sequence[str], others: Sequence[str]) -> None:
         """`factors` have an effect per level, as a condition has. `others` are only kept from being groups."""
@@ -93,7 +98,9 @@ class Search:
                 self._scatters(column)
                 or (not column.on_a_grid and self._changes_the_effect(column, EVIDENCE / 10))
             )
-        if column.size >= FEW_LEVELS - (column.describes == "task") or self._changes_the_effect(column):
+        if column.size >= FEW_LEVELS - (column.describes == "task"):
+            return True
+        if _crossed(column.codes, self.cells) and self._changes_the_effect(column):
             return True
         self.too_few.append(column)
         return False
@@ -175,8 +182,7 @@ class Search:
                     if partitions.shared_effect_test(scores, codes, parents) > 5 * EVIDENCE:
                         yield name, column, False
             for parent in groups:
-                full = n_levels(joined(parent.codes, column.codes)) / (parent.size * column.size)
-                if parent.size <= column.size or full < 0.75:
+                if parent.size <= column.size or not _crossed(parent.codes, column.codes):
                     continue
                 scores, (codes, parents, cells) = self._observed(
                     column, column.codes, parent.codes, self.cells

@@ -3,7 +3,7 @@
 from ..analysis.analyze import analyze
 from ..analysis.compare.compare import compare
 from ..errors import InputError
-from ..options.analysis import AnalysisOptions, ComparisonOptions
+from ..options.analysis import AnalysisOptions, ComparisonOptions, StructureOptions
 from ..options.goal import BatchOptions
 from ..planning.next_batch.next_batch import next_batch
 from ..ratings import Ratings
@@ -27,6 +27,7 @@ _ANALYSIS = Group(
         Field.of(AnalysisOptions.declared["reference"], control="select", choices={"": "No other measure"}),
         Field.of(AnalysisOptions.declared["exclude"]),
         Field.of(AnalysisOptions.declared["bootstrap"]),
+        Field.of(StructureOptions.declared["not_groups"], explain=True),
         reading_form.PSEUDONYMS,
     ],
     folded=True,
@@ -71,6 +72,7 @@ def analyse(submission: Submission, progress: Reporter) -> Reply:
     analysis = analyze(
         ratings,
         reference=options.get("reference"),
+        not_groups=options.get("not_groups"),
         exclude="exclude" in options,
         bootstrap="bootstrap" in options,
         progress=progress,
