@@ -55,6 +55,7 @@ class Structure:
         found, too_few = [], []
         if groups is None or named:
             ignored = [columns[0] for columns in refused if len(columns) == 1]
+            ignored += ratings.criterion.split(",") if ratings.criterion else []
             search = Search(ratings, [name for name in taken if name not in slopes], [*slopes, *ignored])
             found = [columns for columns in search.found() if columns not in refused]
             too_few = [*(column.name for column in search.too_few), *search.one_to_a_condition()]
