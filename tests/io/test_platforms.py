@@ -99,6 +99,16 @@ def test_psychopy():
     assert not {"account", "ready.keys", "liking.started"} & set(ratings.covariates)
 
 
+def test_a_psychopy_session_that_was_broken_off():
+    whole = [psychopy("ann", [1, 2, 5], "a.csv"), psychopy("bo", [2], "b.csv")]
+    empty = upload("ready.keys,participant,psychopyVersion\nspace,cy,2024.1\n", "c.csv")
+    ratings = cg.read_ratings([*whole, empty])
+    assert (ratings.n_ratings, ratings.worker_ids.tolist()) == (4, ["ann", "bo"])
+    blank = [*whole, psychopy("", [3], "d.csv")]
+    assert cg.read_ratings(blank, worker="participant").worker_ids.tolist() == ["ann", "bo", "d"]
+    assert cg.read_ratings(whole, worker="file name").worker_ids.tolist() == ["a", "b"]
+
+
 def test_psychopy_asks_where_no_column_tells_the_trials_apart():
     rows = (f"{level},{at},{at + 1},ann,2024.1" for at, level in enumerate(["low", "low", "high", "high"]))
     content = "\n".join(["loss,trials.thisIndex,slider.response,participant,psychopyVersion", *rows])
@@ -189,6 +199,12 @@ def test_a_survey_gives_its_ratings_and_nothing_personal(platform):
     assert [int(row[2]) for row in triples(ratings)] == [1, 2, 1, 2, 3, 3, 4, 5, 4]
     assert not ratings.covariates
     assert "secret" not in ratings.to_frame().to_csv()
+
+
+@pytest.mark.parametrize("platform", SURVEYS)
+def test_a_survey_with_a_row_of_totals(platform):
+    total = ",".join(["Total", *[""] * (len(SURVEYS[platform][0]) - 4), "4", "8", "13"])
+    assert triples(read(survey(platform) + total)) == triples(read(survey(platform)))
 
 
 def test_two_grids_are_not_pooled():

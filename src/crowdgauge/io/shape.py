@@ -28,7 +28,7 @@ def to_long(tables: list[Table], options: ReadOptions) -> Table:
     options = replace(options, keep=tuple(name for name in options.keep if name not in joined))
     latest = downloads.latest(tables, [recognise(table) for table in tables])
     tables, exports = [table for table, _ in latest], [export for _, export in latest]
-    files = _file_names(tables)
+    tables, exports, files = downloads.pooled(tables, exports, _file_names(tables))
     several, aligned = (
         len(tables) > 1,
         len({int(table.rows.max(initial=0)) - table.first_row for table in tables}) == 1,

@@ -80,6 +80,7 @@ _PSYCHOPY = Export(
     )
     + _DEMOGRAPHICS,
     file_per_worker=True,
+    pooled=True,
     arrange=experiments.arrange_psychopy,
 )
 

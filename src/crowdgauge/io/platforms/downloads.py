@@ -15,7 +15,7 @@ from ..cells import constant, joined
 from ..infer.roles import FILE
 from ..infer.wide import HEADERS
 from ..options import ReadOptions, flag
-from ..table import Table
+from ..table import Table, concatenate
 from .catalogue import LABEL_STUDIO
 from .export import Export, finality
 
@@ -55,6 +55,18 @@ def latest(tables: list[Table], exports: list[Export | None]) -> list[tuple[Tabl
             export,
         )
     return kept
+
+
+def pooled(
+    tables: list[Table], exports: list[Export | None], files: list[str]
+) -> tuple[list[Table], list[Export | None], list[str]]:
+    """One table for the sessions of an experiment, with each row's file in a column; other files as they are."""
+    if len(tables) == 1 or not all(export and export.pooled for export in exports):
+        return tables, exports, files
+    named = [
+        table.adding({FILE: constant(file, len(table))}) for table, file in zip(tables, files, strict=True)
+    ]
+    return [concatenate(named)], exports[:1], files[:1]
 
 
 def _versions(table: Table, export: Export) -> pd.DataFrame:

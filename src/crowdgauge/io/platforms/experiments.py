@@ -11,7 +11,7 @@ from ...results import listing
 from .. import names
 from ..cells import Cells, constant, from_values, joined, same_grouping, varies_within
 from ..formats import ibex
-from ..infer.roles import ask, best_named, named_cells
+from ..infer.roles import FILE, ask, best_named, named_cells
 from ..numbers import loose_numbers
 from ..options import flag
 from ..table import Table, require_rows
@@ -62,8 +62,7 @@ def arrange_jspsych(table: Table, context: Context) -> Table:
 
 def arrange_psychopy(table: Table, context: Context) -> Table:
     """Each component has its own columns, filled on the rows of the routines that show it."""
-    if "worker" not in table.roles:
-        table = _logged_worker(table)
+    table = _psychopy_worker(table)
     components = matching(table, ["*.response", "*.rating", "*.keys", "*.clicked_name"])
     # None is PsychoPy's word for a trial without an answer.
     table = table.adding(
@@ -140,6 +139,22 @@ def arrange_ibex(table: Table, context: Context) -> Table:
             f"{flag('where', f'{ibex.LABEL}!={example}')}."
         )
     return _without_particulars(table)
+
+
+def _psychopy_worker(table: Table) -> Table:
+    """The participant from the opening dialog, or the file where that was left blank or at its default."""
+    named = table.roles.get("worker")
+    if FILE not in table.columns or (named and named not in table.columns):
+        return table if named else _logged_worker(table)
+    table = replace(table, hidden=table.hidden | {FILE})
+    varied = [name for name in table.shown() if len(table[name].texts) > 1]
+    found = [named] if named else best_named(table, varied, "worker")
+    if len(found) > 1:
+        raise ask(table, "worker", found, [])
+    if not found:
+        return table.adding({}, worker=FILE)
+    ids = np.where(table[found[0]].blank(), table[FILE].per_row(), table[found[0]].per_row())
+    return table.adding({found[0]: from_values(ids)}, worker=found[0])
 
 
 def _penn_answers(table: Table, wanted: str | None) -> Table:

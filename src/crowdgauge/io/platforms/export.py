@@ -61,6 +61,8 @@ class Export:
     """Whether a blank means that the question was not put, and so never that no box was ticked."""
     file_per_worker: bool = False
     """Whether a file that names no worker is one worker's."""
+    pooled: bool = False
+    """Whether the files are read as one table, since a session that was broken off lacks columns."""
     refusal: str = ""
     """What the file is and what to give instead, if it does not say who rated."""
     confirm: Callable[[Table], bool] | None = None

@@ -9,6 +9,7 @@ import numpy as np
 from .. import names
 from ..cells import from_values
 from ..infer import wide
+from ..infer.margins import drop_totals
 from ..infer.roles import best_named, candidates, named_cells
 from ..table import Table, roles_named
 from .export import Context, by_column, has_value, matching, numbered_apart
@@ -16,7 +17,8 @@ from .export import Context, by_column, has_value, matching, numbered_apart
 RESPONDENT = "respondent"
 _TIMESTAMP = re.compile(
     "Timestamp|Zeitstempel|Horodateur|Marca temporal|Carimbo de data/hora|Informazioni cronologiche|Tijdstempel"
-    "|Sygnatura czasowa|Отметка времени|タイムスタンプ|타임스탬프|时间戳记|時間戳記"
+    "|Sygnatura czasowa|Отметка времени|タイムスタンプ|타임스탬프|时间戳记|時間戳記",
+    re.IGNORECASE,
 )
 _ITEM = re.compile(r"(.*?)\s*\[.*\](?:\.\d+)?|([A-Z][A-Z\d]\d\d)_\d+")
 """A row of a grid: `question [row]`, or SoSci Survey's `AB01_02`."""
@@ -42,17 +44,15 @@ def prepare_google_form(table: Table) -> Table:
 def is_redcap(table: Table) -> bool:
     """Each instrument ends in its status. The first column is the record's id, under any name."""
     statuses = matching(table, ["*_complete", "Complete[?]*"])
-    known = {"0", "1", "2", "Incomplete", "Unverified", "Complete"}
-    marked = (
-        matching(table, ["redcap_*", "Survey Identifier"])
-        or names.key(next(iter(table.columns))) == "recordid"
-    )
-    return bool(marked and statuses) and known.issuperset(table[statuses[-1]].filled)
+    if not statuses or not matching(table, ["redcap_*", "Survey Identifier", "record_id"]):
+        return False
+    known = has_value(table, statuses[-1], ["", "[012]", "[012].0", "incomplete", "unverified", "complete"])
+    return not len(table) or bool(known.mean() > 0.5)
 
 
 def prepare_redcap(table: Table) -> Table:
     """One column for each question with tick boxes, which REDCap spreads over a column per box."""
-    record = next(iter(table.columns))
+    record = table.find("record_id") or next(iter(table.columns))
     boxes: dict[str, dict[str, str]] = {}
     for name in table.columns:
         if box := _TICK_BOX.fullmatch(name):
@@ -60,7 +60,7 @@ def prepare_redcap(table: Table) -> Table:
     ticked = {}
     for question, options in boxes.items():
         labels = np.array(list(options.values()), dtype=object)
-        ticks = np.column_stack([~has_value(table, name, ["", "0", "unchecked"]) for name in options])
+        ticks = np.column_stack([~has_value(table, name, ["", "0", "0.0", "unchecked"]) for name in options])
         ticked[question] = from_values("|".join(labels[row]) for row in ticks)
     table = table.adding({**ticked, RESPONDENT: table[record]})
     own = set() if names.rank(record, "task") in (0, 1) else {record}
@@ -80,7 +80,8 @@ def prepare_limesurvey(table: Table) -> Table:
 
 def prepare_sosci(table: Table) -> Table:
     """The export for Excel has a second header row, of wordings. Valid answers are never negative."""
-    if len(table) and not (top := table.take(np.arange(1)))["CASE"].texts[0].isdigit():
+    top = table.take(np.arange(min(len(table), 1)))
+    if len(top) and not re.search(r"\d", top["CASE"].texts[0] + top["STARTED"].texts[0]):
         captions = {name: (cells.texts[0], "") for name, cells in top.columns.items()}
         table = replace(table.take(np.arange(1, len(table))), captions=captions)
     return table.adding({RESPONDENT: table["CASE"]})
@@ -90,13 +91,14 @@ def arrange_sosci(table: Table, context: Context) -> Table:
     table = arrange(table, context)
     if "response" not in table.roles:
         return table
-    unanswered = has_value(table, table.roles["response"], ["-[1-9]", "[[]NA[]]*"])
+    unanswered = has_value(table, table.roles["response"], ["-[1-9]", "-[1-9].0", "[[]NA[]]*"])
     return table.drop(unanswered, "unanswered or outside the scale")
 
 
 def arrange(table: Table, context: Context, own_numbers: bool = True) -> Table:
     """Give each rating a row. With `own_numbers`, each survey numbers its respondents anew."""
     options = context.options
+    table = drop_totals(table, table[RESPONDENT], [name for name in table.shown() if name != RESPONDENT])
     respondents = table[RESPONDENT]
     if context.several and own_numbers:
         table = table.adding({RESPONDENT: respondents.map(lambda text: f"{context.file} {text}")})
