@@ -197,4 +197,6 @@ def test_counts_from_a_file_on_the_command_line(tmp_path, capsys):
         "glmer(cbind(correct, total - correct) ~ group * time + (1 + time | speaker)"
     )
     assert pd.read_csv(tmp_path / "out/tasks.csv")[["score", "mean"]].stack().between(0, 1).all()
-    assert "speaker and speaker:time" in (tmp_path / "out/report.html").read_text()
+    report = (tmp_path / "out/report.html").read_text()
+    assert "speaker and speaker:time" in report
+    assert "the shares of successes" in report

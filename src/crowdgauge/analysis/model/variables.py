@@ -11,6 +11,7 @@ from ...errors import InputError
 from ...numerics.arrays import Flags, Floats, Ints, Texts
 from ...ratings import Ratings
 from ...results import count, listing
+from ...scales import scale_named
 from ...scales.scale import as_numbers
 from .notation import Node, parse, refusal
 from .terms import complete_factor
@@ -147,9 +148,16 @@ class Variables:
             return self.ratings, None
         else:
             values = self.numbers(left)
-        ratings = self.ratings
-        covariates = {**ratings.covariates, _AS_READ: ratings.as_scores().values}
-        return replace(ratings, response=values, scale="continuous", labels=(), covariates=covariates), counts  # type: ignore[arg-type]
+        ratings, account = self.ratings, self.ratings.account
+        note = f"The responses analysed are {'the shares of successes in ' * bool(counts)}{left.text}."
+        return replace(
+            ratings,
+            response=values,
+            scale=scale_named("continuous"),
+            labels=(),
+            covariates={**ratings.covariates, _AS_READ: ratings.as_scores().values},
+            account=replace(account, notes=tuple(dict.fromkeys([*account.notes, note]))),
+        ), counts
 
 
 def as_modelled(ratings: Ratings, formula: str) -> Ratings:
