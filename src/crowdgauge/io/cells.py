@@ -160,12 +160,14 @@ def joined(first: Cells, *others: Cells) -> Cells:
 
 def same_grouping(first: Cells, second: Cells) -> bool:
     """Whether two columns are the same ids under two spellings."""
-    return len(first.texts) == len(second.texts) == len(joined(first, second).texts)
+    return len(first.texts) == len(second.texts) and not varies_within(first, second)
 
 
 def varies_within(cells: Cells, groups: Cells) -> bool:
     """Whether `cells` differ between rows of one group."""
-    return len(joined(groups, cells).texts) > len(groups.texts)
+    last = np.zeros(len(groups.texts), dtype=cells.codes.dtype)
+    last[groups.codes] = cells.codes
+    return bool((last[groups.codes] != cells.codes).any())
 
 
 def _tidy(codes: Ints, texts: list[str], distinct: bool = False) -> Cells:

@@ -59,17 +59,16 @@ def with_task_borne_out(
         return found
     task, worker = (named_cells(table, found[role][0], role)[0] for role in ("task", "worker"))
     others = [name for name in table.shown() if [name] not in found.values()]
-    if not others or _repeats(task, worker) < 0.5:
-        return found
     finer = [
         name
         for name in others
         if not is_condition_or_counter(name)
         and len(task.texts) <= len(table[name].texts) <= len(table) / min(len(worker.texts), 1.5)
         and _could_be_ids(name, table[name])
-        and _repeats(task, worker, table[name]) < 0.1
     ]
-    if not finer:
+    if not finer or _repeats(task, worker) < 0.5:
+        return found
+    if not (finer := [name for name in finer if _repeats(task, worker, table[name]) < 0.1]):
         return found
     guess = found["task"][0]
     twins = [name for name in others if names_criteria(name) and same_grouping(table[name], task)]
