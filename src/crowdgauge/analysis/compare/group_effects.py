@@ -38,20 +38,22 @@ def _within(means: Means, group: int, twin: int) -> pd.DataFrame:
     level, first = np.nonzero((cell >= 0) & (reference >= 0) & (cell != reference))
     later, earlier = cell[level, first], reference[level, 0]
 
-    one = np.eye(cells.size)
-    weights, design = one[later] - one[earlier], means.design[first] - means.design[base[level]]
-    overall = design @ solution.coefficients
-    shrunk = overall + weights @ solution.effects[twin]
-    # Half of this term is the error in the group's own shrinkage, and half a bias that all groups share.
-    shrinkage = (weights @ solution.uncertainty.shrinkage_error(twin)) ** 2
-    shrinkage = (shrinkage + shrinkage.mean()) / 2 if len(level) else shrinkage
-    variance = solution.uncertainty.combination_variance(twin, weights, design) if len(level) else 0
+    weights = np.eye(conditions.term.size)[first] - np.eye(conditions.term.size)[base[level]]
+    overall = weights @ means.design @ solution.coefficients
     departures, noise = _own(means, named.term, cells)
-    own = overall + departures[later] - departures[earlier]
+    own, noise = overall + departures[later] - departures[earlier], noise[later] + noise[earlier]
+
+    shrunk = overall + solution.effects[twin][later] - solution.effects[twin][earlier]
+    trust = 2 * solution.variances[twin] / np.maximum(2 * solution.variances[twin] + noise, 1e-300)
+    # Half of this term is the error in the group's own shrinkage, and half a bias that all groups share.
+    errors = solution.uncertainty.shrinkage_error(twin)
+    shrinkage = (errors[later] - errors[earlier]) ** 2
+    shrinkage = (shrinkage + shrinkage.mean()) / 2 if len(level) else shrinkage
+    variance = trust * noise + (1 - trust) ** 2 * means.covariance.variances(weights)[0] + shrinkage
 
     span = means.ends[1] - means.ends[0]
     columns = [named.name, named.labels[level], conditions.names[first], conditions.names[base[level]]]
-    for estimate, spread in ((shrunk, variance + shrinkage), (own, noise[later] + noise[earlier])):
+    for estimate, spread in ((shrunk, variance), (own, noise)):
         columns += [np.clip(estimate + side * Z * np.sqrt(spread), -span, span) for side in (0, -1, 1)]
     return pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))
 
