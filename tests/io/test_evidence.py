@@ -138,6 +138,9 @@ SAMPLES = {
     ),
     "qualities": as_csv([("item", "fluency", "clarity"), *((at, *POINTS[at][:2]) for at in range(5))]),
     "respondent": as_csv([("id", "user", "shown", "score"), *((w[-1], w, t, n) for t, w, n in GRID)]),
+    "shared id": as_csv(
+        [("subject", "Q1", "Q2"), *((["maths", "art"][at % 2], *POINTS[at][:2]) for at in range(12))]
+    ),
     "from zero": as_csv([("task", "worker", "response"), *((t, w, n - 1) for t, w, n in GRID)]),
     "code": as_csv(
         [("item", "rater", "score"), *((t, w, 20 * n - 1.5) for t, w, n in GRID), ("f0", "z", 999)]
@@ -188,6 +191,7 @@ def test_what_the_values_settle_is_not_asked(name, expected, criteria):
         ("own label", "heard", (20, 5, 4)),
         ("qualities", "no workers", (10, 5, 1)),
         ("respondent", "repeats", (15, 5, 3)),
+        ("shared id", "may not be the worker", (24, 2, 12)),
         ("blocks", "fear1", (10, 2, 5)),
     ],
 )

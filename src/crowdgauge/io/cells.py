@@ -170,6 +170,14 @@ def varies_within(cells: Cells, groups: Cells) -> bool:
     return bool((last[groups.codes] != cells.codes).any())
 
 
+def repeats(*columns: Cells) -> float:
+    """The share of rows whose values in two or three `columns` have all occurred together before."""
+    codes = np.zeros(len(columns[0].codes), dtype=np.int64)
+    for cells in columns:
+        codes = codes * len(cells.texts) + cells.codes
+    return np.count_nonzero(np.diff(np.sort(codes)) == 0) / max(len(codes), 1)
+
+
 def _tidy(codes: Ints, texts: list[str], distinct: bool = False) -> Cells:
     """Cells with stray spaces gone and accents in one form. A code of -1 is a blank."""
     tidy = list(map(str.strip, texts))

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from ...errors import Choice, QuestionError
 from ...numerics.arrays import Floats, Ints
 from ...scales import ScaleName
 from .. import names
+from ..table import Table
 
 MOST_CODES = 30
 """More distinct numbers than this are amounts, unless the column's name says otherwise."""
@@ -51,6 +53,15 @@ def scale_of_numbers(
     if low == 0 and points <= 10:
         return "choice", "they start at 0, as class codes do"
     return graded, "they look like points on a scale"
+
+
+def ask_scale(table: Table, answers: str) -> QuestionError:
+    return QuestionError(
+        f"{table.name}: {answers} in {table.roles['response']} could be points on a scale or classes, and the "
+        "ratings do not show which.",
+        "scale",
+        [Choice({"scale": "ordinal"}, "They are in order"), Choice({"scale": "choice"}, "They are classes")],
+    )
 
 
 def _disagreements_are_near(point: Floats, task: Ints, points: int, strictly: bool) -> bool | None:

@@ -6,7 +6,7 @@ import pandas as pd
 from ...numerics.arrays import Ints
 from ...ratings import NO_CRITERION
 from .. import names
-from ..cells import Cells, same_grouping
+from ..cells import Cells, repeats, same_grouping
 from ..numbers import loose_numbers
 from ..options import ROLES, ReadOptions
 from ..table import Table
@@ -70,11 +70,10 @@ def _could_be(cells: Cells, table: Table) -> bool:
 
 def _explaining_repeats(table: Table, others: list[str]) -> list[str]:
     """The columns at each of whose levels a worker rated a task once, but for counters and conditions."""
-    pairs = _crossed(table.columns["task"].codes, table.columns["worker"])
-    if len(table) < 2 * _FILLED * _size(pairs):
+    if 1 - repeats(table.columns["task"], table.columns["worker"]) > 1 / (2 * _FILLED):
         return []
     crossing: list[str] = []
-    grid = pairs
+    grid = _crossed(table.columns["task"].codes, table.columns["worker"])
     for name in sorted(others, key=lambda name: _preference(name, table.columns[name])):
         cells = table.columns[name]
         if not _could_be(cells, table) or any(same_grouping(cells, table.columns[it]) for it in crossing):

@@ -8,12 +8,11 @@ from dataclasses import replace
 from itertools import combinations, permutations
 
 import numpy as np
-import pandas as pd
 
 from ...errors import Choice, InputError, QuestionError
 from ...results import listing
 from .. import names
-from ..cells import Cells, same_grouping, varies_within
+from ..cells import Cells, repeats, same_grouping, varies_within
 from ..numbers import loose_numbers
 from ..options import NO_HEADER, ROLES, ReadOptions
 from ..table import Table, roles_named, shortened
@@ -66,9 +65,9 @@ def with_task_borne_out(
         and len(task.texts) <= len(table[name].texts) <= len(table) / min(len(worker.texts), 1.5)
         and _could_be_ids(name, table[name])
     ]
-    if not finer or _repeats(task, worker) < 0.5:
+    if not finer or repeats(task, worker) < 0.5:
         return found
-    if not (finer := [name for name in finer if _repeats(task, worker, table[name]) < 0.1]):
+    if not (finer := [name for name in finer if repeats(task, worker, table[name]) < 0.1]):
         return found
     guess = found["task"][0]
     twins = [name for name in others if names_criteria(name) and same_grouping(table[name], task)]
@@ -92,6 +91,35 @@ def with_task_borne_out(
         "task",
         choices,
     )
+
+
+def require_own_rows(long: Table, role: str, guess: str, across: Cells, instead: str) -> None:
+    """Ask about the id that was guessed for a wide table's rows, if many rows share one and nothing says why."""
+    ids = named_cells(long, guess, role)[0]
+    if repeats(ids, across) < 0.6:
+        return
+    reasons = (name for name in long.shown() if is_condition_or_counter(name))
+    if all(repeats(ids, across, long[name]) > 0.1 for name in reasons):
+        finer = [
+            name
+            for name in long.shown()
+            if name not in (guess, *long.roles.values())
+            and _could_be_ids(name, long[name])
+            and not is_free_text(long[name])
+            and repeats(ids, across, long[name]) < 0.1
+        ]
+        raise QuestionError(
+            f"{long.name}: {guess} may not be the {role}, since most rows share its value with others.",
+            role,
+            [
+                *(
+                    Choice({role: f"{guess},{name}"}, f"Each pair of {guess} and {name} is a {role}")
+                    for name in finer[:1]
+                ),
+                Choice({role: instead}, f"Each row is another {role}"),
+                Choice({role: guess}, long.about([guess])),
+            ],
+        )
 
 
 def answers(table: Table, found: dict[str, list[str]]) -> list[str]:
@@ -233,7 +261,9 @@ def _readings(table: Table, found: dict[str, list[str]], several: bool) -> Itera
         rest = [name for name in reversed(free) if name not in (*table.listed(task), worker)]
         responses = found["response"] or questions_beside(table, ids)[::-1] or rest
         yield from (choice(task=task, worker=worker, response=name) for name in responses[:2])
-    if grids and known.keys() & {"task", "worker"}:  # A subject may rate, or be rated.
+    if (
+        grids and known.keys() & {"task", "worker"} and grids[0][0] in table.columns
+    ):  # A subject may rate, or be rated.
         yield choice(task=grids[0][1], worker=grids[0][0])
     yield from wide * (not mostly_alike)
     if not grids and not (wide and mostly_alike):
@@ -276,11 +306,11 @@ def _grids(
                 continue
             tasks, workers = (named_cells(table, name, role)[0] for role, name in stated.items())
             sizes = len(tasks.texts), len(workers.texts)
-            if min(sizes) > 1 and max(sizes) < len(table) and (repeats := _repeats(tasks, workers)) < 0.25:
+            if min(sizes) > 1 and max(sizes) < len(table) and (again := repeats(tasks, workers)) < 0.25:
                 hints = sum(names.hints_at(name, role) for role, name in stated.items())
                 filled = len(table) / (sizes[0] * sizes[1])
                 scored.append(
-                    ((-hints, round(repeats, 1), -round(filled, 1), sizes[0] < sizes[1]), task, worker)
+                    ((-hints, round(again, 1), -round(filled, 1), sizes[0] < sizes[1]), task, worker)
                 )
         if scored:
             break
@@ -293,11 +323,3 @@ def _could_be_ids(name: str, cells: Cells) -> bool:
     if np.isfinite(numbers).all() and ((numbers % 1).any() or names.suggests_no_bounds(name)):
         return False
     return not names.suggests_amounts(name) and cells.blank().mean() < 0.2
-
-
-def _repeats(*columns: Cells) -> float:
-    """The share of rows whose values in `columns` have all occurred together before."""
-    codes = np.zeros(len(columns[0].codes), dtype=np.int64)
-    for cells in columns:
-        codes, distinct = pd.factorize(codes * len(cells.texts) + cells.codes)
-    return 1 - len(distinct) / len(codes)

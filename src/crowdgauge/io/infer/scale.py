@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...errors import Choice, QuestionError
 from ...numerics.arrays import Floats, Ints
 from ...scales import ScaleName
 from .. import limits, names
@@ -19,7 +18,7 @@ from ..options import ReadOptions, flag
 from ..table import Table
 from . import strays, wordings
 from .answers import drop_remarks, drop_unrated, with_ticks
-from .codes import MOST_CODES, scale_of_few, scale_of_numbers
+from .codes import MOST_CODES, ask_scale, scale_of_few, scale_of_numbers
 from .labels import Scored, check_label_count, from_declared, from_ticks, from_words, has_ticks
 from .value_labels import with_value_labels
 
@@ -186,12 +185,7 @@ def _guess(table: Table, points: Floats, position: Ints) -> tuple[ScaleName, lis
         points, position, table.columns["task"].codes, table.roles["response"], table.ordered
     )
     if scale is None:
-        raise QuestionError(
-            f"{table.name}: the numbers 0 to {as_text(points[-1])} in {table.roles['response']} could be points on a "
-            "scale or the codes of classes, and the ratings do not show which.",
-            "scale",
-            [Choice({"scale": name}, f"They are {_KINDS[name]}") for name in ("ordinal", "choice")],
-        )
+        raise ask_scale(table, f"the numbers 0 to {as_text(points[-1])}")
     if not reason:
         return scale, []
     other = "ordinal" if scale == "choice" else "choice"

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...results import listing
 from ...scales.ordinal import label_numbers
 from ..cells import Cells, as_text
 from ..numbers import loose_numbers
@@ -14,7 +15,7 @@ from ..options import ReadOptions, flag
 from ..table import Table
 from . import wordings
 from .answers import drop_remarks, drop_unrated
-from .codes import scale_of_numbers
+from .codes import ask_scale, scale_of_numbers
 
 
 def labelled(table: Table, labels: Mapping[str, Mapping[Any, str]], nominal: Set[str]) -> Table:
@@ -72,6 +73,8 @@ def with_value_labels(table: Table, options: ReadOptions) -> tuple[Table, ReadOp
         guess = scale_of_numbers(
             values, position, rated.columns["task"].codes, table.roles["response"], False
         )[0]
+        if guess is None and not wordings.is_sentiment(scale):
+            raise ask_scale(table, listing(scale))
         if guess == "choice" or wordings.is_sentiment(scale):
             note = f"The value labels were read as classes. If they are in order, use {flag('scale', 'ordinal')}."
             return table.noting(note), options

@@ -16,10 +16,10 @@ from ..cells import Cells, from_values, stacked
 from ..numbers import loose_numbers
 from ..options import ReadOptions, flag
 from ..table import Table
-from . import margins
+from . import evidence, margins
 from .kinds import is_gap
 from .margins import require_header, require_workers
-from .roles import ROW, named_cells
+from .roles import FILE, ROW, named_cells
 from .series import alike, crossed, rating_columns, select, series
 
 HEADERS = "column names"
@@ -95,6 +95,9 @@ def from_wide(
     counted = f"{shape}: {count(len(columns), 'column')} of {len(columns) + len(rest):,}."
     table = table.quoting(note, counted) if across == "worker" else table.noting(note)
     long = melt(table, columns, options, parts).adding({}, **{down: ids, across: HEADERS})
+    if not getattr(options, down) and len(cells.filled) < len(table) / 2:
+        each_row = f"{FILE},{ROW}" if file and down == "worker" else ROW
+        evidence.require_own_rows(long, down, ids, long.columns[HEADERS], each_row)
     return with_criteria(long, columns, options)
 
 

@@ -108,7 +108,10 @@ def from_export(export: Export, table: Table, options: ReadOptions, file: str, s
     if "worker" not in table.roles and export.file_per_worker:
         table = table.adding({FILE: constant(file, len(table))}, worker=FILE)
     settled = replace(options, task=None, worker=None, response=None)
-    long = as_long(table, settled, candidates(table, settled), file if several else None)
+    found = candidates(table, settled)
+    if all(len(columns) == 1 for columns in found.values()) and wide.HEADERS not in table.roles.values():
+        found = evidence.with_task_borne_out(table, options, found)
+    long = as_long(table, settled, found, file if several else None)
     if "" not in (cells := long.columns["response"]).texts:
         return long
     if export.blank_is_unasked:
@@ -154,6 +157,8 @@ def by_column(
     rest = [name for name in pool if name not in read and table.columns[name].filled]
     note = f"Read as ratings: {listing(columns, 6)}." + f" Not read: {listing(rest, 6)}." * bool(rest)
     long = wide.melt(replace(table, hidden=table.hidden | set(asked)).noting(note), columns, options, ids)
+    if not options.worker and (response := table.find("ResponseId", "respondent")) and [response] != ids:
+        evidence.require_own_rows(long, "worker", ids[0], long.columns[wide.HEADERS], response)
     return wide.with_criteria(long, columns, options, series_of)
 
 
