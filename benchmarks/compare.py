@@ -80,7 +80,7 @@ def placebo(replicates, wanted):
 def speed():
     """Speakers, words and visits, with tasks and workers growing with the ratings."""
     for scale in ("continuous", "ordinal"):
-        for speakers in (25, 75, 250):
+        for speakers in (25, 250):
             frame = study(
                 0, (speakers,), items=20, workers=4 * speakers, per_task=5, item_sd=0.5, scale=scale
             )
@@ -88,9 +88,11 @@ def speed():
             ratings = cg.read_ratings(frame)
 
             def job(ratings=ratings):
-                return cg.compare(ratings, "when", ["src", "txt", "visit"]).to_dict()
+                result = cg.compare(ratings, "when", ["src", "txt", "visit"])
+                return result.summary(), result.contrasts
 
-            job()
+            if speakers == 25:
+                job()
             yield scale, len(frame), cpu_seconds(job)
 
 

@@ -205,8 +205,19 @@ def test_tukeys_correction_is_the_studentized_range(conditions, freedom):
     t = np.resize([0.5, 2.5, 5.0], conditions * (conditions - 1) // 2)
     family = Family("tukey", conditions, np.full(len(t), freedom))
     tail = stats.studentized_range(conditions, freedom).sf
-    assert family.p_values(t)[:3] == pytest.approx(tail(t[:3] * 2**0.5), rel=1e-3)
-    assert tail(family.critical()[0] * 2**0.5) == pytest.approx(0.05, rel=1e-3)
+    assert family.studentized_range(t)[:3] == pytest.approx(tail(t[:3] * 2**0.5), rel=1e-3)
+
+
+@pytest.mark.parametrize("conditions", [3, 10])
+@pytest.mark.parametrize("speakers", [5, 12, 40, 150])
+def test_all_pairs_with_their_own_errors_hold_five_percent_together(conditions, speakers):
+    means = np.random.default_rng(0).normal(size=(3000, speakers, conditions))
+    first, second = np.triu_indices(conditions, 1)
+    gaps = np.eye(conditions)[first] - np.eye(conditions)[second]
+    centred = means - means.mean(1, keepdims=True)
+    variances = ((gaps @ (centred.transpose(0, 2, 1) @ centred)) * gaps).sum(2) / speakers / (speakers - 1)
+    critical = Family("tukey", conditions, np.full(len(gaps), speakers - 1.0)).critical()
+    assert 0.035 < (np.abs(means.mean(1) @ gaps.T) > critical * variances**0.5).any(1).mean() < 0.065
 
 
 @pytest.mark.parametrize(("baseline", "correction"), [(None, "tukey"), ("c0", "sidak")])

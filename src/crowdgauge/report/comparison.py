@@ -190,10 +190,10 @@ def _sentences(comparison: Comparison) -> Iterator[str]:
         found = "; ".join(f"{term}, {f_text(row)}" for term, row in tests.to_dict("index").items())
         yield f"The overall tests, corrected for unequal variances (Box, 1954), gave: {found}."
     if factorial and comparison.adjust != "none" and max(map(len, comparison.levels.values())) > 2:
-        name = CORRECTION_NAMES[comparison.adjust] + " (or, against the baseline, Šidák)" * (
-            comparison.adjust == "tukey" and comparison.baseline is not None
-        )
-        yield f"Each set of simple effects had the correction of {name}."
+        name = CORRECTION_NAMES[comparison.adjust]
+        yield f"Each set of simple effects had {name}'s correction{comparison.widening}."
+        if comparison.adjust == "tukey" and comparison.baseline is not None:
+            yield "Those against the baseline had Šidák's."
     differences = comparison.simple_effects if factorial else comparison.contrasts
     if len(differences) > _MOST_CONTRASTS_IN_WORDS:
         yield f"We tested {count(len(differences), 'difference')}." if factorial else comparison.headline

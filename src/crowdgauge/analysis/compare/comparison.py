@@ -230,6 +230,11 @@ class Comparison(Result):
         return f"{text} The difference {shown} within ±{self.margin:g} ({p_text(row['p_equivalence'])})."
 
     @property
+    def widening(self) -> str:
+        """How the correction departs from its name."""
+        return ", widened towards Šidák's since each has its own standard error" * (self.adjust == "tukey")
+
+    @property
     def basis(self) -> str:
         """What the intervals and tests allow for."""
         structure = self.structure
@@ -244,7 +249,7 @@ class Comparison(Result):
             name = CORRECTION_NAMES[self.adjust]
             both = "P values have Holm's correction and intervals Bonferroni's"
             both = both if self.adjust == "holm" else f"P values and intervals have {name}'s correction"
-            text += f" {both} for making {len(self._differences):,} comparisons."
+            text += f" {both} for making {len(self._differences):,} comparisons{self.widening}."
         return text
 
     def summary(self) -> str:

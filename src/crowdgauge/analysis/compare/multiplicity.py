@@ -15,6 +15,8 @@ CORRECTION_NAMES = {"tukey": "Tukey", "sidak": "Šidák", "holm": "Holm", "bonfe
 _RANGES = np.linspace(0, 24, 1201)
 _HIGHEST = np.linspace(-8, 20, 141)
 _ERROR_NODES = 201
+# Chosen on simulated paired differences among 3 to 10 conditions.
+_HALFWAY_FREEDOM = 50
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Family:
     def p_values(self, t: Floats) -> Floats:
         """Two-sided, for each difference over its standard error."""
         if self.correction == "tukey" and self.conditions > 2:
-            return self._tukey(np.abs(t))
+            return self._all_pairs(np.abs(t))
         return self.adjusted(2 * special.stdtr(self.freedom, -np.abs(t)))
 
     def adjusted(self, p_values: Floats) -> Floats:
@@ -50,10 +52,19 @@ class Family:
         miss = 1 - LEVEL ** (1 / n) if self.correction == "sidak" else (1 - LEVEL) / n
         reach = -special.stdtrit(self.freedom, miss / 2)
         if self.correction == "tukey" and self.conditions > 2:
-            return last_true(lambda t: self._tukey(t) > 1 - LEVEL, reach)
+            return last_true(lambda t: self._all_pairs(t) > 1 - LEVEL, reach)
         return reach
 
-    def _tukey(self, t: Floats) -> Floats:
+    def _all_pairs(self, t: Floats) -> Floats:
+        """Tukey's p value, which nears Šidák's as the degrees of freedom fall.
+
+        Tukey's assumes one standard error. With one per pair, from few clusters, some pair's is small by chance.
+        """
+        sidak = -np.expm1(special.xlog1py(len(t), -2 * special.stdtr(self.freedom, -t)))
+        weight = 1 / (1 + (self.freedom / _HALFWAY_FREEDOM) ** 2)
+        return sidak**weight * self.studentized_range(t) ** (1 - weight)
+
+    def studentized_range(self, t: Floats) -> Floats:
         """The upper tail of the studentized range at t√2."""
         errors, weights = self._error_nodes
         tails = np.exp(np.interp(np.sqrt(2) * t[:, None] * errors, _RANGES, self._log_range_tail))
