@@ -180,11 +180,11 @@ def test_planning_from_a_real_export(page, shared):
     assert cg.load_plan(download(page, "Plan (JSON)")).cost <= 500
 
 
-def test_an_export_with_two_questions_asks_which(page, shared):
+def test_an_export_with_two_questions_gives_both_or_one(page, shared):
     page.goto("/analyse")
     files = ["qualtrics/wide_with_prolific_pid.csv", "prolific/demographics_2023.csv"]
     page.set_input_files("input[name=source]", [shared / "exports" / name for name in files])
-    expect(error_at(page, "response")).to_contain_text("more than one")
+    expect(page.locator("#preview")).to_contain_text("1,600 ratings")
     page.get_by_label("The rating", exact=True).select_option("*_acc_*_*")
     expect(page.locator("#preview")).to_contain_text("800 ratings")
     page.get_by_role("button", name="Analyse").click()

@@ -18,7 +18,7 @@ from ..results import Result, listing, plain
 from . import names
 from .infer.evidence import without_second_header
 from .infer.roles import FILE, ROW, candidates
-from .infer.series import describe
+from .infer.series import describe, series
 from .infer.wide import CELLS, HEADERS
 from .numbers import loose_numbers
 from .options import ROLES, ReadOptions, parse_options
@@ -93,8 +93,10 @@ def preview(source: Any, gold: Any = None, **options: Any) -> Preview:
     roles = {role: name if _can_be_named(table, name := guesses.get(role, "")) else None for role in ROLES}
     choices = problem.choices if isinstance(problem, QuestionError) else ()
     proposed = (choice.options[role] for choice in choices for role in ROLES if role in choice.options)
+    runs = series(list(long.answers)) if ratings and long and ratings.parts else []
     offered = dict.fromkeys(
         [
+            *(describe(table, run, table.shown()) for run in runs if len(run) > 1),
             *(name for name in proposed if name not in table.shown()),
             *(name for name in table.columns if name not in table.hidden),
             *filter(None, roles.values()),
