@@ -4,6 +4,9 @@ import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+_remembered = lru_cache(maxsize=1 << 16)
+"""Enough for each role of every column in the widest table."""
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -65,7 +68,7 @@ _CONTEXT_WORDS = _words(
 )
 
 
-@lru_cache(maxsize=4096)
+@_remembered
 def words(name: str) -> tuple[str, ...]:
     """`WorkerID`, `worker_id` and `Worker id` are all ("worker", "id")."""
     return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
@@ -76,12 +79,13 @@ def as_typed(name: str) -> str:
     return re.sub(r" \(\d+\)$", "", name)
 
 
+@_remembered
 def key(name: str) -> str:
     """A name without its letter case, spaces and punctuation."""
     return "".join(words(name))
 
 
-@lru_cache(maxsize=4096)
+@_remembered
 def rank(name: str, role: str) -> int | None:
     """How surely a column of this name plays `role`: 0 is surest, and None is not at all."""
     parts = words(as_typed(name))
@@ -114,7 +118,7 @@ def is_gold_file(stem: str) -> bool:
     return bool({"gold", "golden", "truth"}.intersection(parts)) or key(stem) in _GOLD | _KEYS
 
 
-@lru_cache(maxsize=4096)
+@_remembered
 def is_personal(name: str) -> bool:
     # A wide table may head a worker's ratings with an address such as ann@email.org.
     return "@" not in name and bool(_PERSONAL.search(" ".join(words(name))))
@@ -153,6 +157,7 @@ def suggests_no_bounds(name: str) -> bool:
     return bool(_UNBOUNDED_WORDS.intersection(words(name))) and not suggests_amounts(name)
 
 
+@_remembered
 def pattern(name: str) -> str:
     """A name with `*` for what counts through a series: `rater3` is `rater*`, `2_acc_b` is `*_acc_*`."""
     return re.sub(r"\d+|(?<=[\W_])[A-Za-z](?![^\W_])", "*", as_typed(name))
