@@ -11,6 +11,7 @@ from timing import SHARED, cpu_seconds, print_table
 # isort: split
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import crowdgauge as cg
 
@@ -27,7 +28,9 @@ def sweep(replicates, wanted):
     for number, (name, (design, effect)) in enumerate(DESIGNS.items()):
         if wanted in name:
             seeds = [(number, replicate) for replicate in range(replicates)]
-            results = (compared(study(seed, **design), method="reml") for seed in seeds)
+            nulls = (study(seed, **design) for seed in seeds)
+            # A rare answer is sometimes never given, and such ratings are refused.
+            results = (compared(frame, method="reml") for frame in nulls if frame["response"].nunique() > 1)
             terms, pairs = zip(
                 *((r.tests["p_value"], r.contrasts["p_value"].min()) for r in results), strict=True
             )
@@ -58,23 +61,34 @@ PLACEBOS = [
 MOST_RATINGS = 2000
 
 
-def placebo(replicates, wanted):
+def splits(folder, column, others, replicates):
     """Real ratings, with the clusters dealt at random into two arms. A large set gives a new sample each time."""
+    whole = pd.read_csv(SHARED / "data" / folder / "ratings.csv")
+    whole = whole[list(dict.fromkeys(["task", "worker", "response", column, *others]))]
+    rng, counts = np.random.default_rng(0), whole["worker"].value_counts()
+    for _ in range(replicates):
+        workers = counts.sample(frac=1, random_state=rng)
+        frame = whole[
+            whole["worker"].isin(workers.index[: max((workers.cumsum() <= MOST_RATINGS).sum(), 20)])
+        ]
+        codes, levels = pd.factorize(frame[column])
+        yield frame.assign(arm=np.array(["a", "b"])[rng.permutation(len(levels))[codes] % 2])
+
+
+def welch(frame, column):
+    means = frame.groupby(["arm", column])["response"].mean()
+    return stats.ttest_ind(means["a"], means["b"], equal_var=False).pvalue
+
+
+def placebo(replicates, wanted):
     for folder, column, others in PLACEBOS:
         if wanted in folder:
-            whole = pd.read_csv(SHARED / "data" / folder / "ratings.csv")
-            whole = whole[list(dict.fromkeys(["task", "worker", "response", column, *others]))]
-            rng, p_values = np.random.default_rng(0), []
-            while len(p_values) < replicates:
-                workers = whole["worker"].value_counts().sample(frac=1, random_state=rng)
-                kept = workers.index[: max((workers.cumsum() <= MOST_RATINGS).sum(), 20)]
-                frame = whole[whole["worker"].isin(kept)]
-                codes, levels = pd.factorize(frame[column])
-                frame = frame.assign(arm=np.array(["a", "b"])[rng.permutation(len(levels))[codes] % 2])
-                frame = frame if column in ("task", "worker") else frame.rename(columns={column: "src"})
-                ratings = cg.read_ratings(frame, scale=folder.partition("/")[0])
-                p_values.append(cg.compare(ratings, "arm").tests["p_value"].iloc[0])
-            yield folder.partition("/")[2], f"{len(levels)} levels of {column}", share(p_values)
+            (scale, name), p_values = folder.split("/"), []
+            for frame in splits(folder, column, others, replicates):
+                renamed = frame if column in ("task", "worker") else frame.rename(columns={column: "src"})
+                found = cg.compare(cg.read_ratings(renamed, scale=scale), "arm").tests["p_value"].iloc[0]
+                p_values.append((found, welch(frame, column)))
+            yield name, column, share(p_values)
 
 
 def speed():
@@ -102,6 +116,8 @@ if __name__ == "__main__":
         header = ["Design", "False positives: each term", "Any pair", "Power: compare / plain test"]
         print_table(header, sweep(int(replicates), wanted))
     elif part == "placebo":
-        print_table(["Ratings", "Split", "False positives"], placebo(int(replicates), wanted))
+        print_table(
+            ["Ratings", "Split", "False positives: compare / plain test"], placebo(int(replicates), wanted)
+        )
     else:
         print_table(["Scale", "Ratings", "CPU seconds"], speed())
