@@ -6,6 +6,6 @@ Each explains itself under `help`, with examples that assume `import crowdgauge 
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
