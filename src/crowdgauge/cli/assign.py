@@ -38,7 +38,11 @@ def assign(
 
     found = gather(study, {}, {})
     settings = (found if "workers_per_task" in given else with_planned_design(found)).settings
-    lists = {name: _count_or_file(given[name]) for name in ("tasks", "workers", "gold") if name in given}
+    lists = {
+        name: _count_or_file(given[name])
+        for name in ("tasks", "workers", "gold", "practice")
+        if name in given
+    }
     planned: Any = {"gold_per_worker": settings.gold_tasks or None, **SeedOptions.among(settings)}
     sheet = cg.assign(settings, **planned | given | lists)
     inputs = [study, *found.inputs, *(source for source in lists.values() if isinstance(source, Path))]

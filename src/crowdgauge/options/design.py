@@ -53,5 +53,14 @@ class SheetOptions(Options):
     gold: str | None = option("The gold or catch trials to mix in: a number, or a file of ids.")
     gold_per_worker: int | None = option("How many of them each worker gets, on top of the tasks. By default, a "
         "study's gold_tasks, or one for every ten tasks.")
+    balance: tuple[str, ...] | None = option("Columns of the task list, such as condition, whose values every worker "
+        'gets equally often; "" for none. By default they are worked out from the list.')
+    distinct: tuple[str, ...] | None = option("Columns, such as sentence, of which no worker gets the same value "
+        'twice; "" for none. By default they are worked out from the list.')
+    space: str | None = option("A column, such as speaker, whose values are spread through each worker's order and "
+        'never come twice in a row; "" for none. By default it is worked out from the list.')
+    practice: str | None = option("The practice trials that every worker starts with: a number, or a file of ids.")
+    repeats: int = option("How many of each worker's tasks come a second time, to measure their consistency.", 0,
+        least=0)
     stage: int = option("Which stage of a design that screens. Stage 1 has the first tasks of the list. For stage 2, "
         "give those who passed as the workers.", 1, most=2)

@@ -12,15 +12,17 @@ import pandas as pd
 from ...checks import whole
 from ...design import Design, require_design
 from ...errors import DesignError, InputError, LimitError
-from ...numerics.arrays import Floats, Ints
+from ...numerics.arrays import Ints
 from ...options.common import CommonOptions
 from ...options.design import SheetOptions
 from ...options.option import takes
 from ...results import Result, count
-from ..simulation.assignment import assign_workers, link_islands, workers_needed
+from ..simulation.assignment import assign_workers, workers_needed
 from ..simulation.simulate import generator
 from ..study_file.settings import Settings
+from .counterbalance import Named, roles_of
 from .id_lists import IdList, id_list
+from .order import ordered, places
 
 LONGEST_URL = 8_000
 """Common web servers refuse more."""
@@ -31,18 +33,24 @@ class Sheet(Result):
     """Who does which task, in which order."""
 
     table: pd.DataFrame
-    """A row per trial, worker by worker: worker, position, task, catch (a gold or catch trial), and any
-    further columns of the task list."""
+    """A row per trial, worker by worker: worker, position, task, catch (a gold or catch trial), practice and
+    repeat if there are such trials, and any further columns of the task list."""
     tasks: int
     workers: int
     workers_per_task: int
     gold_per_worker: int
+    practice: int
+    repeats: int
     connected: bool
     """Whether all workers are linked through the tasks that they share, gold aside."""
     seed: int
+    balance: tuple[str, ...]
+    distinct: tuple[str, ...]
+    space: str | None
+    """These three are the columns that had each role, whether named or worked out."""
     notes: tuple[str, ...] = ()
 
-    _json = "tasks workers workers_per_task gold_per_worker connected seed"
+    _json = "tasks workers workers_per_task gold_per_worker practice repeats connected seed balance distinct space"
 
     @property
     def loads(self) -> tuple[int, int]:
@@ -91,12 +99,14 @@ class Sheet(Result):
     def summary(self) -> str:
         fewest, most = self.loads
         load = count(most, "task") if fewest == most else f"{fewest:,} or {most:,} tasks"
-        gold = f" and {count(self.gold_per_worker, 'gold trial')}" if self.gold_per_worker else ""
+        added = {"practice": self.practice, "repeated": self.repeats, "gold": self.gold_per_worker}
+        *first, last = load, *(count(size, f"{kind} trial") for kind, size in added.items() if size)
+        work = f"{', '.join(first)} and {last}" if first else last
         linked = (
             " All workers are linked through shared tasks." if self.connected and self.workers > 1 else ""
         )
         lines = [
-            f"{count(self.workers, 'worker')} with {load}{gold} each, in shuffled order: "
+            f"{count(self.workers, 'worker')} with {work} each, in shuffled order: "
             f"{count(len(self.table), 'trial')} in all.",
             f"Each of the {count(self.tasks, 'task')} has {count(self.workers_per_task, 'worker')}.{linked}",
         ]
@@ -117,7 +127,6 @@ def _template(url: str) -> str:
 
 
 MOST_TRIALS = 10_000_000
-_OWN_COLUMNS = ("worker", "position", "task", "catch")
 
 
 @takes(SheetOptions, CommonOptions)
@@ -130,13 +139,18 @@ def assign(
     max_tasks_per_worker: int | None = None,
     gold: Any = None,
     gold_per_worker: int | None = None,
+    balance: Named = None,
+    distinct: Named = None,
+    space: str | None = None,
+    practice: Any = None,
+    repeats: int = SheetOptions.repeats,
     stage: int = SheetOptions.stage,
     seed: int = CommonOptions.seed,
 ) -> Sheet:
     """Who does which task, and in which order.
 
-    `tasks`, `workers` and `gold` may each also be a list of ids or a table. What is not given comes from
-    `design`.
+    `tasks`, `workers`, `gold` and `practice` may each also be a list of ids or a table. What is not given comes
+    from `design`. The lists are counterbalanced over the further columns of `tasks`.
 
     Returns
     -------
@@ -155,7 +169,12 @@ def assign(
         raise DesignError("Give the tasks: their number, or a list of their ids.", "tasks")
     task_list = id_list(design.tasks if tasks is None else tasks, "task", MOST_TRIALS)
     gold_list = _gold_list(gold, gold_per_worker).described_by(task_list)
-    task_list, planned = _stage(design, task_list.without(gold_list), stage, workers)
+    practice_list = id_list(0 if practice is None else practice, "practice", MOST_TRIALS, least=0)
+    practice_list = practice_list.described_by(task_list)
+    task_list = task_list.without(gold_list, "gold").without(practice_list, "practice")
+    if len(gold_list) and len(practice_list):
+        gold_list = gold_list.without(practice_list, "practice")
+    task_list, planned = _stage(design, task_list, stage, workers)
     per_task = planned if workers_per_task is None else workers_per_task
     if per_task is None:
         raise DesignError("Say how many workers each task needs, with workers_per_task.", "workers_per_task")
@@ -164,8 +183,9 @@ def assign(
         workers = _fewest_workers(len(task_list), per_task, cap) if design.workers is None else design.workers
     worker_list = id_list(workers, "worker", MOST_TRIALS)
     shape = Design(len(task_list), len(worker_list), per_task, max_tasks_per_worker=cap)
-    lists = (task_list, worker_list, gold_list)
-    return _make_sheet(shape, *lists, _gold_each(gold_per_worker, len(gold_list), shape), seed)
+    lists = (task_list, worker_list, gold_list, practice_list)
+    gold_each = _gold_each(gold_per_worker, len(gold_list), shape)
+    return _make_sheet(shape, lists, gold_each, repeats, (balance, distinct, space), seed)
 
 
 def _gold_list(gold: Any, gold_per_worker: int | None) -> IdList:
@@ -218,19 +238,29 @@ def _gold_each(asked: int | None, on_offer: int, shape: Design) -> int:
 
 
 def _make_sheet(
-    shape: Design, tasks: IdList, workers: IdList, gold: IdList, gold_each: int, seed: int
+    shape: Design,
+    lists: tuple[IdList, IdList, IdList, IdList],
+    gold_each: int,
+    repeats: int,
+    named: tuple[Named, Named, Named],
+    seed: int,
 ) -> Sheet:
     busy = min(shape.workers, shape.answers)
-    if shape.answers + busy * gold_each > MOST_TRIALS:
+    if repeats > shape.answers // busy:
+        raise DesignError(
+            f"Some workers have only {count(shape.answers // busy, 'task')}, too few for {repeats:,} repeats.",
+            "repeats",
+        )
+    if shape.answers + busy * (gold_each + repeats + len(lists[-1])) > MOST_TRIALS:
         raise LimitError(f"A sheet can have at most {MOST_TRIALS:,} trials. Split the study.", "tasks")
-    tasks, workers, gold = tasks.sorted(), workers.sorted(), gold.sorted()
+    tasks, workers, gold, practice = (ids.sorted() for ids in lists)
+    roles = roles_of(tasks.extras, busy, shape.workers_per_task, *named)
     rng = generator(seed)
     chosen = np.sort(rng.permutation(shape.workers)[:busy])
-    dealt, islands = link_islands(
-        assign_workers(rng, shape.tasks, busy, shape.workers_per_task, "balanced"), busy
-    )
-    worker, task = dealt.ravel(), np.repeat(np.arange(shape.tasks), shape.workers_per_task)
-    moment = _shuffled_moments(rng, worker)
+    dealt, islands = roles.deal(rng, shape.tasks, busy, shape.workers_per_task)
+    task: Ints = np.repeat(np.arange(shape.tasks), shape.workers_per_task)
+    spaced = roles.space.codes if roles.space else None
+    worker, task, moment = ordered(rng, dealt.ravel(), task, repeats, spaced)
     if gold_each:
         # The same dealing with the roles swapped: every worker draws different gold tasks, all used equally.
         trials = assign_workers(rng, busy, len(gold), gold_each, "balanced")
@@ -238,29 +268,36 @@ def _make_sheet(
         task = np.append(task, trials + shape.tasks)
         # One falls in each equal stretch of the work, so that attention is checked to the end.
         moment = np.append(moment, (np.arange(gold_each) + rng.random(trials.shape)) / gold_each)
+    first_practice = shape.tasks + len(gold)
+    if len(practice):
+        worker = np.append(worker, np.repeat(np.arange(busy), len(practice)))
+        task = np.append(task, np.tile(np.arange(len(practice)) + first_practice, busy))
+        moment = np.append(1 + moment, rng.random(busy * len(practice))) / 2
     order = np.argsort(worker + moment)
     worker, task = worker[order], task[order]
-    task_ids = np.append(tasks.ids, gold.ids)
-    own = workers.ids[chosen][worker], _places(worker) + 1, task_ids[task], task >= shape.tasks
-    extras = pd.concat([tasks.extras, gold.extras], ignore_index=True).iloc[task].reset_index(drop=True)
-    extras = extras.rename(columns={name: f"{name}_in_list" for name in _OWN_COLUMNS})
-    table = pd.DataFrame(dict(zip(_OWN_COLUMNS, own, strict=True))).join(extras)
-    notes = (*tasks.notes, *workers.notes, *gold.notes, *_cautions(shape, busy, islands, gold_each))
-    return Sheet(table, shape.tasks, busy, shape.workers_per_task, gold_each, islands == 1, seed, notes)
-
-
-def _places(sorted_worker: Ints) -> Ints:
-    """Each trial's place, from 0, among those of its worker."""
-    loads = np.bincount(sorted_worker)
-    return np.arange(len(sorted_worker)) - np.repeat(np.cumsum(loads) - loads, loads)
-
-
-def _shuffled_moments(rng: np.random.Generator, worker: Ints) -> Floats:
-    """When each task comes up, as a share of its worker's time: in random order, and evenly spaced."""
-    order = np.argsort(worker + rng.random(len(worker)))
-    moment = np.empty(len(worker))
-    moment[order] = (_places(worker[order]) + 0.5) / np.bincount(worker)[worker[order]]
-    return moment
+    table = pd.DataFrame(
+        {
+            "worker": workers.ids[chosen][worker],
+            "position": places(worker) + 1,
+            "task": np.concatenate([tasks.ids, gold.ids, practice.ids])[task],
+            "catch": (task >= shape.tasks) & (task < first_practice),
+        }
+    )
+    if len(practice):
+        table["practice"] = task >= first_practice
+    if repeats:
+        table["repeat"] = pd.DataFrame({"worker": worker, "task": task}).duplicated()
+    extras = pd.concat([tasks.extras, gold.extras, practice.extras], ignore_index=True).iloc[task]
+    table = table.join(
+        extras.reset_index(drop=True).rename(columns={name: f"{name}_in_list" for name in table})
+    )
+    notes = (
+        *roles.outcome(dealt, busy, worker, task),
+        *(note for ids in (tasks, workers, gold, practice) for note in ids.notes),
+        *_cautions(shape, busy, islands, gold_each),
+    )
+    sizes = shape.tasks, busy, shape.workers_per_task, gold_each, len(practice), repeats
+    return Sheet(table, *sizes, islands == 1, seed, *roles.names(), notes)
 
 
 def _cautions(shape: Design, busy: int, islands: int, gold_each: int) -> Iterator[str]:

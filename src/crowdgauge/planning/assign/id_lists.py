@@ -1,4 +1,4 @@
-"""The tasks, workers or gold trials of a sheet: numbered by us, or the user's own."""
+"""The tasks, workers, gold or practice trials of a sheet: numbered by us, or the user's own."""
 
 import re
 from collections.abc import Collection
@@ -18,10 +18,10 @@ from ...numerics.arrays import Flags, Ints, Texts
 from ...results import listing
 from ..simulation.simulate import numbered
 
-Kind = Literal["task", "worker", "gold"]
+Kind = Literal["task", "worker", "gold", "practice"]
 
-_FIELDS = {"task": "tasks", "worker": "workers", "gold": "gold"}
-_PREFIXES = {"task": "t", "worker": "w", "gold": "gold"}
+_FIELDS = {"task": "tasks", "worker": "workers", "gold": "gold", "practice": "practice"}
+_PREFIXES = {"task": "t", "worker": "w", "gold": "gold", "practice": "practice"}
 _TITLE_LINES = 3
 
 
@@ -65,21 +65,23 @@ class IdList:
             self, extras=self.extras.join(known.drop(columns=self.extras.columns, errors="ignore"))
         )
 
-    def without(self, gold: "IdList") -> Self:
-        """These tasks, less any that serve as gold."""
+    def without(self, other: "IdList", use: Kind) -> Self:
+        """These tasks, less any that serve as gold or for practice."""
+        if not len(other):
+            return self
         if self.counted:
             prefix, size = self.counted
             name = re.compile(f"{prefix}([0-9]{{{len(str(size))}}})")
-            own = filter(None, map(name.fullmatch, () if gold.counted else gold.ids))
+            own = filter(None, map(name.fullmatch, () if other.counted else other.ids))
             shared = {int(found[1]) - 1: found[0] for found in own}
             both = np.isin(self.ids, list(shared))
             repeated = [shared[position] for position in self.ids[both]]
         else:
-            both = pd.Index(self.ids, dtype=object).isin(gold.spelt().ids)
+            both = pd.Index(self.ids, dtype=object).isin(other.spelt().ids)
             repeated = list(self.ids[both])
         if both.all():
-            raise InputError("Every task is also in the gold list, so none is left to assign.", "gold")
-        note = f"In both lists, and used as gold only: {listing(repeated)}."
+            raise InputError(f"Every task is also in the {use} list, so none is left to assign.", use)
+        note = f"In both lists, and used as {use} only: {listing(repeated)}."
         return self.part(~both).noting(note) if both.any() else self
 
 
@@ -92,7 +94,7 @@ def id_list(source: Any, kind: Kind, most: int, least: int = 1) -> IdList:
         return IdList(positions, pd.DataFrame(index=range(size)), counted=(_PREFIXES[kind], size))
     listed = isinstance(source, Collection) and not isinstance(source, str | PathLike)
     if listed and np.ndim(source) < 2:
-        source = pd.DataFrame({"task" if kind == "gold" else kind: list(source)}, dtype=object)
+        source = pd.DataFrame({"worker" if kind == "worker" else "task": list(source)}, dtype=object)
     found = _from_table(read_table(source, field), "worker" if kind == "worker" else "task", field)
     if len(found) < least:
         raise InputError(f"The list of {field} holds no id.", field)

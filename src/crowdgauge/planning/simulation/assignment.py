@@ -1,5 +1,7 @@
 """Who answers what. The simulator and the assignment sheet both draw from here."""
 
+from typing import Any
+
 import numpy as np
 
 from ...design import Design
@@ -70,22 +72,30 @@ def _deal_tasks(rng: np.random.Generator, loads: Ints, tasks: int) -> Ints:
     return np.ascontiguousarray(rng.permuted(columns.T, axis=1))
 
 
+def find_islands(worker: Ints, workers: int) -> tuple[Any, int, Ints]:
+    """The graph of tasks and workers, its number of islands, and each answer's island."""
+    from scipy.sparse import coo_array, csgraph
+
+    tasks, per_task = worker.shape
+    task = np.repeat(np.arange(tasks), per_task)
+    # An answer's weight is its number, so that a spanning forest tells which answers it is made of.
+    ends = np.array([task, worker.ravel() + tasks], dtype=np.int32)
+    graph = coo_array((np.arange(1.0, task.size + 1), tuple(ends)), shape=(tasks + workers,) * 2)
+    islands, island_of = csgraph.connected_components(graph, directed=False)
+    return graph, islands, island_of[task]
+
+
 def link_islands(worker: Ints, workers: int) -> tuple[Ints, int]:
     """Swap workers between tasks until all are linked through shared tasks, keeping every count.
 
     Returns the new rows and the number of islands left, which is above 1 only if there are too few answers.
     """
-    from scipy.sparse import coo_array, csgraph
+    from scipy.sparse import csgraph
 
-    tasks, per_task = worker.shape
-    flat, task = worker.flatten(), np.repeat(np.arange(tasks), per_task)
-    # An answer's weight is its number, so that the spanning forest tells which answers it is made of.
-    ends = np.array([task, flat + tasks], dtype=np.int32)
-    graph = coo_array((np.arange(1.0, flat.size + 1), tuple(ends)), shape=(tasks + workers,) * 2)
-    islands, island_of = csgraph.connected_components(graph, directed=False)
+    graph, islands, island = find_islands(worker, workers)
     if islands == 1:
         return worker, 1
-    island = island_of[task]
+    flat = worker.flatten()
     needed = csgraph.minimum_spanning_tree(graph).data.astype(np.int64) - 1
     spare = np.setdiff1d(np.arange(flat.size), needed)
     # An island can give up a spare answer and stay whole. Swapping its worker with that of an answer on
