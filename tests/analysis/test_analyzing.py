@@ -92,7 +92,8 @@ def test_the_bootstrap_is_offered_and_its_failure_loses_nothing():
 @pytest.mark.parametrize(("text", "scale", "finding"), DEGENERATE.values(), ids=DEGENERATE)
 def test_degenerate_ratings_get_a_finding_and_their_tables(text, scale, finding):
     ratings = panel(text, scale=scale)
-    for rule in set(AnalysisOptions.declared["screen"].choices) - {"gold"}:
+    unfit = {"gold", "p808", "bs1534", *(("bt500", "p913") if ratings.scale.seeks_labels else ())}
+    for rule in set(AnalysisOptions.declared["screen"].choices) - unfit:
         analysis = cg.analyze(ratings, screen=rule)
         assert finding in analysis.summary()
         assert not re.search(r"\b(nan|n/a|inf)\b", analysis.summary())

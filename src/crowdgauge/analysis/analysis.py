@@ -39,6 +39,7 @@ class Analysis(Result):
     """Why parts are missing."""
     structure: Structure | None = None
     """The columns that cluster the ratings, which the scores and intervals allow for."""
+    wording: str = "auto"
 
     @property
     def criteria(self) -> dict[str, "Analysis"]:
@@ -108,6 +109,10 @@ class Analysis(Result):
             names = {"low": "accuracy_low", "high": "accuracy_high"}
             columns |= dict(self.consensus.quality.drop(columns="n").rename(columns=names))
             columns["spammer"] = self.consensus.verdicts["excluded"]
+        if len(own := self.reliability.by_worker):
+            columns |= dict(
+                own.add_prefix("consistency_").rename(columns={"consistency_estimate": "consistency"})
+            )
         columns["n"] = pd.Series(ratings.worker_counts, ratings.worker_index)
         names = {"n": "screen_n", "score": "screen_score", "excluded": "fails_screen"}
         columns |= dict(self.screening.workers.drop(columns="chance").rename(columns=names))

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import InputError, LimitError, NotEstimableError
-from ..options.analysis import AlphaMetric, AnalysisOptions, ModelOptions, ScreeningRule, StructureOptions
+from ..options.analysis import (
+    AlphaMetric,
+    AnalysisOptions,
+    ModelOptions,
+    Scoring,
+    ScreeningRule,
+    StructureOptions,
+    Wording,
+)
 from ..options.common import CommonOptions
 from ..options.option import takes
 from ..ratings import Ratings
@@ -49,6 +57,11 @@ def analyze(
     aggregate: str = AnalysisOptions.aggregate,
     screen: ScreeningRule = AnalysisOptions.screen,
     exclude: bool = False,
+    hidden_reference: str | None = None,
+    mid_anchor: str | None = None,
+    trapping: str | None = None,
+    scoring: Scoring = AnalysisOptions.scoring,
+    wording: Wording = AnalysisOptions.wording,
     metric: AlphaMetric | None = None,
     bootstrap: bool = False,
     seed: int = CommonOptions.seed,
@@ -86,16 +99,20 @@ def analyze(
     scored = ratings.as_scores()
     metric, measured = choose_metric(scored, metric), _reference(scored, reference)
     _check(scored, model, bootstrap)
+    if scoring != "raw" and aggregate != "auto":
+        raise InputError(
+            f"The {scoring} scores are numbers, and have no label. Leave aggregate out.", "aggregate"
+        )
     structure = structure_of(scored, groups, not_groups, whole, fixed)
 
     steps = _Steps()
     consensus = _consensus(ratings, aggregate)
-    screened = screening.screen(ratings, screen, consensus)
-    if exclude and screened.kept is not ratings:
-        if screened.kept is None:
-            raise InputError("No worker passes the screen, so nothing is left. Use another rule.", "screen")
-        measured = measured and replace(measured, values=measured.values[screened.tasks["kept"].notna()])
-        ratings = screened.kept
+    controls = {"hidden_reference": hidden_reference, "mid_anchor": mid_anchor, "trapping": trapping}
+    screened = screening.screen(ratings, screen, consensus, scoring=scoring, **controls)
+    if (chosen := screened.chosen(exclude)) is not ratings:
+        left = ratings.task_index.isin(chosen.task_index)
+        measured = measured and replace(measured, values=measured.values[left])
+        ratings = chosen
         consensus = screened.consensus or (consensus and aggregating.among(ratings, consensus))
         scored = ratings.as_scores()
         structure = structure_of(scored, groups, not_groups, whole, fixed)
@@ -114,7 +131,17 @@ def analyze(
         with steps.attempt("The rater bootstrap was not run."):
             panels = _bootstrap(scored, measured, seed, progress)
     return Analysis(
-        ratings, fit, consensus, reliability, validity, screened, panels, seed, tuple(steps.gaps), structure
+        ratings,
+        fit,
+        consensus,
+        reliability,
+        validity,
+        screened,
+        panels,
+        seed,
+        tuple(steps.gaps),
+        structure,
+        wording,
     )
 
 

@@ -186,7 +186,7 @@ def _screening(analysis: "Analysis") -> Iterator[str]:
         fate = "Their answers are still included, and the consensus allows for their errors."
     yield f"{screening.verdict()} {fate}" if len(screening.excluded) else screening.verdict()
     yield from screening.details()
-    if analysis.excludes_workers and screening.rule != "gold":
+    if analysis.excludes_workers and screening.rule not in ("gold", "p808"):
         yield "Those kept were picked on these same ratings, so reliability on new tasks may be lower."
 
 

@@ -24,7 +24,7 @@ _SOMETIMES_WRITTEN = ("bootstrap.csv", "figure-*", "criteria*.csv", "reliability
     Flags(StructureOptions, title="The study's structure"),
     Flags(ModelOptions, title="The model"),
     Flags(AnalysisOptions, "aggregate", "metric", title="Labels and agreement"),
-    Flags(AnalysisOptions, title="Workers"),
+    Flags(AnalysisOptions, title="Workers and standards"),
 )
 def analyze(
     *files: FilesFlag,

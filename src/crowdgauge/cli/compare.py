@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import crowdgauge as cg
 
-from ..options.analysis import AnalysisOptions, ComparisonOptions, ModelOptions
+from ..options.analysis import SCREENING, AnalysisOptions, ComparisonOptions, ModelOptions
 from ..options.common import SeedOptions
 from .flags import FiguresFlag, FilesFlag, Flags, JsonFlag, StudyFlag, command
 from .output import saved_in, show
@@ -27,7 +27,7 @@ _SOMETIMES_WRITTEN = ("group_effects.csv", "simple_effects.csv", "trends.csv", "
 
 @command(
     Flags(ComparisonOptions),
-    Flags(AnalysisOptions, "exclude"),
+    Flags(AnalysisOptions, "exclude", *SCREENING, "scoring", "wording", title="Workers and standards"),
     Flags(ModelOptions, "fixed", "method"),
     Flags(SeedOptions),
     READING,

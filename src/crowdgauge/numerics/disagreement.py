@@ -177,10 +177,15 @@ def strangers(distance: Distance, weight: Floats, layout: Grouping) -> Disagreem
     return _between(distance, weight, [(-1, layout.unit), (-1, layout.rater), (1, layout.cells)])
 
 
-def own_chance(distance: Distance, weight: Floats, pool: Floats, rater: Ints, cell: Ints) -> Disagreement:
-    """The mean distance from a rating drawn by `weight` to the same rater's `pool` of ratings of other units."""
+def own_distance(distance: Distance, pool: Floats, rater: Ints, cell: Ints) -> Floats:
+    """Each rating's mean distance from the same rater's `pool` of ratings of other units."""
     reach = sum_by(rater, pool)[rater] - sum_by(cell, pool)[cell]
-    apart = (distance.sums(rater, pool) - distance.sums(cell, pool)) / np.maximum(reach, 1)
+    return (distance.sums(rater, pool) - distance.sums(cell, pool)) / np.maximum(reach, 1)
+
+
+def own_chance(distance: Distance, weight: Floats, pool: Floats, rater: Ints, cell: Ints) -> Disagreement:
+    """The mean `own_distance` of a rating drawn by `weight`."""
+    apart = own_distance(distance, pool, rater, cell)
     value = float(weight @ apart)
     own = (sum_by(rater, weight * apart) / np.maximum(sum_by(rater, weight), _NOTHING))[rater]
     # A rating is at both ends of its rater's pairs, but the rater counts once among raters.

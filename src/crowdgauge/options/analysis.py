@@ -8,7 +8,12 @@ from .option import Options, option
 
 Aggregation = Literal["auto", "majority", "dawid_skene"]
 AlphaMetric = Literal["nominal", "ordinal", "interval", "ratio"]
-ScreeningRule = Literal["auto", "gold", "few_errors", "agreement", "median"]
+ScreeningRule = Literal["auto", "gold", "few_errors", "agreement", "median", "bs1534", "bt500", "p913", "p808"]
+Scoring = Literal["raw", "unbiased", "difference"]
+Wording = Literal["auto", "crowd", "listening", "viewing"]
+
+SCREENING = ("screen", "hidden_reference", "mid_anchor", "trapping")
+"""The options that say how workers are judged."""
 
 
 class ModelOptions(Options):
@@ -43,8 +48,19 @@ class AnalysisOptions(Options):
     metric: AlphaMetric | None = option("The metric of Krippendorff's alpha. By default it follows the scale.")
     screen: ScreeningRule = option("The rule for judging workers. auto fails those whom gold and the other workers "
         "show to be poor, with probability 0.9 or more; gold keeps those who beat chance on gold tasks or catch "
-        "trials (Fernández et al.); the other three are CrowdED's, for picking the best (Zaveri et al.).",
-        "auto", argument="rule")
+        "trials (Fernández et al.); few_errors, agreement and median are CrowdED's, for picking the best (Zaveri "
+        "et al.); bs1534 (MUSHRA), bt500, p913 and p808 are those of the ITU's standards.", "auto", "Screening rule",
+        argument="rule")
+    hidden_reference: str | None = option("Which ratings are of the hidden reference, such as system=original. Found "
+        "if left out.", label="Hidden reference (optional)")
+    mid_anchor: str | None = option("For bs1534, which are of the mid-range anchor, such as system=lp7. Found if it "
+        "has a usual name.")
+    trapping: str | None = option("For p808, which gold tasks are trapping clips, such as kind=trap or task=tp_*. "
+        "Found if they have a usual name.")
+    scoring: Scoring = option("What is analysed: the raw ratings; unbiased, less each worker's bias (ITU-T P.913); or "
+        "each one's difference from the worker's rating of the hidden reference (ITU-T P.910).", "raw", "Scores")
+    wording: Wording = option("The words of the report's methods: workers and tasks for crowd, or else listeners or "
+        "viewers, and stimuli. auto goes by the columns' names and the screening rule.", "auto")
     exclude: bool = option("Leave out the workers who fail the screen. Otherwise they are only reported.", False,
         "Leave out the workers who are flagged as poor")
     bootstrap: bool = option("Resample the workers to find how small a panel would have done.", False,

@@ -201,6 +201,12 @@ def _workers(analysis: Analysis) -> Iterator[Block]:
             workers, "accuracy", "Answers right", "workers", flagged=flagged, percent=True
         )
         yield Chart("worker-accuracy", figure, f"Each worker's accuracy. {parts.interval_caption(judged)}")
+    if len(own := analysis.reliability.by_worker.dropna()):
+        figure = estimates_figure(
+            own, "estimate", "Consistency", "workers", reference=0, flagged=own.index.isin(failed)
+        )
+        caption = "Each worker's agreement with themselves on repeated tasks: 1 is perfect, and 0 is leniency alone."
+        yield Chart("worker-consistency", figure, f"{caption} {parts.interval_caption(len(own))}")
     if len(blocked := screening.workers[screening.workers["blocked"]]):
         yield verdict_table(blocked, "The likeliest to be poor first. All workers are in workers.csv.")
 

@@ -2,13 +2,20 @@
 
 from collections.abc import Iterator
 
-from ..analysis.agreement.reliability_table import Reliability
-from ..analysis.agreement.wording import bounded, percent
-from ..analysis.analysis import Analysis
-from ..analysis.labels.screening import RULE_NAMES, Screening
-from ..results import count
-from . import parts
+import numpy as np
 
+from ..analysis.agreement.reliability_table import Reliability
+from ..analysis.agreement.wording import bounded, coefficient, percent
+from ..analysis.analysis import Analysis
+from ..analysis.compare.comparison import f_text, freedom_text, p_text
+from ..analysis.labels.screening import RULE_NAMES, STANDARDS, Screening
+from ..analysis.model.fitted import Fit
+from ..ratings import Ratings
+from ..results import Interval, count
+from . import parts
+from .wording import in_the_fields_words
+
+_MOST_IN_WORDS = 8
 _AGGREGATION = {
     "auto": "a model of worker accuracy and task difficulty that extends the Dawid–Skene model "
     "(Dawid & Skene, 1979)",
@@ -23,11 +30,17 @@ _AGREEMENT = {
 
 
 def analysis_sentences(analysis: Analysis) -> Iterator[str]:
+    own = [label for named in analysis.fit.fixed for label in named.labels] if analysis.fit else []
+    about = analysis.wording, analysis.ratings, analysis.screening
+    return in_the_fields_words(_sentences(analysis), *about, own)
+
+
+def _sentences(analysis: Analysis) -> Iterator[str]:
     yield from parts.data_sentences(analysis.ratings)
-    if analysis.screening.workers["score"].notna().any():
-        yield _screening(analysis.screening, analysis.excludes_workers)
+    yield from screening_sentences(analysis.screening, analysis.ratings)
     if analysis.fit:
         yield from parts.model_sentences(analysis.fit)
+        yield from _tests(analysis.fit)
     if consensus := analysis.consensus:
         yield f"We chose each task's label by {_AGGREGATION[consensus.method]}."
         if analysis.gold_accuracy is not None:
@@ -46,8 +59,30 @@ def analysis_sentences(analysis: Analysis) -> Iterator[str]:
         )
 
 
+def _tests(fit: Fit) -> Iterator[str]:
+    if tests := fit.tests.dropna().to_dict("index"):
+        found = "; ".join(f"{term}, {f_text(row)}" for term, row in tests.items())
+        yield f"The type III tests of the fixed effects gave: {found}."
+    elif 0 < len(labels := [label for named in fit.fixed for label in named.labels]) <= _MOST_IN_WORDS:
+        for label, row in fit.coefficients.tail(len(labels)).dropna().iterrows():
+            name = f"t({freedom_text(row['df'])})" if np.isfinite(row["df"]) else "z"
+            yield (
+                f"The coefficient of {label} was {Interval(row['estimate'], row['low'], row['high'])}, "
+                f"{name} = {row['estimate'] / row['se']:.2f}, {p_text(row['p_value'])}."
+            )
+
+
+def screening_sentences(screening: Screening, analysed: Ratings) -> Iterator[str]:
+    if screening.criteria:
+        yield f"Following {STANDARDS[screening.rule]}, we flagged any worker who {screening.criteria}."
+    if screening.workers["score"].notna().any():
+        yield _screening(screening, len(screening.workers) > analysed.n_workers)
+    if screening.scoring:
+        yield screening.scoring
+
+
 def _screening(screening: Screening, excluded: bool) -> str:
-    rule = RULE_NAMES[screening.rule]
+    rule = "that rule" if screening.criteria else RULE_NAMES[screening.rule]
     if screening.rule == "auto":
         rule = "a screen for scoring less than half as far above chance as the typical worker"
         rule = f"{rule}, which allows for their number of tasks"
@@ -72,3 +107,9 @@ def _reliability(reliability: Reliability) -> Iterator[str]:
     for row, (name, source) in _AGREEMENT.items():
         if row in known:
             yield f"{name.format(metric=reliability.metric)} ({source}) was {bounded(reliability[row])}."
+    if "test_retest" in known and len(own := reliability.by_worker["estimate"].dropna()) > 1:
+        yield (
+            f"On repeated trials, workers agreed with themselves at an alpha of {bounded(reliability['test_retest'])}; "
+            f"over {count(len(own), 'worker')} it ran from {coefficient(own.min())} to {coefficient(own.max())}, "
+            f"with a median of {coefficient(own.median())}."
+        )

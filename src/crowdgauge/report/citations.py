@@ -42,6 +42,24 @@ SOURCES = {
         "Hayes, A. F., & Krippendorff, K. (2007). Answering the call for a standard reliability measure for "
         "coding data. Communication Methods and Measures, 1(1), 77–89."
     ),
+    "ITU-R BS.1534-3": (
+        "ITU-R (2015). Recommendation BS.1534-3: Method for the subjective assessment of intermediate quality "
+        "level of audio systems."
+    ),
+    "ITU-R BT.500": (
+        "ITU-R (2012). Recommendation BT.500-13: Methodology for the subjective assessment of the quality of "
+        "television pictures."
+    ),
+    "ITU-T P.808": (
+        "ITU-T (2021). Recommendation P.808: Subjective evaluation of speech quality with a crowdsourcing approach."
+    ),
+    "ITU-T P.910": (
+        "ITU-T (2023). Recommendation P.910: Subjective video quality assessment methods for multimedia applications."
+    ),
+    "ITU-T P.913": (
+        "ITU-T (2021). Recommendation P.913: Methods for the subjective assessment of video quality, audio quality "
+        "and audiovisual quality of Internet video and distribution quality television in any environment."
+    ),
     "Nakagawa & Schielzeth, 2013": (
         "Nakagawa, S., & Schielzeth, H. (2013). A general and simple method for obtaining R² from "
         "generalized linear mixed-effects models. Methods in Ecology and Evolution, 4, 133–142."

@@ -10,11 +10,13 @@ from ..analysis.compare.comparison import Comparison, f_text, freedom_text, p_te
 from ..analysis.compare.multiplicity import CORRECTION_NAMES
 from ..results import Interval, count, listing, number
 from . import parts
+from .analysis_methods import screening_sentences
 from .citations import methods_section
 from .figures.estimates import estimates_figure
 from .figures.interaction import interaction_figure
 from .figures.style import label
 from .page import Block, Bullets, Chart, Fact, Facts, Page, Section, TableBlock
+from .wording import in_the_fields_words
 
 _MOST_CONTRASTS = 30
 _MOST_GROUP_FIGURES = 3
@@ -43,7 +45,7 @@ def comparison_report(comparison: Comparison) -> Page:
         *([Section("Within each group", list(_groups(comparison)))] if len(comparison.group_effects) else []),
         # The coefficients' own tests pool the variances, and would contradict those above.
         parts.model_section(comparison.fit, coefficients=False, r_note=comparison.r_note),
-        methods_section(_sentences(comparison), comparison.seed),
+        methods_section(_methods(comparison), comparison.seed),
     ]
     answer: list[Block] = [
         comparison.headline,
@@ -171,9 +173,17 @@ def _pair_names(contrasts: pd.DataFrame) -> list[str]:
     return [f"{label(first, 21)} − {label(second, 21)}" for first, second in pairs]
 
 
+def _methods(comparison: Comparison) -> Iterator[str]:
+    own = [*comparison.means.index, *(level for levels in comparison.levels.values() for level in levels)]
+    about = comparison.wording, comparison.ratings, comparison.screening
+    return in_the_fields_words(_sentences(comparison), *about, map(str, own))
+
+
 def _sentences(comparison: Comparison) -> Iterator[str]:
     measure, factorial = comparison.measure, comparison.is_factorial
     yield from parts.data_sentences(comparison.ratings)
+    if comparison.screening:
+        yield from screening_sentences(comparison.screening, comparison.ratings)
     yield from parts.model_sentences(comparison.fit)
     model = "that model" if comparison.fit.linear else "a linear mixed model with the same terms"
     yield (

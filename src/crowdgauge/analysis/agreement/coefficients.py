@@ -24,6 +24,7 @@ from ...numerics.disagreement import (
     strangers,
 )
 from ...numerics.distances import Distance
+from ...numerics.partitions import per_level
 from ...options.analysis import AlphaMetric
 from ...ratings import Ratings
 from ...results import LEVEL, Interval
@@ -220,29 +221,35 @@ def _distance(ratings: Ratings, metric: AlphaMetric, weight: Floats) -> Distance
     return distances.Squared(distances.midranks(codes, weight), len(ratings.labels))
 
 
-def _test_retest(ratings: Ratings, metric: AlphaMetric, groups: tuple[Ints, ...]) -> Interval:
-    """Alpha among a worker's own ratings of one task. Its units cluster both by task and by worker.
-
-    Chance is the same worker on another task, or else a steady leniency would pass for attention to the task.
-    """
+def repeats_of(ratings: Ratings, metric: AlphaMetric) -> tuple[Grouping, Distance, Floats] | None:
+    """A worker's repeats of a task as one unit, their distance, and the ratings that chance is drawn from."""
     worker, pair = ratings.worker, ratings.pairs[2]
     repeated = np.bincount(pair) > 1
     # A worker with one task has no chance to beat.
     counted = repeated[pair] & (np.bincount(ratings.pairs[1])[worker] > 1)
     if not counted.any():
-        return Interval(np.nan, np.nan, np.nan)
-    keys = np.where(counted, pair, -1 - np.arange(len(pair)))
-    _, first, unit = np.unique(keys, return_index=True, return_inverse=True)
-    layout = Grouping(unit, np.arange(len(unit)))
+        return None
+    unit = np.unique(np.where(counted, pair, -1 - np.arange(len(pair))), return_inverse=True)[1]
     # Chance comes from the repeated tasks too, where a worker has several.
     pool = (counted | (np.bincount(ratings.pairs[1], repeated)[worker] == 1)).astype(float)
-    distance, weight = _distance(ratings, metric, pool), layout.equal_votes
+    return Grouping(unit, np.arange(len(unit))), _distance(ratings, metric, pool), pool
+
+
+def _test_retest(ratings: Ratings, metric: AlphaMetric, groups: tuple[Ints, ...]) -> Interval:
+    """Alpha among a worker's own ratings of one task. Its units cluster both by task and by worker.
+
+    Chance is the same worker on another task, or else a steady leniency would pass for attention to the task.
+    """
+    if not (repeats := repeats_of(ratings, metric)):
+        return Interval(np.nan, np.nan, np.nan)
+    layout, distance, pool = repeats
+    worker, pair, weight = ratings.worker, ratings.pairs[2], layout.equal_votes
     seen = observed(peer_distance(layout, distance), weight)
     coefficient = Coefficient(layout, seen, own_chance(distance, weight, pool, worker, pair))
     if np.isnan(coefficient.estimate) or len(layout.paired) < 2:
         return Interval(coefficient.estimate, np.nan, np.nan)
     variances = [(coefficient.unit_variance, len(layout.paired) - 1.0)]
-    for cluster in (codes[first] for codes in (ratings.task, worker, *groups)):
+    for cluster in (per_level(codes, layout.unit) for codes in (ratings.task, worker, *groups)):
         clusters = len(np.unique(cluster[layout.raters > 1]))
         totals = np.bincount(cluster, coefficient.unit_influence)
         variance = float(totals @ totals) * clusters / max(clusters - 1, 1)

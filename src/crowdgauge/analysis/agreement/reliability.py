@@ -21,6 +21,7 @@ from ..model.structured import structure_of
 from ..model.terms import Names
 from .coefficients import choose_metric, coefficients, label_table
 from .conditions import by_conditions
+from .consistency import by_worker
 from .intraclass import harmonic_mean, intraclass
 from .reliability_table import Reliability
 from .wording import MEANINGS
@@ -48,7 +49,8 @@ def reliability(
     -------
     Reliability
         `table` has a row for each coefficient, with the columns estimate, low and high. `by_condition` has
-        the reliability within systems or other sets of tasks, and of their means.
+        the reliability within systems or other sets of tasks, and of their means. `by_worker` has each worker's
+        agreement with themselves on repeated tasks.
 
     Examples
     --------
@@ -85,6 +87,7 @@ def measure(
         shared_tasks=int((workers > 1).sum()),
         metric=metric,
         by_condition=by_conditions(ratings),
+        by_worker=by_worker(ratings, metric),
         notes=(*_notes(ratings, rows, structure), *notes),
     )
 

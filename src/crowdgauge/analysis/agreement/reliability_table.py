@@ -46,6 +46,8 @@ class Reliability(Result):
     metric: str
     by_condition: pd.DataFrame
     """For each column that sorts the tasks into conditions, the reliability within them and of their means."""
+    by_worker: pd.DataFrame
+    """For each worker who repeated tasks, their own `test_retest` with its interval, and those tasks' number."""
     notes: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> Interval:
@@ -160,6 +162,7 @@ class Reliability(Result):
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {"reliability": self.table, "workers_needed": self.workers_needed, "labels": self.labels}
         tables["reliability_by_condition"] = self.by_condition
+        tables["consistency"] = self.by_worker
         return {name: table for name, table in tables.items() if len(table)}
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,9 +1,18 @@
 """Did the condition change the ratings?"""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from ...errors import InputError
-from ...options.analysis import AnalysisOptions, ComparisonOptions, ModelOptions
+from ...numerics.partitions import nested
+from ...options.analysis import (
+    AnalysisOptions,
+    ComparisonOptions,
+    ModelOptions,
+    Scoring,
+    ScreeningRule,
+    Wording,
+)
 from ...options.common import CommonOptions
 from ...options.option import takes
 from ...ratings import Ratings
@@ -15,6 +24,9 @@ from ..model.terms import Names, as_names, fixed_terms
 from .comparison import Comparison
 from .conditions import Conditions, RandomTerms, lone_speakers
 from .means import Means
+
+if TYPE_CHECKING:
+    from ..labels.screening import Screening
 
 
 @per_criterion()
@@ -31,7 +43,13 @@ def compare(
     margin: float | None = None,
     adjust: str = ComparisonOptions.adjust,
     lower_is_better: bool = ComparisonOptions.lower_is_better,
+    screen: ScreeningRule = AnalysisOptions.screen,
     exclude: bool = AnalysisOptions.exclude,
+    hidden_reference: str | None = None,
+    mid_anchor: str | None = None,
+    trapping: str | None = None,
+    scoring: Scoring = AnalysisOptions.scoring,
+    wording: Wording = AnalysisOptions.wording,
     method: str | None = None,
     seed: int = CommonOptions.seed,
 ) -> Comparison:
@@ -60,8 +78,12 @@ def compare(
     """
     chosen = choose_method(ratings, method)
     columns = _columns(ratings, by)
-    if exclude:
-        ratings = _screened(ratings)
+    controls = {"hidden_reference": hidden_reference, "mid_anchor": mid_anchor, "trapping": trapping}
+    screening = None
+    if exclude or screen != "auto" or scoring != "raw" or any(controls.values()):
+        screening = _screened(ratings, columns, rule=screen, scoring=scoring, **controls)
+        ratings = screening.chosen(exclude)
+        chosen = choose_method(ratings, method)
     for column in columns:
         ratings = ratings.select(ratings.factor(column)[0] >= 0, f"blank {column}")
     baseline = None if baseline is None else str(baseline)
@@ -101,7 +123,15 @@ def compare(
         margin=margin,
         lower_is_better=lower_is_better,
         seed=seed,
-        notes=(*filter(None, [structure.describe()]), *random.notes, *_gaps(means), *fit.warnings),
+        notes=(
+            *filter(None, [structure.describe()]),
+            *random.notes,
+            *_gaps(means),
+            *fit.warnings,
+            *_screening_notes(screening, exclude),
+        ),
+        screening=screening,
+        wording=wording,
         _means=means,
         _adjust=adjust,
         _logit_method=None if chosen == means.fit.method else chosen,
@@ -120,12 +150,29 @@ def _columns(ratings: Ratings, by: str | Sequence[str]) -> list[str]:
     return list(dict.fromkeys(ratings.column_name(name, "by") for name in names))
 
 
-def _screened(ratings: Ratings) -> Ratings:
+def _screened(ratings: Ratings, columns: list[str], **options: Any) -> "Screening":
     from ..labels.screen import screen
 
-    if (kept := screen(ratings).kept) is None:
-        raise InputError("No worker passes the screen, so nothing is left to compare.", "exclude")
-    return kept
+    for column in columns if options["scoring"] == "unbiased" else ():
+        if nested(ratings.worker, ratings.factor(column)[0]):
+            raise InputError(
+                f"Each worker has one {column}, so their biases are part of the comparison's uncertainty and "
+                "cannot be removed. Leave scoring out.",
+                "scoring",
+            )
+    return screen(ratings, **options)
+
+
+def _screening_notes(screening: "Screening | None", exclude: bool) -> list[str]:
+    if screening is None:
+        return []
+    fate = (
+        "Their ratings are left out"
+        if exclude
+        else "Their ratings are still included; exclude leaves them out"
+    )
+    failed = f" They are {listing(screening.excluded)}. {fate}." * bool(len(screening.excluded))
+    return [screening.verdict() + failed, *screening.notes]
 
 
 def _gaps(means: Means) -> list[str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,9 @@ from .group_effects import group_effects
 from .means import Means
 from .multiplicity import CORRECTION_NAMES, Family
 
+if TYPE_CHECKING:
+    from ..labels.screening import Screening
+
 _SHOWN = 10
 _SPELT_OUT = 4
 
@@ -42,6 +45,9 @@ class Comparison(Result):
     lower_is_better: bool
     seed: int
     notes: tuple[str, ...]
+    screening: "Screening | None"
+    """The verdicts on the workers, if an option asked for them."""
+    wording: str
     _means: Means
     _adjust: str
     _logit_method: Method | None

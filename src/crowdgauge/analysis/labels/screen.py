@@ -10,7 +10,7 @@ from scipy.special import betainc
 from ...errors import InputError
 from ...numerics import selection
 from ...numerics.arrays import Flags, Floats
-from ...options.analysis import AnalysisOptions, ScreeningRule
+from ...options.analysis import AnalysisOptions, Scoring, ScreeningRule
 from ...options.common import CommonOptions
 from ...options.design import DesignOptions
 from ...options.option import takes
@@ -21,8 +21,11 @@ from ..agreement.reliability import check_inputs
 from ..agreement.validity import spearman, task_means
 from .aggregate import aggregate, among
 from .consensus import Consensus
+from .controls import find_control
 from .marks import Marks, against_crowd, against_gold, label_credit
-from .screening import Screening
+from .scoring import rescored
+from .screening import STANDARDS, Screening
+from .standards import Ruling, by_standard, mushra_advice
 from .workers import judge_scores
 
 SIGNIFICANCE = 0.05
@@ -31,7 +34,14 @@ SIGNIFICANCE = 0.05
 
 @takes(AnalysisOptions, CommonOptions)
 def screen(
-    ratings: Ratings, rule: ScreeningRule = AnalysisOptions.screen, consensus: Consensus | None = None
+    ratings: Ratings,
+    rule: ScreeningRule = AnalysisOptions.screen,
+    consensus: Consensus | None = None,
+    *,
+    hidden_reference: str | None = None,
+    mid_anchor: str | None = None,
+    trapping: str | None = None,
+    scoring: Scoring = AnalysisOptions.scoring,
 ) -> Screening:
     """Judge the workers by a rule. `ratings` is left whole; the result's `kept` is what would remain.
 
@@ -64,9 +74,23 @@ def screen(
         and consensus.tasks.index.equals(ratings.task_index)
     ):
         raise InputError("That is not the consensus of these ratings. Leave it out.", "consensus")
-    workers = consensus.verdicts if consensus else judge_scores(ratings, not ratings.gold_is_hidden)
+    _check_controls(rule, scoring, hidden_reference, mid_anchor, trapping)
+    given = ratings
+    traps = find_control(ratings, "trapping", trapping) if rule == "p808" else None
+    ratings = ratings.select(~traps.rows, "of trapping clips") if traps else ratings
+    ratings, scored = rescored(ratings, scoring, hidden_reference)
+    # Bias removal comes before BT.500's screen. The other rules are for the ratings as they were given.
+    judged = ratings if (rule, scoring) == ("bt500", "unbiased") else given
+    workers = consensus.verdicts if consensus else judge_scores(given, not given.gold_is_hidden)
+    criteria, notes = "", [] if consensus or rule != "auto" else mushra_advice(given)
     if rule != "auto":
-        workers = workers.assign(**_apply(rule, ratings, consensus, workers))
+        ruling = (
+            by_standard(rule, judged, hidden_reference, mid_anchor, trapping)
+            if rule in STANDARDS
+            else _by_counting(rule, judged, consensus)
+        )
+        workers, criteria, notes = _ruled(workers, ruling), ruling.criteria, [*ruling.notes]
+    workers = workers.loc[ratings.worker_index]
     excluded = workers["excluded"].to_numpy()
     kept, kept_consensus = (None, None) if excluded.all() else (ratings, consensus)
     if kept and excluded.any():
@@ -74,14 +98,44 @@ def screen(
         kept_consensus = consensus and among(kept, consensus)
     comparison, tasks = _compare(ratings, consensus, kept, kept_consensus)
     risk = _wrongly_excluded(workers["poor_probability"].to_numpy(), excluded)
-    notes = tuple(_notes(rule, workers, ratings))
-    return Screening(rule, workers, risk, comparison, tasks, kept, kept_consensus, notes)
+    notes += _notes(rule, workers, ratings)
+    return Screening(
+        rule, workers, risk, comparison, tasks, ratings, kept, kept_consensus, tuple(notes), criteria, scored
+    )
 
 
-def _apply(
-    rule: ScreeningRule, ratings: Ratings, consensus: Consensus | None, auto: pd.DataFrame
-) -> dict[str, Any]:
-    """The columns that a counting rule sets. Gold marks the answers if there is any, but for "agreement"."""
+def _check_controls(
+    rule: str, scoring: str, reference: str | None, anchor: str | None, traps: str | None
+) -> None:
+    """A control that nothing uses would leave the user believing that a standard had been followed."""
+    uses = {
+        "hidden_reference": (
+            reference,
+            rule == "bs1534" or scoring == "difference",
+            "bs1534, or scoring to difference",
+        ),
+        "mid_anchor": (anchor, rule == "bs1534", "bs1534"),
+        "trapping": (traps, rule == "p808", "p808"),
+    }
+    for name, (value, used, fix) in uses.items():
+        if value is not None and not used:
+            raise InputError(f"Nothing uses {name}. Set screen to {fix}.", name)
+
+
+def _ruled(auto: pd.DataFrame, ruling: Ruling) -> pd.DataFrame:
+    """The default verdicts, with a rule's in place of theirs. Whoever either would block is blocked."""
+    return auto.assign(
+        n=ruling.n,
+        score=ruling.score,
+        chance=ruling.chance,
+        excluded=ruling.failed,
+        blocked=ruling.failed | auto["blocked"],
+        reason=[ruling.reason(j) if ruling.failed[j] else text for j, text in enumerate(auto["reason"])],
+    )
+
+
+def _by_counting(rule: Any, ratings: Ratings, consensus: Consensus | None) -> Ruling:
+    """Gold marks the answers if there is any, but for "agreement"."""
     on_gold = rule == "gold" or (rule != "agreement" and ratings.gold is not None)
     marks = against_gold(ratings) if on_gold else against_crowd(ratings, consensus)
     marked = (marks.correct, marks.done, DesignOptions.screen_threshold)
@@ -93,14 +147,9 @@ def _apply(
             return "did no gold task" if on_gold else "did no task that can be checked"
         return f"{verb} on {round(marks.correct[j], 1):g} of {count(marks.done[j], kind)}"
 
-    return {
-        "n": marks.done,
-        "score": selection.scores(marks.correct, marks.done),
-        "chance": marks.chance,
-        "excluded": ~passed,
-        "blocked": ~passed | auto["blocked"],
-        "reason": [text if passed[j] else reason(j) for j, text in enumerate(auto["reason"])],
-    }
+    return Ruling(
+        marks.done, selection.scores(marks.correct, marks.done), ~passed, reason, chance=marks.chance
+    )
 
 
 def _beats_chance(marks: Marks) -> Flags:
@@ -162,7 +211,12 @@ def _outcome(ratings: Ratings, consensus: Consensus | None) -> tuple[dict[str, f
 def _notes(rule: ScreeningRule, workers: pd.DataFrame, ratings: Ratings) -> Iterator[str]:
     unjudged = int((workers["score"].isna() & ~workers["excluded"]).sum())
     if unjudged and (rule == "gold" or not ratings.scale.seeks_labels):
-        lack = "did no gold task" if rule == "gold" else "shared fewer than four tasks with others"
+        lacks = {
+            "gold": "did no gold task",
+            "p808": "did no gold task",
+            "bs1534": "rated no hidden reference",
+        }
+        lack = lacks.get(rule, "shared fewer than four tasks with others")
         yield f"Screening could not judge {count(unjudged, 'worker')} who {lack}."
     if workers["excluded"].all():
         yield "No worker passes this rule, so there is no result without the exclusions."

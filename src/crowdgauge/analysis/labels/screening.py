@@ -6,18 +6,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...errors import InputError
 from ...ratings import Ratings
 from ...results import Result, count, plain
 from ..agreement.wording import coefficient, percent
 from .consensus import Consensus
 from .workers import why_more_are_blocked, worker_lines
 
+STANDARDS = {
+    "bs1534": "ITU-R BS.1534-3",
+    "bt500": "ITU-R BT.500",
+    "p913": "ITU-T P.913",
+    "p808": "ITU-T P.808",
+}
 RULE_NAMES = {
     "auto": "the default screen",
     "gold": "the screen on gold against chance",
     "few_errors": "the screen for an above-average score with at most one error",
     "agreement": "the screen for high agreement with the consensus",
     "median": "the screen for an above-median score on more than one task",
+    **{rule: f"the screen of {name}" for rule, name in STANDARDS.items()},
 }
 
 
@@ -39,11 +47,17 @@ class Screening(Result):
     """The expected share of good workers whom the rule excludes."""
     comparison: pd.DataFrame
     tasks: pd.DataFrame
+    ratings: Ratings
+    """Everyone's ratings, scored as was asked."""
     kept: Ratings | None
     """The ratings of the workers who pass; None if nobody does."""
     consensus: Consensus | None
     """For labels, the consensus of `kept`."""
     notes: tuple[str, ...] = ()
+    criteria: str = ""
+    """Who fails a standard, in words that follow "a worker who"."""
+    scoring: str = ""
+    """A sentence on what was done to the ratings, if anything."""
 
     _tables = "workers comparison tasks"
 
@@ -52,6 +66,12 @@ class Screening(Result):
         """The ids of the workers who fail, the busiest first."""
         failed = self.workers[self.workers["excluded"]]
         return failed.sort_values("n", ascending=False, kind="stable").index
+
+    def chosen(self, exclude: bool) -> Ratings:
+        """The ratings to go on with."""
+        if exclude and self.kept is None:
+            raise InputError("No worker passes the screen, so nothing is left. Use another rule.", "screen")
+        return self.kept if exclude and self.kept else self.ratings
 
     def verdict(self) -> str:
         """The finding as one sentence."""
@@ -70,7 +90,7 @@ class Screening(Result):
         if failed.empty:
             return blocking
         lines = worker_lines(self.workers.loc[failed], most)
-        if not np.isnan(self.wrongly_excluded):
+        if not np.isnan(self.wrongly_excluded) and self.rule not in STANDARDS:
             lines.append(f"Expected share of good workers who fail it: {percent(self.wrongly_excluded)}.")
         if changes := self._changes():
             lines.append(f"Without them, {'; '.join(changes)}.")
