@@ -1,9 +1,10 @@
-"""Does promised power come true? Simulates each study and counts how often `compare` finds the effect.
+"""Does promised power come true? Runs each plan on its own sheet, and counts how often `compare` finds the effect.
 
-Usage: python benchmarks/power.py [REPLICATES]
+Usage: python benchmarks/power.py [REPLICATES] [stated] [categories] [pilots]
 """
 
 import sys
+from dataclasses import dataclass
 from functools import partial
 
 from timing import cpu_seconds, print_table
@@ -14,115 +15,168 @@ import pandas as pd
 
 import crowdgauge as cg
 from crowdgauge.numerics.observed_scale import observed_moments
-from crowdgauge.planning.simulation.assignment import assign_workers
+from crowdgauge.planning.power.formula import LAYOUTS, USUAL_SHARES
 from crowdgauge.runner.run import each, run
 
 SPEAKERS = cg.Variances(0.4, 0.2, 0.1, worker_slope=0.02, task_slope=0.03, speaker=0.2, speaker_slope=0.05)
+COSTS = {"speaker_cost": 30, "task_cost": 0.4}
 
 
-def trials(found, rng):
-    """The task, the worker and the condition (-1 or 1) of each rating."""
-    size, layout = found.sizing, found.layout
-    if layout in ("counterbalanced", "workers_within"):
-        # Half of a task's workers are even-numbered, and half odd.
-        halves = (
-            assign_workers(rng, size.tasks, size.workers // 2, size.workers_per_task // 2, "balanced")
-            for _ in "ab"
+@dataclass(frozen=True)
+class Truth:
+    """Normal effects. With `cuts` they are logits, and a rating is the number of cuts that it passes."""
+
+    variances: cg.Variances
+    effect: float
+    cuts: tuple[float, ...] = ()
+    mean: float = 0.0
+    spread: float = 1.0
+    """The SD of the second condition's speakers, over the first's."""
+
+    def ratings(self, trials, rng):
+        parts, side = vars(self.variances), trials["side"].to_numpy()
+
+        def effects(part, levels):
+            return rng.normal(0, parts[part] ** 0.5, levels.max() + 1)[levels]
+
+        task, worker = trials["item"].to_numpy(), trials["worker"].to_numpy()
+        response = self.mean + (side > 0) * self.effect
+        response += effects("worker_task", pd.factorize(task * (worker.max() + 1) + worker)[0])
+        for name, levels in {"task": task, "worker": worker, "speaker": trials.get("speaker", task)}.items():
+            own = effects(name, np.asarray(levels)) + side * effects(f"{name}_slope", np.asarray(levels))
+            response += own * (np.where(side > 0, self.spread, 1) if name == "speaker" else 1)
+        scale = {0: "continuous", 1: "binary"}.get(len(self.cuts), "ordinal")
+        if self.cuts:
+            response = np.searchsorted(self.cuts, response + rng.logistic(size=len(side)))
+        else:
+            response += effects("residual", np.arange(len(side)))
+        table = trials.rename(columns={"item": "task"}).assign(response=response)
+        return cg.read_ratings(
+            table, task="task", worker="worker", response="response", scale=scale, criterion="none"
         )
-        worker = np.hstack([2 * rows + odd for odd, rows in enumerate(halves)]).ravel()
-    else:
-        worker = assign_workers(rng, size.tasks, size.workers, size.workers_per_task, "balanced").ravel()
-    task = np.repeat(np.arange(size.tasks), size.workers_per_task)
-    if layout == "crossed":
-        return np.tile(task, 2), np.tile(worker, 2), np.repeat([-1, 1], len(task))
-    speaker = task * (size.speakers or 1) // size.tasks
-    parity = {
-        "counterbalanced": task + worker,
-        "tasks_within": task,
-        "workers_within": worker,
-        "speakers_within": speaker,
-    }
-    return task, worker, 2 * (parity[layout] % 2) - 1
+
+    def mean_rating(self, shift):
+        sds = (self.variances.task**0.5, self.variances.worker**0.5)
+        return observed_moments(self.mean + shift, *sds, self.cuts)
+
+    @property
+    def difference(self):
+        return self.mean_rating(self.effect)[0] - self.mean_rating(0)[0] if self.cuts else self.effect
 
 
-def detected(found, rng):
-    task, worker, side = trials(found, rng)
-    size, parts = found.sizing, vars(found.variances)
-    levels = {"task": task, "worker": worker, "speaker": task * (size.speakers or 1) // size.tasks}
-
-    def effects(name, level):
-        return rng.normal(0, parts[name] ** 0.5, level.max() + 1)[level]
-
-    response = side * found.effect / 2 + effects("residual", np.arange(len(task)))
-    response += effects("worker_task", task * size.workers + worker)
-    for name, level in levels.items():
-        response += effects(name, level) + side * effects(f"{name}_slope", level)
-    ratings = cg.read_ratings(pd.DataFrame({**levels, "response": response, "condition": side}))
-    return [
-        cg.compare(ratings, "condition", ["speaker"] * bool(size.speakers)).contrasts["p_value"].iloc[0]
-        < 0.05
-    ]
+def trials_of(plan, seed=0):
+    sheet = cg.assign(plan, seed=seed).table
+    columns = {"item": sheet.get("item", sheet["task"]), **sheet.filter(["worker", "speaker"])}
+    table = pd.DataFrame({name: pd.factorize(ids)[0] for name, ids in columns.items()})
+    return table.assign(side=np.where(sheet["condition"] == plan.assumed.conditions[1], 1, -1))
 
 
-def detected_in_categories(belief, shift, found, rng):
-    task, worker, side = trials(found, rng)
-    task_effects, worker_effects = belief.draw_effects(found.sizing.tasks, found.sizing.workers, rng)
-    response = belief.draw_responses(task_effects[task] + worker_effects[worker] + side * shift, rng)
-    table = pd.DataFrame({"task": task, "worker": worker, "response": response, "condition": side})
-    ratings = cg.read_ratings(table, scale=belief.scale)
-    return [cg.compare(ratings, "condition").contrasts["p_value"].iloc[0] < 0.05]
+def detected(truth, trials, rng):
+    ratings = truth.ratings(trials, rng)
+    found = cg.compare(ratings, "side", ["speaker"] * ("speaker" in trials), method="reml")
+    return [found.contrasts["p_value"].iloc[0] < 0.05]
 
 
-def category_row(belief, shift, replicates):
-    """The conditions lie `shift` logits either side of the mean; the plan sees only the ratings as
-    numbers."""
-    low, middle, high = (
-        observed_moments(belief.mean + step, belief.task_sd, belief.worker_sd, belief.thresholds or (0.0,))
-        for step in (-shift, 0, shift)
-    )
-    variances = cg.Variances(residual=middle[3], worker=middle[2], task=middle[1])
-    found = cg.plan_power(high[0] - low[0], variances, workers_per_task=5)
-    return row(found, replicates, partial(detected_in_categories, belief, shift), f"{belief.scale}, ")
+def planned_and_detected(truth, asked, pilot_trials, rng):
+    """A fresh pilot, the plan that it leads to with no options, and one run of that plan."""
+    plan = cg.plan_power(truth.difference, truth.ratings(pilot_trials, rng), by="side", **asked)
+    return [plan.power, *detected(truth, trials_of(plan), rng), plan.sizing.speakers or plan.sizing.tasks]
 
 
-def studies():
+def simulated(test, size, setting, replicates):
+    outcome = run(each(test, size), [setting], replicates, execution=cg.Execution(cores=1))
+    return outcome.mean[0], outcome.error[0], outcome.failed[0]
+
+
+def counts(plan):
+    size = plan.sizing
+    return [f"`{plan.layout}`", size.speakers or "", size.tasks, size.workers, size.workers_per_task]
+
+
+def row(name, plan, truth, replicates):
+    (found,), (error,), failed = simulated(partial(detected, truth), 1, trials_of(plan), replicates)
+    return [name, *counts(plan), f"{plan.power:.3f}", f"{found:.3f} ± {error:.3f}", failed]
+
+
+def stated(replicates):
     for layout in ("crossed", "counterbalanced", "tasks_within", "workers_within"):
-        yield cg.power(0.5, tasks=16, workers=20, layout=layout)
-    yield cg.plan_power(0.5)
-    yield cg.plan_power(0.5, layout="workers_within", task_cost=0.5)
-    yield cg.plan_power(0.5, SPEAKERS, speaker_cost=30, task_cost=0.4)
-    yield cg.plan_power(0.8, SPEAKERS, speaker_cost=30, task_cost=0.4, layout="speakers_within")
+        plan = cg.power(0.5, tasks=16, workers=20, layout=layout)
+        yield row("d = 0.5", plan, Truth(USUAL_SHARES, 0.5), replicates)
+    for effect, layout in [(1.2, "tasks_within"), (1.2, "crossed"), (0.7, "tasks_and_workers_within")]:
+        plan = cg.plan_power(effect, layout=layout)
+        yield row(f"d = {effect}", plan, Truth(USUAL_SHARES, effect), replicates)
+    for layout in LAYOUTS:
+        if "speaker" in LAYOUTS[layout].nested or layout == "tasks_within":
+            for effect in (0.8, 1.4):
+                plan = cg.plan_power(effect, SPEAKERS, layout=layout, **COSTS)
+                yield row(f"d = {effect}", plan, Truth(SPEAKERS, effect), replicates)
 
 
-def row(found, replicates, test=detected, scale=""):
-    outcome = run(each(test, 1), [found], replicates, execution=cg.Execution(cores=1))
-    seen = f"{outcome.mean[0, 0]:.3f} ± {outcome.error[0, 0]:.3f}"
-    return [
-        scale + found.layout,
-        found.sizing.describe(),
-        found.cohens_d,
-        f"{found.power:.3f}",
-        seen,
-        outcome.failed[0],
+def categories(replicates):
+    """The effect is a shift in logits. The plan sees the variances of the ratings as numbers, or else the crowd."""
+    for name, crowd, shifts in (
+        ("Binary", cg.Crowd.binary(), (1.6, 4)),
+        ("Ordinal", cg.Crowd.ordinal(), (1.1, 3)),
+    ):
+        belief = crowd.belief
+        for shift in shifts:
+            latent = cg.Variances(1, worker=belief.worker_sd**2, task=belief.task_sd**2)
+            truth = Truth(latent, shift, belief.thresholds or (0.0,), belief.mean)
+            _, task, worker, residual = np.mean([truth.mean_rating(0), truth.mean_rating(shift)], axis=0)
+            plan = cg.plan_power(truth.difference, cg.Variances(residual, worker, task))
+            yield row(f"{name}, {truth.difference:.2f}", plan, truth, replicates)
+            if shift == shifts[0]:
+                plan = cg.plan_power(truth.difference, crowd)
+                yield row(f"{name}, {truth.difference:.2f}, from the crowd", plan, truth, replicates)
+
+
+def pilots(replicates):
+    small = {"tasks": 48, "workers": 12, "workers_per_task": 4}
+    logits = cg.Variances(1, worker=0.5, task=2)
+    cases = [
+        ("Continuous", Truth(SPEAKERS, 0.8), {"speakers": 8, "layout": "speakers_within"}),
+        (
+            "One arm's SD tripled",
+            Truth(SPEAKERS, 1.8, spread=3),
+            {"speakers": 12, "layout": "speakers_within"},
+        ),
+        ("Continuous", Truth(SPEAKERS, 0.7), {"speakers": 4}),
+        ("Continuous", Truth(USUAL_SHARES, 0.6), {"layout": "crossed"}),
+        ("Continuous", Truth(USUAL_SHARES, 0.6), {"layout": "counterbalanced"}),
+        ("Continuous", Truth(USUAL_SHARES, 0.8), {"layout": "workers_within"}),
+        ("Binary", Truth(logits, 1.3, (0.0,), -2.0), {}),
+        ("Ordinal", Truth(logits, 1.0, (-3.6, -1.2, 1.2, 3.6)), {}),
     ]
-
-
-def rows(replicates):
-    yield from (row(found, replicates) for found in studies())
-    yield category_row(cg.Crowd.binary().belief, 0.8, replicates // 2)
-    yield category_row(cg.Crowd.ordinal().belief, 0.55, replicates // 2)
+    for name, truth, design in cases:
+        pilot = cg.power(0.5, **small | design)
+        means, errors, failed = simulated(
+            partial(planned_and_detected, truth, {}), 3, trials_of(pilot), replicates
+        )
+        yield [name, *counts(pilot), f"{means[0]:.3f}", f"{means[1]:.3f} ± {errors[1]:.3f}", failed]
 
 
 if __name__ == "__main__":
-    replicates = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
-    print_table(
-        ["ConditionLayout", "Study", "d", "promised", "found by compare", "failed fits"],
-        rows(replicates),
+    replicates = int(sys.argv[1]) if len(sys.argv) > 1 else 500
+    headings = [
+        "Ratings",
+        "Layout",
+        "Speakers",
+        "Tasks",
+        "Workers",
+        "Per task",
+        "Promised",
+        "Found",
+        "Failed",
+    ]
+    for part in (stated, categories, pilots):
+        if part.__name__ in sys.argv or len(sys.argv) < 3:
+            print_table(headings, part(replicates))
+            print()
+    pilot = Truth(SPEAKERS, 0.5).ratings(
+        trials_of(cg.power(0.5, speakers=12, tasks=120, workers=20, workers_per_task=5)),
+        np.random.default_rng(0),
     )
-    print()
-    questions = {"Tasks and workers open": {}, "Speakers open too": {"speaker_cost": 30, "task_cost": 0.4}}
-    times = (
-        [name, cpu_seconds(lambda asked=asked: cg.plan_power(0.5, **asked))]
-        for name, asked in questions.items()
-    )
+    questions = {"Tasks and workers open": {}, "Speakers open too": COSTS}
+    questions["The same, from a pilot of 600 ratings"] = {**COSTS, "variances": pilot, "by": "side"}
+    times = ([name, cpu_seconds(partial(cg.plan_power, 0.5, **asked))] for name, asked in questions.items())
     print_table(["Search", "CPU seconds"], times)

@@ -8,9 +8,11 @@ from .design import Design
 from .errors import DesignError
 from .options.option import takes
 from .options.price import PriceOptions
-from .results import plain
+from .results import count, plain
 
 SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
+_IN_CENTS_FROM = 0.1
+"""Smaller amounts are shown to two digits, since one answer may cost under a cent."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,16 @@ class Cost(float):
 
     def __getnewargs__(self) -> Any:
         return self.parts, self.recruits
+
+    @property
+    def rows(self) -> dict[str, float]:
+        """The parts in whole cents that add up to the total as printed. The largest remainders are rounded up."""
+        if self < _IN_CENTS_FROM:
+            return self.parts
+        split = {name: divmod(round(100 * amount, 6), 1) for name, amount in self.parts.items()}
+        short = round(100 * round(self, 2) - sum(cents for cents, _ in split.values()))
+        raised = sorted(split, key=lambda name: -split[name][1])[:short]
+        return {name: (cents + (name in raised)) / 100 for name, (cents, _) in split.items()}
 
     def to_dict(self) -> dict[str, Any]:
         return {"total": float(self), "parts": plain(self.parts), "recruits": self.recruits}
@@ -107,8 +119,16 @@ class Pricing(PriceOptions):
 
     def money(self, amount: float) -> str:
         """`$1,250.00`"""
-        digits = ",.2f" if amount >= 0.1 or amount == round(amount, 2) else ".2g"
+        digits = ",.2f" if amount >= _IN_CENTS_FROM or amount == round(amount, 2) else ".2g"
         return f"{SYMBOLS[self.currency]}{amount:{digits}}"
+
+    def cost_line(self, cost: Cost, workers: int) -> str:
+        """The parts of a cost, and how many to invite for `workers` to finish and be kept."""
+        parts = ", ".join(f"{name} {self.money(amount)}" for name, amount in cost.rows.items())
+        line = f"Cost: {parts}. One answer pays {self.money(self.pay_per_answer)}."
+        if cost.recruits > workers:
+            line += f" Invite {count(cost.recruits, 'worker')} to end up with {workers:,}."
+        return line
 
     def warnings(self) -> tuple[str, ...]:
         """Says so when the pay is under the platform's minimum, or cannot be checked against it."""

@@ -1,5 +1,6 @@
 """Power against published values, plain simulation, and an exhaustive search."""
 
+import re
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from scipy.special import stdtrit
 
 import crowdgauge as cg
-from crowdgauge.planning.power.formula import LAYOUTS, contrast_error, t_power
+from crowdgauge.planning.power.formula import LAYOUTS, contrast_error, t_power, tabled_power
 
 SHARES = cg.Variances(
     0.3, worker=0.2, task=0.1, worker_slope=0.02, task_slope=0.05, speaker=0.28, speaker_slope=0.05
@@ -35,7 +36,7 @@ def test_no_effect_is_detected_at_the_significance_level():
 
 @pytest.mark.parametrize("layout", ["tasks_within", "speakers_within"])
 def test_speakers_against_a_simulated_t_test_on_their_means(layout):
-    # With no worker variance the exact test is a t test on 8 speakers' means, of 6 tasks × 3 ratings each.
+    # With no worker variance it is the paired or Welch's t test on 8 speakers' means, of 6 tasks × 3 ratings each.
     variances = cg.Variances(0.5, task=0.2, task_slope=0.1, speaker=0.15, speaker_slope=0.05)
     rng, size = np.random.default_rng(0), (20_000, 8)
     side = np.where((np.arange(6) if layout == "tasks_within" else np.arange(8)[:, None]) % 2, 1, -1)
@@ -43,7 +44,9 @@ def test_speakers_against_a_simulated_t_test_on_their_means(layout):
     signed = 2 * (side * (tasks + side * (0.4 + rng.normal(0, 0.05**0.5, (*size, 1))))).mean(axis=2)
     halves = signed.reshape(-1, 8, 1) if layout == "tasks_within" else signed.reshape(-1, 4, 2)
     t = signed.mean(axis=1) / np.sqrt(halves.var(axis=1, ddof=1).mean(axis=1) / 8)
-    rejected = np.mean(np.abs(t) > stdtrit(8 - halves.shape[2], 0.975))
+    spreads = halves.var(axis=1, ddof=1)
+    welch = (halves.shape[1] - 1) * spreads.sum(axis=1) ** 2 / (spreads**2).sum(axis=1)
+    rejected = np.mean(np.abs(t) > stdtrit(welch, 0.975))
     found = cg.power(0.8, variances, speakers=8, tasks=48, workers=30, workers_per_task=3, layout=layout)
     assert found.power == pytest.approx(rejected, abs=0.02)
 
@@ -52,7 +55,7 @@ def test_the_plan_costs_what_an_exhaustive_search_finds():
     found = cg.plan_power(0.5, SHARES, speaker_cost=30, task_cost=0.4, price=cg.Pricing(0.05, gold_tasks=10))
     speakers, each, k, workers = np.meshgrid(range(4, 20), range(2, 60, 2), range(2, 14), range(4, 90))
     tasks = speakers * each
-    error, freedom = contrast_error(SHARES, LAYOUTS["tasks_within"], speakers, tasks, workers, k)
+    error, freedom = contrast_error(vars(SHARES), LAYOUTS["tasks_within"], speakers, tasks, workers, k)
     cost = 30 * speakers + 0.4 * tasks + 0.05 * tasks * k + 0.5 * workers
     near = (cost < 1.01 * found.sizing.cost) & (k <= workers) & (tasks * k <= 200 * workers) & (error < 0.18)
     near &= tasks * k > 30 * (workers - 1)
@@ -89,10 +92,61 @@ def test_unreachable_without_more_speakers_says_how_many():
     assert not cg.plan_power(0.5, SHARES, speakers=found.needs_at_least - 1).reached
 
 
+@pytest.mark.parametrize(
+    ("fixed", "name"),
+    [
+        ({"workers": 5}, "workers"),
+        ({"workers": 4, "max_tasks_per_worker": 10}, "workers"),
+        ({"workers": 6, "layout": "workers_within"}, "workers"),
+        ({"tasks": 16, "workers_per_task": 3}, "tasks"),
+        ({"tasks": 30, "workers": 40}, "tasks"),
+        ({"speakers": 6, "tasks_per_speaker": 4, "layout": "speakers_within"}, "speakers"),
+    ],
+)
+def test_the_least_that_it_takes_is_enough_and_less_is_not(fixed, name):
+    found = cg.plan_power(0.5, **fixed)
+    assert found.needs == name
+    assert cg.plan_power(0.5, **fixed | {name: found.needs_at_least}).power >= 0.8
+    assert not cg.plan_power(0.5, **fixed | {name: found.needs_at_least - 2}).reached
+
+
+@pytest.mark.parametrize("significance", [1e-4, 0.05, 0.5])
+def test_the_table_of_powers_is_close_to_the_noncentral_t(significance):
+    signal, freedom = np.meshgrid(np.geomspace(0.01, 300, 40), np.geomspace(2, 1e5, 25))
+    exact = t_power(signal, freedom, significance)
+    assert tabled_power(signal, freedom, significance) == pytest.approx(exact, abs=0.002)
+
+
+def test_an_effect_states_its_unit():
+    assert "10 percentage points" in cg.plan_power(0.1, cg.Crowd.binary()).summary()
+    assert "0.3 rating points" in cg.plan_power(0.3, cg.Crowd.ordinal()).summary()
+    assert "0.5 standard deviations" in cg.plan_power(0.5).summary()
+
+
+def test_a_rare_answer_varies_more_once_the_effect_is_added():
+    # With no task or worker variance, this is the difference between two shares of 5% and 15%.
+    crowd = cg.Crowd.binary(mean=np.log(0.05 / 0.95), task_sd=0, worker_sd=0)
+    size = cg.power(0.1, crowd, tasks=100, workers=20, workers_per_task=2).sizing
+    assert size.standard_error == pytest.approx(((0.05 * 0.95 + 0.15 * 0.85) / 100) ** 0.5, rel=1e-4)
+
+
+def test_costs_add_up_and_allow_for_lost_workers():
+    price = cg.Pricing(0.0333, fee=0.333, gold_tasks=3, attrition=0.2, exclusions=0.1)
+    found = cg.plan_power(0.5, SHARES, layout="speakers_within", task_cost=0.111, price=price)
+    size, text = found.sizing, found.summary()
+    assert size.cost.recruits == np.ceil(size.workers / 0.8 / 0.9)
+    assert f"Invite {size.cost.recruits} workers" in text
+    assert "speakers' cost is not included" in text
+    rows = re.findall(r"\$([\d.,]+\d)", re.search(r"Cost: (.*?) One answer", text)[1])
+    assert f"It costs ${sum(map(float, rows)):.2f}" in text
+
+
 def test_a_binary_crowd_is_sized_in_proportions():
     crowd = cg.Crowd.binary()
     values = cg.simulate(cg.Design(50_000, 10_000, 2), crowd).values
-    assert cg.power(0.1, crowd, tasks=50, workers=9).variances.total == pytest.approx(values.var(), rel=0.02)
+    assert cg.power(0.001, crowd, tasks=50, workers=9).variances.total == pytest.approx(
+        values.var(), rel=0.02
+    )
 
 
 @pytest.fixture(scope="module")
@@ -131,7 +185,10 @@ def test_a_pilot_with_two_conditions_gives_the_slopes(pilot):
         ({"power": 80}, "power"),
         ({"significance": 0}, "significance"),
         ({"layout": "latin"}, "layout"),
-        ({"layout": "speakers_within"}, "speakers"),
+        ({"effect": 10}, "effect"),
+        ({"effect": 1.5, "variances": cg.Crowd.binary()}, "effect"),
+        ({"effect": -4.5, "variances": cg.Crowd.ordinal()}, "effect"),
+        ({"effect": 2, "variances": cg.Crowd.continuous()}, "effect"),
         ({"speakers": 1}, "speakers"),
         ({"speakers": 10, "tasks": 12}, "tasks"),
         ({"speaker_cost": -1}, "speaker_cost"),

@@ -53,12 +53,21 @@ def ratings_csv():
             "attrition": "7,5",
         },
         {"kind": "continuous", "question": "effect"},
+        {"kind": "binary", "question": "effect", "comparison": "speakers_within"},
     ],
 )
 def test_the_command_that_is_shown_gives_the_same_report(client, tmp_path, changes):
     state = client.run("plan", **form(**changes))
     assert main([*shown_command(state), "--out", str(tmp_path)]) == 0
     assert client.download(state, "report.html") == (tmp_path / "report.html").read_bytes()
+
+
+def test_an_effect_on_yes_or_no_is_typed_in_percentage_points_and_has_a_sheet(client):
+    state = client.run("plan", **form(kind="binary", question="effect", effect="10"))
+    saved = json.loads(client.download(state, "plan.json"))
+    assert (saved["effect"], saved["unit"]) == (0.1, "share")
+    sheet = client.download(client.run("sheet", **form(kind="binary", question="effect")), "sheet.csv")
+    assert len(sheet.splitlines()) == saved["sizing"]["ratings"] + 1
 
 
 def test_so_does_the_command_for_a_pilot(client, tmp_path, monkeypatch, ratings_csv):

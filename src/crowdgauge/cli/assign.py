@@ -11,7 +11,7 @@ from ..options.common import SeedOptions
 from ..options.design import SheetOptions
 from .flags import Flags, JsonFlag, StudyFlag, command
 from .output import show, tell
-from .study_flags import gather, with_planned_design
+from .study_flags import gather, planned_effect, with_planned_design
 
 
 @command(Flags(SheetOptions), Flags(SeedOptions))
@@ -44,7 +44,8 @@ def assign(
         if name in given
     }
     planned: Any = {"gold_per_worker": settings.gold_tasks or None, **SeedOptions.among(settings)}
-    sheet = cg.assign(settings, **planned | given | lists)
+    effect = found.effect_plan if "workers_per_task" in given else planned_effect(found)
+    sheet = cg.assign(effect or settings, **planned | given | lists)
     inputs = [study, *found.inputs, *(source for source in lists.values() if isinstance(source, Path))]
     to_folder = out and out.suffix.lower() != ".csv"
     if url is not None and not to_folder:

@@ -65,7 +65,7 @@ def plan(
         Folder for plan.json, the tables, report.html and the figures.
     """
     from ..io.folders import OutputFolder
-    from ..planning.study_file.questions import answer
+    from ..planning.study_file.questions import answer, make_power
 
     found = gather(study, given, given)
     inputs = [study, *found.inputs, *(pilot or ())]
@@ -79,7 +79,8 @@ def plan(
     )
     with progress_bar("Planning") as progress:
         source = read_pilot(found)
-        result = answer(found.settings, source, progress)
+        saved = None if source or "variances" in given else found.effect_plan
+        result = make_power(found.settings, saved) if saved else answer(found.settings, source, progress)
         written = _files(result) | cg.make_report(result).files(figures) if out else {}
     if folder:
         folder.write(written)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import crowdgauge as cg
 
+from ..errors import DesignError
 from ..options.common import SeedOptions
 from ..options.crowd import CrowdOptions
 from ..options.design import DesignOptions
@@ -12,7 +13,7 @@ from ..options.price import PriceOptions
 from ..scales import ScaleName, scale_named
 from .flags import Flags, JsonFlag, StudyFlag, command
 from .output import show
-from .study_flags import gather, read_pilot, with_planned_design
+from .study_flags import gather, planned_effect, read_pilot, with_planned_design
 
 if TYPE_CHECKING:
     from ..planning.study_file.settings import Settings
@@ -48,6 +49,7 @@ def simulate(
         Folder for ratings.csv, gold.csv and the other tables, or a .csv file for the ratings alone.
     """
     from ..io.folders import OutputFolder, write_file
+    from ..planning.assign.effect_trial import simulate_effect
     from ..planning.study_file.questions import make_crowd, make_pricing
 
     price = given.pop("price", None)
@@ -58,15 +60,21 @@ def simulate(
     folder = OutputFolder(out, "simulate", inputs, always) if out and to_folder else None
     found = with_planned_design(found)
     settings = found.settings
-    simulated = make_crowd(settings, read_pilot(found))
-    chosen, seed = _design(settings), settings.seed or 0
+    seed = settings.seed or 0
     result: cg.Ratings | cg.Experiment
-    if not scale_named(simulated.scale).has_scores:
-        result = cg.experiment(chosen, simulated, seed, make_pricing(settings) if price is None else price)
-        ratings, tables = result.ratings, result.tables() if out else {}
+    if effect := planned_effect(found):
+        for name in DesignOptions.among(given):
+            raise DesignError(f"An effect plan is simulated as planned. To change {name}, plan again.", name)
+        result = simulate_effect(effect, seed)
+    elif scale_named((simulated := make_crowd(settings, read_pilot(found))).scale).has_scores:
+        result = cg.simulate(_design(settings), simulated, seed)
     else:
-        result = ratings = cg.simulate(chosen, simulated, seed)
-        tables = {}
+        result = cg.experiment(
+            _design(settings), simulated, seed, make_pricing(settings) if price is None else price
+        )
+    ratings, tables = (
+        (result, {}) if isinstance(result, cg.Ratings) else (result.ratings, result.tables() if out else {})
+    )
     if folder:
         folder.write({**_files(ratings, tables), "summary.json": result.to_dict()})
     elif out:

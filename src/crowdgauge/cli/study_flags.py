@@ -24,7 +24,7 @@ def gather(study: Path | None, settings: Mapping[str, Any], given: Mapping[str, 
 
     found = read_study(study) if study else StudyFile()
     if CrowdOptions.among(settings):
-        found = replace(found, pilot=(), crowd=None)
+        found = replace(found, pilot=(), crowd=None, effect_plan=None)
     reading = {**found.reading, **ReadingOptions.among(given)}
     pilot_gold = None if "gold" in given else found.pilot_gold
     return replace(found, settings=found.settings.updated(settings), reading=reading, pilot_gold=pilot_gold)
@@ -42,6 +42,15 @@ def with_planned_design(found: "StudyFile") -> "StudyFile":
     plan = make_plan(settings, read_pilot(found))
     planned = settings.without(CrowdOptions).updated(plain(plan.design))
     return replace(found, settings=planned, pilot=(), crowd=plan.crowd)
+
+
+def planned_effect(found: "StudyFile") -> "cg.Power | None":
+    """A saved effect plan, or the one for a study that states an effect but no design."""
+    from ..planning.study_file.questions import make_power
+
+    if "effect" in found.settings and "workers_per_task" not in found.settings:
+        return make_power(found.settings, read_pilot(found))
+    return found.effect_plan
 
 
 def read_pilot(found: "StudyFile") -> "cg.Ratings | cg.Crowd | None":

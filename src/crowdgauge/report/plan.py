@@ -9,6 +9,7 @@ from ..planning.grid.finalists import Search
 from ..planning.plan.plan import Plan
 from ..planning.power.sizing import Power
 from ..planning.sample_size.sample_size import SampleSize
+from ..pricing import Cost, Pricing
 from ..results import Result, count
 from . import parts
 from .citations import methods_section
@@ -35,7 +36,7 @@ def plan_report(plan: Plan) -> Page:
     ]
     sections = [
         Section("Why this design", [Bullets(plan.findings), _alternatives(plan)]),
-        Section("What it costs", [_costs(plan)]),
+        Section("What it costs", [_costs(plan.cost, plan.pricing)]),
         Section(
             "What the forecast assumes", [f"{parts.capital(plan.crowd.describe())}.", Bullets(plan.notes)]
         ),
@@ -78,10 +79,10 @@ def _alternatives(plan: Plan) -> TableBlock:
     return TableBlock(parts.shown(table.reset_index(drop=True), headings), "Alternatives", formats=formats)
 
 
-def _costs(plan: Plan) -> TableBlock:
-    amounts = {**plan.cost.parts, "total": float(plan.cost)}
+def _costs(cost: Cost, pricing: Pricing) -> TableBlock:
+    amounts = {**cost.rows, "total": float(cost)}
     table = pd.DataFrame({"Item": [parts.capital(item) for item in amounts], "Cost": list(amounts.values())})
-    return TableBlock(table, formats={"Cost": plan.pricing.money})
+    return TableBlock(table, formats={"Cost": pricing.money})
 
 
 def power_report(power: Power) -> Page:
@@ -93,7 +94,13 @@ def power_report(power: Power) -> Page:
         counts = [
             Fact(words, f"{value:,}") for name, words in _COUNTS.items() if (value := getattr(sizing, name))
         ]
-        blocks.append(Facts([Fact("Power", f"{power.power:.0%}"), Fact("Cost", money(sizing.cost)), *counts]))
+        if sizing.cost.recruits > sizing.workers:
+            counts.append(Fact("Workers to invite", f"{sizing.cost.recruits:,}"))
+        doubt = power.power_range
+        spread = f"90% range {parts.span(f'{doubt.low:.0%}', f'{doubt.high:.0%}')}" if doubt else ""
+        cost = Fact("Cost", money(sizing.cost), "Without the speakers" if sizing.speakers_unpriced else "")
+        blocks.append(Facts([Fact("Power", f"{power.power:.0%}", spread), cost, *counts]))
+        sections.append(Section("What it costs", [_costs(sizing.cost, power.pricing)]))
     if sizing and power.alternatives is not None and len(power.alternatives) > 1:
         mixes = power.alternatives
         varied = "speakers" if "speakers" in mixes and mixes["speakers"].nunique() > 1 else "workers_per_task"

@@ -51,6 +51,17 @@ def _stated_ratings(scale: Scale) -> list[Field]:
     return [*fields[:-1], replace(fields[-1], help=f"In {unit}.")]
 
 
+def _effect(scale: Scale) -> Field:
+    """An effect is a difference between mean ratings, even where the crowd is stated in logits."""
+    when, label = {**_EFFECT, "kind": [scale]}, KEYS["effect"].label
+    if scale.scores_a_share:
+        return _setting("effect", 10, label=f"{label}, in percentage points", percent=True, stops=steps(1, 50, 1),
+                        when=when, help="Between the two conditions' shares of yes: from 40% to 50% is 10.")
+    start, most = (0.3, 3) if scale.has_votes else (0.1, 30)
+    return _setting("effect", start, label=f"{label}, in rating points", stops=round_numbers(0.01, most), when=when,
+                    help="Between the two conditions' mean ratings, on the scale that the workers use.")
+
+
 _STUDY = Group("The study", [
     _setting("kind", _FIRST, choices=SCALES),
     Field("question", "The ratings are to", "switch", "scores", when=_RATINGS,
@@ -69,11 +80,12 @@ _GOAL = Group("The goal", [
     _setting("target", 0.1, label="Margin of error (±)", stops=round_numbers(0.01, 20),
              help="Half the width of a 95% interval, in the units of the ratings.",
              when={**_TARGET, **_RATINGS, "metric": ["precision", "task_precision"]}),
-    _setting("effect", 0.1, stops=round_numbers(0.01, 30), when=_EFFECT,
-             help="Between two conditions, in the units of the crowd's SDs."),
+    *map(_effect, _RATINGS["kind"]),
     _setting("power", 100 * PowerOptions.power, percent=True, stops=steps(50, 99, 1), when=_EFFECT),
-    _setting("comparison", when=_EFFECT, choices={name: way.words.capitalize() for name, way in LAYOUTS.items()}),
-    _setting("speakers", placeholder="none", explain=True, when=_EFFECT),
+    _setting("comparison", "", when=_EFFECT, choices={"": "As in the pilot, or else one for each task"}
+             | {name: way.words.capitalize() for name, way in LAYOUTS.items()}),
+    _setting("speakers", placeholder="as needed", explain=True, when=_EFFECT),
+    _setting("speaker_cost", placeholder="not included", when=_EFFECT),
 ])
 _CROWD = Group("The crowd", [
     Field("basis", "Judge the workers from", "switch", "stated",
@@ -82,6 +94,7 @@ _CROWD = Group("The crowd", [
           placeholder="A table or a platform's export"),
     replace(GOLD, when=_PILOT),
     *column_fields(_PILOT),
+    _setting("by", control="select", choices={"": "None"}, when=_PILOT | _EFFECT),
     _setting("options", 4, stops=steps(2, 20, 1), when=_STATED | _LABELS),
     Field("model", "Kind of crowd", "select", "typical", when={**_STATED, **_ONE_LABEL},
           choices={"typical": "As uneven as real crowds", **_CROWDED_MODEL}),

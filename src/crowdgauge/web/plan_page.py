@@ -9,7 +9,8 @@ from ..io.write import to_bytes
 from ..planning.assign.assign import assign
 from ..planning.crowd.crowd import Crowd
 from ..planning.plan.plan import Plan
-from ..planning.study_file.questions import answer, make_plan
+from ..planning.power.sizing import Power
+from ..planning.study_file.questions import answer, make_plan, make_power
 from ..planning.study_file.settings import KEYS, Settings
 from ..planning.study_file.study_file import command_words, parse_settings
 from ..ratings import Ratings
@@ -30,8 +31,9 @@ def plan(submission: Submission, progress: Reporter) -> Reply:
     settings, pilot = _prepared(submission, progress)
     found = answer(settings, pilot, progress)
     progress.begin("Drawing")
-    if isinstance(found, Plan):
-        sheet_words = "Assignment sheet" if found.design.strategy == "fixed" else "Assignment sheet, round 1"
+    if isinstance(found, Plan) or (isinstance(found, Power) and found.reached):
+        rounds = isinstance(found, Plan) and found.design.strategy != "fixed"
+        sheet_words = "Assignment sheet, round 1" if rounds else "Assignment sheet"
         offers = [Offer("plan.json", "Plan (JSON)"), Offer("sheet.csv", f"{sheet_words} (CSV)", "sheet")]
         files = found.files()
     else:
@@ -44,15 +46,21 @@ def plan(submission: Submission, progress: Reporter) -> Reply:
 
 def sheet(submission: Submission, progress: Reporter) -> Reply:
     """Who rates what under the recommended design."""
-    made = make_plan(*_prepared(submission, progress), progress)
-    design, catch_trials = made.design, made.pricing.gold_tasks
-    if design.answers + design.workers * catch_trials > MOST_SHEET_ROWS:
+    settings, pilot = _prepared(submission, progress)
+    made = make_power(settings, pilot) if "effect" in settings else make_plan(settings, pilot, progress)
+    if isinstance(made, Plan):
+        answers, workers = made.design.answers, made.design.workers
+    else:
+        answers, workers = (made.sizing.ratings, made.sizing.workers) if made.sizing else (0, 0)
+    catch_trials = made.pricing.gold_tasks
+    if answers + workers * catch_trials > MOST_SHEET_ROWS:
         raise LimitError(
             f"The web app makes sheets of up to {MOST_SHEET_ROWS:,} rows. "
             "Download the plan, and run: crowdgauge assign plan.json"
         )
     progress.begin("Assigning")
-    table = assign(design, gold_per_worker=catch_trials, seed=made.seed).table
+    design = made.design if isinstance(made, Plan) else made
+    table = assign(design, gold_per_worker=catch_trials, seed=settings.seed or 0).table
     return Reply(files={"sheet.csv": to_bytes(table)})
 
 

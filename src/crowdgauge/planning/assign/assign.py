@@ -17,10 +17,12 @@ from ...options.common import CommonOptions
 from ...options.design import SheetOptions
 from ...options.option import takes
 from ...results import Result, count
+from ..power.sizing import Power
 from ..simulation.assignment import assign_workers, workers_needed
 from ..simulation.simulate import generator
 from ..study_file.settings import Settings
 from .counterbalance import Named, roles_of
+from .effect_lists import EffectLists
 from .id_lists import IdList, id_list
 from .order import ordered, places
 
@@ -131,7 +133,7 @@ MOST_TRIALS = 10_000_000
 
 @takes(SheetOptions, CommonOptions)
 def assign(
-    design: Design | Settings | None = None,
+    design: Design | Power | Settings | None = None,
     *,
     tasks: Any = None,
     workers: Any = None,
@@ -150,7 +152,8 @@ def assign(
     """Who does which task, and in which order.
 
     `tasks`, `workers`, `gold` and `practice` may each also be a list of ids or a table. What is not given comes
-    from `design`. The lists are counterbalanced over the further columns of `tasks`.
+    from `design`. The lists are counterbalanced over the further columns of `tasks`. `design` may be an effect
+    plan, whose layout they then follow.
 
     Returns
     -------
@@ -162,12 +165,19 @@ def assign(
     >>> cg.assign(tasks=20, workers=6, workers_per_task=3).table.shape
     (60, 4)
     """
-    design = Settings() if design is None else design
+    design, effect = Settings() if design is None else design, None
+    if isinstance(design, Power):
+        if gold_per_worker is None:
+            gold_per_worker = design.pricing.gold_tasks or None
+        effect = EffectLists.of(design, tasks, workers_per_task, MOST_TRIALS)
+        design, workers_per_task = effect.design, None
     if not isinstance(design, Settings):
         require_design(design)
-    if tasks is None and design.tasks is None:
+    if tasks is None and design.tasks is None and not effect:
         raise DesignError("Give the tasks: their number, or a list of their ids.", "tasks")
-    task_list = id_list(design.tasks if tasks is None else tasks, "task", MOST_TRIALS)
+    task_list = (
+        effect.tasks if effect else id_list(design.tasks if tasks is None else tasks, "task", MOST_TRIALS)
+    )
     gold_list = _gold_list(gold, gold_per_worker).described_by(task_list)
     practice_list = id_list(0 if practice is None else practice, "practice", MOST_TRIALS, least=0)
     practice_list = practice_list.described_by(task_list)
@@ -185,7 +195,7 @@ def assign(
     shape = Design(len(task_list), len(worker_list), per_task, max_tasks_per_worker=cap)
     lists = (task_list, worker_list, gold_list, practice_list)
     gold_each = _gold_each(gold_per_worker, len(gold_list), shape)
-    return _make_sheet(shape, lists, gold_each, repeats, (balance, distinct, space), seed)
+    return _make_sheet(shape, lists, gold_each, repeats, (balance, distinct, space), seed, effect)
 
 
 def _gold_list(gold: Any, gold_per_worker: int | None) -> IdList:
@@ -244,6 +254,7 @@ def _make_sheet(
     repeats: int,
     named: tuple[Named, Named, Named],
     seed: int,
+    effect: EffectLists | None,
 ) -> Sheet:
     busy = min(shape.workers, shape.answers)
     if repeats > shape.answers // busy:
@@ -254,10 +265,12 @@ def _make_sheet(
     if shape.answers + busy * (gold_each + repeats + len(lists[-1])) > MOST_TRIALS:
         raise LimitError(f"A sheet can have at most {MOST_TRIALS:,} trials. Split the study.", "tasks")
     tasks, workers, gold, practice = (ids.sorted() for ids in lists)
-    roles = roles_of(tasks.extras, busy, shape.workers_per_task, *named)
+    overall = effect.roles(*named[:2]) if effect else named[:2]
+    roles = roles_of(tasks.extras, busy, shape.workers_per_task, *overall, named[2])
     rng = generator(seed)
     chosen = np.sort(rng.permutation(shape.workers)[:busy])
-    dealt, islands = roles.deal(rng, shape.tasks, busy, shape.workers_per_task)
+    in_layout = effect and effect.deal(rng, tasks.extras, busy, shape.workers_per_task, *named[:2])
+    dealt, islands = in_layout or roles.deal(rng, shape.tasks, busy, shape.workers_per_task)
     task: Ints = np.repeat(np.arange(shape.tasks), shape.workers_per_task)
     spaced = roles.space.codes if roles.space else None
     worker, task, moment = ordered(rng, dealt.ravel(), task, repeats, spaced)

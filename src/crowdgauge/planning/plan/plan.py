@@ -20,6 +20,8 @@ from ...results import Range, Result, count, plain
 from ..crowd.crowd import Belief, Crowd
 from ..forecast.forecast import Forecast
 from ..forecast.metrics import METRICS
+from ..power import sizing
+from ..power.saved import saved_power
 
 STRATEGY_NAMES = {"fixed": "fixed overlap", "screening": "screening first", "adaptive": "topping up"}
 
@@ -173,7 +175,7 @@ def plan_text(plan: Plan) -> str:
     return json_text({"format": FORMAT, "version": VERSION, **plan.to_dict(), "belief": stored})
 
 
-def load_plan(path: str | os.PathLike[str]) -> Plan:
+def load_plan(path: str | os.PathLike[str]) -> Plan | sizing.Power:
     """The plan in a `plan.json`, as `crowdgauge plan --out` and `Plan.files` write it.
 
     Parameters
@@ -183,8 +185,8 @@ def load_plan(path: str | os.PathLike[str]) -> Plan:
 
     Returns
     -------
-    Plan
-        The plan as it was saved.
+    Plan or Power
+        The plan as it was saved. An effect plan is a `Power`.
 
     Examples
     --------
@@ -198,18 +200,24 @@ def load_plan(path: str | os.PathLike[str]) -> Plan:
     return parse_plan(decode(read_bytes(path, "study", _LARGEST_FILE), name), name)
 
 
-def parse_plan(text: str, name: str) -> Plan:
+def parse_plan(text: str, name: str) -> Plan | sizing.Power:
     saved = parse_json(text, name, "study")
+    if isinstance(saved, dict) and saved.get("format") == sizing.FORMAT:
+        return _opened(saved, name, sizing.VERSION, saved_power)
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise InputError(f"{name} is not a saved plan. Use the plan.json that plan --out writes.", "study")
-    if saved.get("version") != VERSION:
+    return _opened(saved, name, VERSION, _plan)
+
+
+def _opened(saved: dict[str, Any], name: str, latest: int, read: Any) -> Plan | sizing.Power:
+    if saved.get("version") not in range(1, latest + 1):
         raise InputError(
-            f"{name} has format version {saved.get('version')!r}, but version {VERSION} is needed. "
+            f"{name} has format version {saved.get('version')!r}, but this release reads up to {latest}. "
             "Upgrade crowdgauge, or make the plan again.",
             "study",
         )
     try:
-        return _plan(saved)
+        return read(saved)
     except (CrowdgaugeError, KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise InputError(f"The saved plan {name} is damaged: {cause}. Make it again.", "study") from error

@@ -4,10 +4,13 @@ It follows Westfall, Kenny and Judd (2014), with two extensions: tasks may come 
 be rated by only some of the workers. Counts can be arrays, to weigh many designs at once.
 """
 
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import Any, Literal
 
 import numpy as np
+from scipy.ndimage import map_coordinates
 from scipy.special import nctdtr, stdtrit
 
 from ...checks import real, settle
@@ -92,6 +95,11 @@ class ConditionLayout:
     def step(self, name: str) -> int:
         return 2 if name in self.halved else 1
 
+    @property
+    def teams(self) -> int:
+        """2 if each condition has tasks and workers of its own, so that a task draws on half of the workers."""
+        return 2 if {"task", "worker"} <= {*self.nested} else 1
+
 
 LAYOUTS: dict[LayoutName, ConditionLayout] = {
     "crossed": ConditionLayout("a worker rates each of their tasks in both conditions", passes=2),
@@ -103,52 +111,99 @@ LAYOUTS: dict[LayoutName, ConditionLayout] = {
     "speakers_within": ConditionLayout(
         "each speaker belongs to one condition", ("speaker", "task"), ("speaker",)
     ),
+    "tasks_and_workers_within": ConditionLayout(
+        "each task and each worker belongs to one condition", ("task", "worker"), ("task", "worker")
+    ),
+    "speakers_and_workers_within": ConditionLayout(
+        "each speaker and each worker belongs to one condition",
+        ("speaker", "task", "worker"),
+        ("speaker", "worker"),
+    ),
 }
 
 
+@dataclass(frozen=True)
+class FurtherGroup:
+    """A pilot's group besides its speakers, such as sentences or visits. Its levels grow with one of the counts."""
+
+    name: str
+    follows: Literal["speakers", "workers", "tasks", "tasks_per_speaker"]
+    ratio: float
+    """Its levels for each one of that count."""
+
+    @property
+    def part(self) -> str:
+        """Its key among the variances, which no column's name can confuse with a fixed part."""
+        return f"group {self.name}"
+
+    def levels(self, speakers: Any, tasks: Any, workers: Any) -> Any:
+        if self.follows == "tasks_per_speaker":
+            return self.ratio * tasks / speakers
+        return self.ratio * {"speakers": speakers, "workers": workers, "tasks": tasks}[self.follows]
+
+
 def contrast_error(
-    variances: Variances,
+    parts: Mapping[str, Any],
     layout: ConditionLayout,
     speakers: Any,
     tasks: Any,
     workers: Any,
     workers_per_task: Any,
+    groups: Sequence[FurtherGroup] = (),
+    imbalance: Mapping[str, float] | None = None,
 ) -> tuple[Floats, Floats]:
     """The standard error of the difference between the conditions, and its Satterthwaite degrees of freedom.
 
-    `speakers` is None if the tasks are not grouped; any speaker variance then counts as the tasks' own.
+    `parts` has the fields of `Variances`, and what each of `groups` adds to half the difference. `speakers` is
+    None if the tasks are not grouped; any speaker variance then counts as the tasks' own. `imbalance` has, for a
+    factor that is split between the conditions, the difference between their two variances over their sum.
     """
-
-    if speakers is None:
-        task, slope = variances.task + variances.speaker, variances.task_slope + variances.speaker_slope
-        variances = replace(variances, task=task, task_slope=slope, speaker=0.0, speaker_slope=0.0)
-    noise = variances.residual + variances.worker_task * (layout.passes == 1)
+    noise = parts["residual"] + parts["worker_task"] * (layout.passes == 1)
     residual = noise / (1.0 * layout.passes * tasks * workers_per_task)
 
-    def contribution(name: str, slope_weight: float = 1.0) -> float:
-        """A level's own mean cancels out of the difference, unless it belongs to one condition."""
-        mean, slope = getattr(variances, name), getattr(variances, f"{name}_slope")
-        return mean + slope if name in layout.nested else slope_weight * slope
+    def share(name: str, levels: Any, slope_weight: float, like: str | None = None) -> tuple[Any, Any]:
+        """Of the variance, and of a mean square. A level's own mean cancels, unless it has one condition."""
+        if (like or name) in layout.nested:
+            return ((parts[name] + parts[f"{name}_slope"]) / levels,) * 2
+        slope = parts[f"{name}_slope"] / levels
+        return slope, slope_weight * slope
 
-    def mean_squares(slope_weight: float) -> tuple[Floats, Floats, Floats]:
-        """Per rating: of tasks or their speakers, of workers, and of the residual, which is subtracted."""
-        material = contribution("task", slope_weight) / tasks
-        if speakers is not None:
-            material = material + contribution("speaker") / speakers
-        return residual + material, residual + contribution("worker", slope_weight) / workers, -residual
+    def freedom(name: str, levels: Any) -> Any:
+        if name not in layout.nested:
+            return levels - layout.step(name)
+        # Welch's. His test loses some even where the conditions vary alike, which tells among a few speakers.
+        uneven = (imbalance or {}).get(name, 0.0) ** 2
+        return (levels - 2) / (1 + uneven + (name == "speaker") * (1 - uneven) * 2 / levels)
 
-    task_freedom = tasks - (2 if "task" in layout.halved + layout.nested else 1)
-    worker_freedom = workers - layout.step("worker")
-    freedoms = (
-        task_freedom if speakers is None else speakers - layout.step("speaker"),
-        worker_freedom,
-        task_freedom * (worker_freedom / workers) * workers_per_task,
-    )
-    squares = mean_squares(_SLOPE_WEIGHT_IN_FREEDOM)
-    spread = sum(
-        (square / sum(squares)) ** 2 / np.maximum(df, 1) for square, df in zip(squares, freedoms, strict=True)
-    )
-    return 2 * np.sqrt(sum(mean_squares(1.0))), np.maximum(1 / spread, 1)
+    by_task = share("task", tasks, _SLOPE_WEIGHT_IN_FREEDOM)
+    by_worker = share("worker", workers, _SLOPE_WEIGHT_IN_FREEDOM)
+    if speakers is None:
+        by_speaker = share("speaker", tasks, _SLOPE_WEIGHT_IN_FREEDOM, like="task")
+    else:
+        by_speaker = share("speaker", speakers, 1.0)
+    variance = residual + by_task[0] + by_speaker[0] + by_worker[0]
+    within_speakers = residual + by_task[1]
+    total = within_speakers + by_speaker[1] + by_worker[1]
+    material = "tasks" if speakers is None else "speakers"
+    pairs = freedom("task", tasks) * (1 - layout.step("worker") / workers) * workers_per_task
+    squares = {
+        material: (
+            within_speakers + by_speaker[1],
+            freedom(material[:-1], tasks if speakers is None else speakers),
+        ),
+        "workers": (residual + by_worker[1], freedom("worker", workers)),
+        "residual": (residual, pairs),
+    }
+    for group in groups:
+        levels = group.levels(speakers, tasks, workers)
+        added = parts[group.part] / levels
+        # A group within speakers or workers, or one that holds them, shares their mean square.
+        name = group.follows if group.follows in squares else group.part
+        square, df = squares.get(name, (within_speakers, np.inf))
+        squares[name] = square + added, np.minimum(df, levels - 1)
+        variance, total = variance + added, total + added
+    spread = sum((square / total) ** 2 / np.maximum(df, 1) for square, df in squares.values())
+    return 2 * np.sqrt(variance), np.maximum(1 / spread, 1)
 
 
 def t_power(signal: Any, freedom: Any, significance: float) -> Floats:
@@ -174,3 +229,20 @@ def needed_signal(freedom: Any, power: float, significance: float) -> Floats:
         enough = t_power(middle, freedom, significance) >= power
         low, high = np.where(enough, low, middle), np.where(enough, middle, high)
     return high
+
+
+def tabled_power(signal: Floats, freedom: Floats, significance: float) -> Floats:
+    """`t_power` to within 0.002, and quick enough to weigh every plausible variance at every design."""
+    inverse, log_critical, table = _power_table(significance)
+    critical = np.exp(np.interp(1 / freedom, inverse, log_critical))
+    places = np.broadcast_arrays((len(table) - 1) / freedom, table.shape[1] * signal / (signal + critical))
+    return map_coordinates(table, places, order=1, mode="nearest")
+
+
+@lru_cache(maxsize=4)
+def _power_table(significance: float) -> tuple[Floats, Floats, Floats]:
+    """By one over the degrees of freedom, and by the signal's share of its sum with the critical value."""
+    inverse, share = np.linspace(1e-9, 1, 41), np.arange(128) / 128
+    critical = -stdtrit(1 / inverse, significance / 2)
+    signal = critical[:, None] * share / (1 - share)
+    return inverse, np.log(critical), t_power(signal, 1 / inverse[:, None], significance)

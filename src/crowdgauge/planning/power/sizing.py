@@ -1,12 +1,17 @@
 """The power of a comparison, or the cheapest study that has it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
+from ...io.write import json_text
 from ...pricing import Cost, Pricing
-from ...results import Range, Result, count, number
+from ...results import Range, Result, count, number, plain
+from .assumptions import Assumptions
 from .formula import LAYOUTS, LayoutName, Variances
+
+FORMAT, VERSION = "crowdgauge effect plan", 1
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,12 @@ class Sizing:
     cost: Cost
     standard_error: float
     degrees_of_freedom: float
+    groups: dict[str, int]
+    """The levels of each further group that the pilot has."""
+
+    @property
+    def speakers_unpriced(self) -> bool:
+        return bool(self.speakers) and "speakers" not in self.cost.parts
 
     def describe(self) -> str:
         source = ""
@@ -39,10 +50,11 @@ class Power(Result):
     effect: float
     layout: LayoutName
     significance: float
-    variances: Variances
+    assumed: Assumptions
     sizing: Sizing | None
     """None if the target is out of reach."""
     power: float | None
+    """From a pilot, the mean over the variances that it finds plausible."""
     power_range: Range | None
     """Over the variances that a pilot finds plausible."""
     ceiling: float
@@ -50,14 +62,15 @@ class Power(Result):
     pricing: Pricing
     target: float | None = None
     needs: str | None = None
-    """Short of the target: more speakers, tasks, workers or workers_per_task, or a larger effect."""
+    """Short of the target: the fixed count that is too small, or effect."""
     needs_at_least: int | None = None
+    """The least of that count with which the target is reached, the other fixed counts staying as they are."""
     alternatives: pd.DataFrame | None = None
     """The cheapest mix for each number of speakers, or else of workers per task."""
     notes: tuple[str, ...] = ()
 
     _json = (
-        "effect cohens_d layout significance target reached power power_range ceiling sizing needs "
+        "effect unit cohens_d layout significance target reached power power_range ceiling sizing needs "
         "needs_at_least variances alternatives notes"
     )
 
@@ -66,26 +79,60 @@ class Power(Result):
         return self.sizing is not None
 
     @property
+    def variances(self) -> Variances:
+        return self.assumed.for_effect(self.effect).variances
+
+    @property
+    def unit(self) -> str:
+        """Of the effect: points, share, d, or stated (that of the variances)."""
+        return self.assumed.unit.name
+
+    @property
     def cohens_d(self) -> float:
         return self.effect / self.variances.total**0.5
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {} if self.alternatives is None else {"alternatives": self.alternatives}
 
+    def settings(self) -> dict[str, Any]:
+        """The study's settings that ask for this design again."""
+        asked = {"effect": self.effect, "comparison": self.layout, "significance": self.significance}
+        if not (size := self.sizing):
+            return asked
+        counts = {name: getattr(size, name) for name in ("speakers", "tasks", "workers", "workers_per_task")}
+        made = {
+            f"{name[:-1]}_cost": cost / counts[name]
+            for name, cost in size.cost.parts.items()
+            if name in counts
+        }
+        return asked | counts | made
+
+    def to_dict(self) -> dict[str, Any]:
+        cost = self.sizing and self.sizing.cost
+        return super().to_dict() | {"cost_parts": cost and cost.parts, "recruits": cost and cost.recruits}
+
+    def files(self) -> dict[str, Any]:
+        """What to write into a folder, by file name. A study that was found has a plan.json."""
+        saved = {"format": FORMAT, "version": VERSION, **self.to_dict()}
+        saved |= {"pricing": plain(self.pricing), "assumed": plain(self.assumed)}
+        return ({"plan.json": json_text(saved)} if self.sizing else {}) | super().files()
+
     def summary(self) -> str:
         lines = self._found(self.sizing) if self.sizing else [self._unreachable()]
         test = f"The test is two-sided at {self.significance:g}, and {LAYOUTS[self.layout].words}."
-        if self.sizing and self.sizing.speakers and self.layout != "speakers_within":
+        if self.sizing and self.sizing.speakers and "speaker" not in LAYOUTS[self.layout].nested:
             spread = number(2 * self.variances.speaker_slope**0.5)
             test += f" The effect's SD between speakers is taken as {spread}."
         return "\n".join([*lines, test, *self.notes])
 
     @property
     def _effect(self) -> str:
-        return f"an effect of {self.effect:g} (d = {self.cohens_d:.2g})"
+        return f"an effect of {self.assumed.unit.state(self.effect, self.variances.total**0.5)}"
 
     def _found(self, sizing: Sizing) -> list[str]:
         cost = self.pricing.money(sizing.cost)
+        if sizing.speakers_unpriced:
+            cost += " (the speakers' cost is not included)"
         if self.target is None:
             lines = [f"Power is {self.power:.1%} for {self._effect} with {sizing.describe()}, at {cost}."]
         else:
@@ -93,10 +140,16 @@ class Power(Result):
                 f"The cheapest study to detect {self._effect} has {sizing.describe()}. It costs {cost}, and "
                 f"its power is {self.power:.1%}."
             ]
+        if sizing.groups:
+            levels = " and ".join(f"{count(size, 'level')} of {name}" for name, size in sizing.groups.items())
+            lines.append(f"It has {levels}, in the pilot's proportions.")
         if self.power_range:
             low, high = self.power_range.low, self.power_range.high
-            lines.append(f"Given what the pilot leaves open, power is {low:.0%} to {high:.0%} (90% range).")
-        return [*lines, f"With unlimited workers it would be {self.ceiling:.1%}."]
+            lines.append(
+                f"That power is the mean over what the pilot leaves open: {low:.0%} to {high:.0%} (90% range)."
+            )
+        paid = self.pricing.cost_line(sizing.cost, sizing.workers)
+        return [*lines, f"With unlimited workers it would be {self.ceiling:.1%}.", paid]
 
     def _unreachable(self) -> str:
         goal = f"Power of {100 * (self.target or 0):g}% for {self._effect} is unreachable"
@@ -108,4 +161,6 @@ class Power(Result):
             text += f": however much else is bought, it stops at {self.ceiling:.1%}"
         if self.needs_at_least:
             text += f". It takes at least {self.needs_at_least:,} {name}"
+        else:
+            text += ". More of those alone will not do, so leave another count open too"
         return f"{text}."

@@ -24,12 +24,13 @@ from ...scales.scale import RatingScale
 from ..crowd.crowd import Crowd
 from ..plan.plan import Plan
 from ..plan.planner import plan
+from ..power.sizing import Power
 from .settings import Settings
 
 Pilot = Ratings | Crowd | None
 
 _COUNTS = ("tasks", "workers", "workers_per_task")
-_FOR_A_SEARCH = {"power", "speaker_cost", "task_cost", "tasks_per_speaker", "max_tasks_per_speaker"}
+_FOR_A_SEARCH = {"power", "tasks_per_speaker", "max_tasks_per_speaker"}
 
 
 def make_crowd(settings: Settings, pilot: Pilot = None) -> Crowd:
@@ -73,19 +74,18 @@ def make_plan(settings: Settings, pilot: Pilot = None, progress: Progress | None
 
 def answer(settings: Settings, pilot: Pilot = None, progress: Progress | None = None) -> Result:
     """A plan, unless the settings ask for power, a sample size by utility, or a grid search."""
-    parts = ((PowerOptions, _power), (UtilityOptions, _by_utility), (GridOptions, _grid))
+    parts = ((PowerOptions, make_power), (UtilityOptions, _by_utility), (GridOptions, _grid))
     asked = [(next(iter(stated)), way) for part, way in parts if (stated := part.among(settings))]
     if len(asked) > 1:
         raise DesignError(f"{asked[0][0]} and {asked[1][0]} ask different questions. Give one.", asked[1][0])
     return asked[0][1](settings, pilot, progress) if asked else make_plan(settings, pilot, progress)
 
 
-def _power(settings: Settings, pilot: Pilot, progress: Progress | None) -> Result:
+def make_power(settings: Settings, pilot: Pilot | Power = None, progress: Progress | None = None) -> Power:
     """The power of the design if all its counts are given, or else the cheapest that is powerful enough."""
     from ..power.power import plan_power, power
 
     _refuse(GoalOptions.among(settings), "when planning for power, whose goal is set by `power`")
-    _refuse(StructureOptions.among(settings), "when planning for power, where `speaker` names the group")
     if pilot is not None:
         _refuse(CrowdOptions.among(settings), "with a pilot", but=["kind"])
     source = make_crowd(settings) if pilot is None and CrowdOptions.among(settings) else pilot
@@ -96,8 +96,10 @@ def _power(settings: Settings, pilot: Pilot, progress: Progress | None) -> Resul
     if "variances" in settings and source is not None:
         raise InputError("Give variances, a crowd or a pilot, but only one of them.", "variances")
     options: Any = PowerOptions.arguments(settings) | {name: settings.get(name) for name in _COUNTS}
+    options |= StructureOptions.among(settings)
     options["variances"] = _variances(settings.variances) if "variances" in settings else source
-    if settings.keys() >= set(_COUNTS) and not settings.keys() & _FOR_A_SEARCH:
+    speakers_open = "speaker_cost" in settings and "speakers" not in settings
+    if settings.keys() >= set(_COUNTS) and not settings.keys() & _FOR_A_SEARCH and not speakers_open:
         return power(price=make_pricing(settings), **options)
     if "max_tasks_per_worker" in settings:
         options["max_tasks_per_worker"] = settings.max_tasks_per_worker

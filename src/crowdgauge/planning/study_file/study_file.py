@@ -20,6 +20,7 @@ from .settings import KEYS, Settings
 
 if TYPE_CHECKING:
     from ..crowd.crowd import Crowd
+    from ..power.sizing import Power
 
 _READING = ReadingOptions.declared
 _CURRENCIES = {sign: currency for currency, sign in SYMBOLS.items()}
@@ -36,6 +37,7 @@ class StudyFile:
     """Options of `read_ratings`, for the pilot and for the study's own ratings."""
     crowd: "Crowd | None" = None
     """The crowd of a saved plan."""
+    effect_plan: "Power | None" = None
     pilot_gold: Path | None = None
     """Gold for the pilot alone, whose tasks the study itself may not repeat."""
 
@@ -93,8 +95,11 @@ def command_words(settings: Settings, pilot_name: str | None = None) -> list[str
 
 def _from_plan(text: str, name: str) -> StudyFile:
     from ..plan.plan import parse_plan
+    from ..power.sizing import Power
 
     plan = parse_plan(text, name)
+    if isinstance(plan, Power):
+        return StudyFile(Settings().updated(plan.settings() | plain(plan.pricing)), effect_plan=plan)
     judged = parse_settings({"seed": plan.seed, "metric": plan.metric, "aggregate": plan.forecast.aggregate})
     return StudyFile(judged.updated(plain(plan.design) | plain(plan.pricing)), crowd=plan.crowd)
 

@@ -15,7 +15,7 @@ const settings = () => Object.entries(form.typed()).filter(([, value]) => value 
 function onChange(name) {
   if (name === "source") {
     pilotIsNew = true;
-    form.fill({ task: "", worker: "", response: "" });
+    form.fill({ task: "", worker: "", response: "", by: "" });
     form.withdrawOffers();
   }
   markStale(true);
@@ -59,6 +59,7 @@ async function pilotIsReady() {
   // Where the file leaves its scale open, the kind of task that is chosen settles it.
   if (preview.problem && preview.problem.field !== "scale") throw preview.problem;
   pilotIsNew = false;
+  form.offer("by", preview.covariates ?? []);
   if (preview.scale) form.fill({ kind: preview.scale });
   replan();
   return false;
