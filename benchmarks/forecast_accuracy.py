@@ -10,7 +10,7 @@ from dataclasses import replace
 from timing import print_table  # isort: skip
 
 import numpy as np
-from forecast_data import generator, load, places, split, split_workers
+from forecast_data import generator, load, places, prior, split, split_workers
 from scipy.special import betaincinv
 
 import crowdgauge as cg
@@ -18,6 +18,7 @@ from crowdgauge.numerics.labels.methods import infer
 from crowdgauge.numerics.labels.votes import Votes
 from crowdgauge.numerics.plurality import plurality_accuracy
 from crowdgauge.numerics.selection import select
+from crowdgauge.planning.crowd import pilot_labels
 from crowdgauge.results import Range
 
 SETS = {
@@ -63,17 +64,20 @@ def two_stages(crowd, rest):
 
 
 def topped_up(crowd, rest):
-    """Two answers for each task, then four rounds bought as `next_batch` says, and a majority vote."""
+    """Two answers for each task, then one more on average in two rounds of `next_batch`; the default labels."""
 
     def study(rng):
         place, bought = places(rest, rng), np.full(rest.n_tasks, 2)
-        for _ in range(4):
+        for _ in range(2):
             so_far = replace(rest.select(place < bought[rest.task]), gold=None)
-            batch = cg.next_batch(so_far, rest.n_tasks // 4, skip=rest.task_ids[bought == rest.task_counts])
+            batch = cg.next_batch(so_far, rest.n_tasks // 2, skip=rest.task_ids[bought == rest.task_counts])
             bought[rest.task_index.get_indexer(batch.tasks.index)] += 1
-        return accuracy(rest, place < bought[rest.task], "majority")
+        return accuracy(rest, place < bought[rest.task], "auto")
 
-    yield cg.forecast(cg.Design(rest.n_tasks, rest.n_workers, 2, top_up=1), crowd).accuracy, study
+    yield (
+        cg.forecast(cg.Design(rest.n_tasks, rest.n_workers, 2, top_up=1, rounds=3), crowd, "auto").accuracy,
+        study,
+    )
 
 
 def beta_binomial(pilot, rest):
@@ -90,6 +94,20 @@ def beta_binomial(pilot, rest):
         )
 
 
+def with_chosen_gold(pilot, size=30):
+    """The pilot with gold for only the tasks that `next_batch` asks an expert about."""
+    chosen = cg.next_batch(replace(pilot, gold=None), size, goal="gold").tasks.index
+    return replace(pilot, gold=np.where(pilot.task_index.isin(chosen), pilot.gold, None))
+
+
+def spot_check(pilot, rest):
+    """Not a forecast: how many labels from 3 answers are right, as 30 chosen gold tasks show it (95% interval)."""
+    ratings = rest.select(places(rest, generator("spot-check", pilot.task.sum() + pilot.worker.sum())) < 3)
+    found = cg.aggregate(with_chosen_gold(ratings))
+    right = np.mean(found.without_gold.tasks["label"] == ratings.gold)
+    yield Range(*vars(found.checked_accuracy).values()), lambda rng: right
+
+
 def learnt(forecasts, **options):
     return lambda pilot, rest: forecasts(cg.Crowd.from_pilot(pilot), rest, **options)
 
@@ -100,6 +118,8 @@ CASES = {
     "nine": learnt(one_stage, depths=(9,)),
     "auto": learnt(one_stage, method="auto"),
     "no-gold": lambda pilot, rest: one_stage(cg.Crowd.from_pilot(replace(pilot, gold=None)), rest),
+    "30-gold": lambda pilot, rest: one_stage(cg.Crowd.from_pilot(with_chosen_gold(pilot)), rest),
+    "spot-check": spot_check,
     "two-stage": learnt(two_stages),
     "top-up": learnt(topped_up),
     "new-workers": learnt(one_stage, depths=(3,), assignment="balanced"),
@@ -109,6 +129,7 @@ CASES = {
 def backtest(name, case, pilots):
     """In points: bias, absolute error against one study and against the mean of ten, width, coverage."""
     rows, ratings = [], load(name, "choice", 5)
+    pilot_labels.REAL_ACCURACY = prior(name)
     for repeat in range(pilots):
         rng = generator(name, repeat)
         pilot, rest = split_workers(ratings, rng) if case == "new-workers" else split(ratings, rng)

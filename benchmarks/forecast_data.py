@@ -4,9 +4,14 @@ import zlib
 from functools import cache
 
 import numpy as np
+from scipy.special import logit
 from timing import SHARED
 
 import crowdgauge as cg
+
+ALONE = ("adult", "bird", "dog", "fact", "labelme", "mill", "product", "senti_1k", "web")
+FAMILIES = (("cf", "cf_amt"), ("zc_all", "zc_in", "zc_us"), *((name,) for name in ALONE))
+"""Sets that share their tasks count once."""
 
 
 @cache
@@ -22,6 +27,21 @@ def load(name, scale, least):
     keep[np.unique(ratings.pairs[2], return_index=True)[1]] = True
     usable = (ratings.workers_per_task >= least) & ((ratings.gold_codes >= 0) | (gold is None))
     return ratings.select(keep & usable[ratings.task])
+
+
+@cache
+def log_odds(family):
+    shares = []
+    for ratings in (load(name, "choice", 3) for name in family):
+        right = np.bincount(ratings.task, ratings.response == ratings.gold_codes[ratings.task])
+        shares.append(np.mean(right / ratings.task_counts))
+    return logit(shares).mean()
+
+
+def prior(left_out=None):
+    """The mean and SD of a further crowd's log odds of a right answer, without that set and its like."""
+    values = [log_odds(family) for family in FAMILIES if left_out not in family]
+    return np.mean(values), np.std(values, ddof=1) * np.sqrt(1 + 1 / len(values))
 
 
 def generator(name, repeat):

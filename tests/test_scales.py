@@ -22,7 +22,7 @@ def test_a_scale_is_simulated_written_read_analysed_planned_and_topped_up(scale,
     sizes = ["--tasks", "60", "--workers", "12", "--workers-per-task", "5"]
     file = tmp_path / "ratings.csv"
     run("simulate", "--kind", scale, *sizes, "--out", file)
-    simulated = cg.simulate(cg.Design(60, 12, 5), make_crowd(Settings(kind=scale)))
+    simulated = cg.simulate(cg.Design(60, 12, 5), make_crowd(Settings(kind=scale), model="crowded"))
     read = cg.read_ratings(file)
     assert read.scale is scale
     assert read.in_fixed_order().response == pytest.approx(simulated.in_fixed_order().response)

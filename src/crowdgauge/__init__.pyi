@@ -34,6 +34,9 @@ from .planning.grid.finalists import Search as Search
 from .planning.grid.grid_search import grid_search as grid_search
 from .planning.next_batch.next_batch import Batch as Batch
 from .planning.next_batch.next_batch import next_batch as next_batch
+from .planning.next_batch.next_round import next_round as next_round
+from .planning.plan.outcome import Outcome as Outcome
+from .planning.plan.outcome import outcome as outcome
 from .planning.plan.plan import Plan as Plan
 from .planning.plan.plan import load_plan as load_plan
 from .planning.plan.planner import plan as plan

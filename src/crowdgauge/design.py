@@ -1,5 +1,6 @@
 """What we choose about a study."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -46,6 +47,16 @@ class Design(DesignOptions):
         return round(self.tasks * self.top_up)
 
     @property
+    def round_size(self) -> int:
+        """The tasks that get one more answer in a round: a quarter of them, or as many as `rounds` takes."""
+        capped = -(-self.top_up_answers // max(self.rounds - 1, 1)) if self.rounds else 0
+        return max(-(-self.tasks // 4), capped)
+
+    @property
+    def top_up_rounds(self) -> int:
+        return -(-self.top_up_answers // self.round_size)
+
+    @property
     def answers(self) -> int:
         """All the answers that the design buys."""
         return sum(tasks * per_task for tasks, per_task in self.stages) + self.top_up_answers
@@ -78,6 +89,9 @@ class Design(DesignOptions):
     def _check_possible(self) -> None:
         if self.screen_share and self.top_up:
             raise DesignError("A design can have a screen_share or a top_up, but not both.", "top_up")
+        least = 1 + math.ceil(self.top_up) + (0 < self.screen_share < 1)
+        if self.rounds and self.rounds < least:
+            raise DesignError(f"This design takes at least {least} rounds. Raise rounds.", "rounds")
         needs = {"workers_per_task": self.workers_per_task, "top_up": self.workers_per_task + self.top_up}
         if self.screen_share:
             needs["screen_workers_per_task"] = self.screen_overlap

@@ -46,7 +46,7 @@ def test_a_study_with_only_a_goal_is_assigned_and_simulated_as_planned(folder, c
 
 def test_next_buys_a_planned_top_up_in_the_rounds_that_were_forecast(folder):
     (folder / "rounds.toml").write_text("tasks = 60\nworkers = 9\nworkers_per_task = 2\ntop_up = 0.5\n")
-    assert main(["simulate", "rounds.toml", "--out", "first.csv"]) == 0
+    assert main(["simulate", "rounds.toml", "--top-up", "0", "--out", "first.csv"]) == 0
     assert main(["next", "first.csv", "--study", "rounds.toml", "--out", "next"]) == 0
     assert len(pd.read_csv("next/batch.csv")) == 15
 
@@ -72,7 +72,7 @@ def test_both_stages_from_a_study_file(capsys):
         sheets.append(json.loads(capsys.readouterr().out))
     assert [(sheet["tasks"], sheet["workers"], sheet["gold_per_worker"]) for sheet in sheets] == [
         (5, 8, 1),
-        (15, 3, 1),
+        (15, 3, 0),
     ]
 
 

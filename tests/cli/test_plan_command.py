@@ -57,7 +57,7 @@ def test_it_reaches_power_the_utility_and_the_grid_search(run):
     assert utility == cg.sample_size(cg.Crowd.scenario("wvtm"), tasks=10, cost="linear").to_dict()
     grid = run("--tasks", 100, "--grid-workers", "10,20", "--grid-workers-per-task", 3, "--screen-share", 0.2)
     axes = {"workers": (10, 20), "screen_shares": (0.2,), "workers_per_task": (3,)}
-    assert grid == cg.grid_search(cg.Crowd.choice(), cg.Design(100, 20, 1), **axes).to_dict()
+    assert grid == cg.grid_search(cg.Crowd.typical(options=4), cg.Design(100, 20, 1), **axes).to_dict()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from label_crowds import answers, crowd, read
 from scipy.integrate import quad
 
 import crowdgauge as cg
-from crowdgauge.planning.next_batch.gains import FIRST_STEP, label_gain
+from crowdgauge.numerics.labels.gain import FIRST_STEP, label_gain
 
 WORKERS = [0.9] * 14 + [1 / 3] * 6
 

@@ -14,13 +14,14 @@ SLIDER = cg.Crowd.continuous(0, 1, 1, 2)
 
 @pytest.fixture(scope="module")
 def for_target():
-    return cg.plan(UNEVEN, 5000, target=0.9)
+    return cg.plan(UNEVEN, 5000, target=0.9, aggregate="majority")
 
 
 def test_a_target_is_met_more_cheaply_than_by_fixed_overlap_and_comes_true(for_target):
     plan = for_target
     fixed = next(k for k in range(1, 50) if cg.forecast(cg.Design(5000, 99, k), UNEVEN).accuracy.mean >= 0.9)
-    assert cg.plan(UNEVEN, 5000, target=0.9, strategy="fixed").design.workers_per_task == fixed
+    alone = cg.plan(UNEVEN, 5000, target=0.9, strategy="fixed", aggregate="majority")
+    assert alone.design.workers_per_task == fixed
     assert plan.reached
     assert plan.cost == pytest.approx(0.05 * plan.design.answers)
     assert plan.cost < 5000 * 0.05 * fixed
@@ -49,7 +50,7 @@ def test_more_money_never_buys_less_and_is_never_overspent():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_budget_plan_is_not_beaten_by_a_cheaper_alternative(seed):
-    plan = cg.plan(cg.Crowd.choice(), 2000, budget=400, seed=seed)
+    plan = cg.plan(cg.Crowd.choice(), 2000, budget=400, seed=seed, aggregate="majority")
     cheaper = plan.alternatives[plan.alternatives["cost"] < plan.cost]
     assert (cheaper["mean"] <= plan.quality.mean).all()
     assert plan.cost < 400
@@ -167,7 +168,7 @@ def test_a_saved_plan_reads_back(crowd, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda saved: saved.update(version=2), "format version 2"),
+        (lambda saved: saved.update(version=3), "format version 3"),
         (lambda saved: saved.pop("format"), "not a saved plan"),
         (lambda saved: saved.pop("design"), "damaged"),
         (lambda saved: saved["belief"]["values"]["truth"].__setitem__(0, 99), "damaged"),

@@ -43,7 +43,7 @@ def test_a_plan_and_a_grid_give_a_design_the_same_forecast_and_verdict(alpha, pa
         crowd, cg.Design(600, 30, 3, screen_on=marked_on), budget=100, workers_per_task=[3]
     )
     design = {**vars(found.two_stage.design), "screen_workers_per_task": None}
-    plan = cg.plan(crowd, **design)
+    plan = cg.plan(crowd, aggregate="majority", **design)
     assert plan.screening_pays is found.screening_pays
     assert plan.quality.mean == pytest.approx(found.two_stage.accuracy.mean)
     assert plan.screening_pays is pays

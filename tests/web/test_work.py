@@ -12,6 +12,9 @@ import pytest
 
 import crowdgauge as cg
 from crowdgauge.cli.main import main
+from crowdgauge.planning.study_file.questions import make_crowd
+from crowdgauge.planning.study_file.settings import KEYS, Settings
+from crowdgauge.planning.study_file.study_file import parse_settings
 from crowdgauge.web import plan_form
 from crowdgauge.web.fields import filled
 from crowdgauge.web.reading_form import for_the_form
@@ -19,7 +22,7 @@ from crowdgauge.web.reading_form import for_the_form
 
 def form(**changes):
     """What the Plan page sends: each field that applies, with its default unless it is changed."""
-    typed = {}
+    typed = dict(changes)
     for item in (item for group in plan_form.GROUPS for item in group.fields if item.control != "file"):
         if item.applies(typed):
             typed[item.name] = changes.get(item.name, item.value)
@@ -80,6 +83,25 @@ def test_so_does_the_command_for_a_pilot(client, tmp_path, monkeypatch, ratings_
     assert main([*shown_command(state), "--out", "out"]) == 0
     assert client.download(state, "plan.json") == (tmp_path / "out/plan.json").read_bytes()
     assert "120 ratings of 30 tasks" in state["outcome"]["html"]
+
+
+def test_the_page_starts_from_the_commands_default_crowd():
+    typed = {name: text for name, text in filled(plan_form.GROUPS, form()).items() if name in KEYS}
+    assert make_crowd(parse_settings(typed)).to_dict() == make_crowd(Settings()).to_dict()
+
+
+def test_a_yes_or_no_pilot_with_gold_is_planned_as_the_command_plans_it(
+    client, tmp_path, monkeypatch, capsys
+):
+    pilot = cg.simulate(cg.Design(80, 20, 3), cg.Crowd.typical(0.85, labels=["no", "yes"]))
+    monkeypatch.chdir(tmp_path)
+    pilot.to_frame().to_csv("pilot.csv", index=False)
+    pd.DataFrame({"task": pilot.task_ids, "truth": pilot.gold}).to_csv("gold.csv", index=False)
+    source, gold = (client.upload((tmp_path / name).read_bytes(), name) for name in ("pilot.csv", "gold.csv"))
+    state = client.run("plan", **form(kind="binary", basis="pilot", source=source, gold=gold))
+    assert main(["plan", "--pilot", "pilot.csv", "--gold", "gold.csv", "--target", "0.9", "--json"]) == 0
+    page, command = json.loads(client.download(state, "plan.json")), json.loads(capsys.readouterr().out)
+    assert (page["metric"], page["headline"]) == ("accuracy", command["headline"])
 
 
 def test_the_sheet_carries_out_the_plan(client):

@@ -80,6 +80,11 @@ def _labels_verdict(analysis: "Analysis", consensus: "Consensus") -> Iterator[st
         errors = "" if wrong < 0.5 else f" and about {wrong:,.0f} to be wrong"
         right = f"{percent(chances.mean())} to be right{' in every option' * multi}"
         yield f"Of the {what}, the model expects {right}{errors}."
+        if checked := consensus.checked_accuracy:
+            yield (
+                f"Allowing for how sure the labels with gold seemed, {percent(checked.estimate)} of the crowd's own "
+                f"labels are right (95% interval {percent(checked.low)} to {percent(checked.high)})."
+            )
         if chances.mean() > ceiling:
             yield "That is too hopeful, unless the gold tasks are harder than the rest."
 

@@ -80,6 +80,11 @@ class ChoiceBelief(ABC):
         return tuple(f"option{number:04}" for number in range(1, self.options + 1))
 
     @property
+    def by_option(self) -> bool:
+        """Whether a task stands for one option of a tick-box task, as when learnt from a pilot of those."""
+        return self.labels == multi.TICKS
+
+    @property
     def votes_per_answer(self) -> int:
         return self.options if self.scale.has_ticks else 1
 

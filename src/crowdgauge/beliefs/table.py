@@ -33,6 +33,8 @@ class TableBelief(ChoiceBelief):
     labels: tuple[str, ...] = ()
     pilot_workers: int = 0
     """How many real workers the table was learnt from."""
+    independent_options: float = 0.0
+    """For tick boxes, how many independent options would spoil as many whole sets; 0 if unknown."""
 
     @classmethod
     def of(cls, belief: ChoiceBelief) -> "TableBelief":
@@ -68,6 +70,7 @@ class TableBelief(ChoiceBelief):
             2 <= self.options <= MOST_OPTIONS
             and len(self.labels) in (0, self.options)
             and 0 <= self.workload_sd <= 10
+            and 0 <= self.independent_options < np.inf
             and all(column.shape == (len(table[0]),) for table in tables for column in table)
             and all(np.isclose(table[0].sum(), 1) for table in tables)
             and all(column.dtype.kind == "i" for column, _, _ in codes)

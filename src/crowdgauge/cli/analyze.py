@@ -60,11 +60,16 @@ def analyze(
         options |= StructureOptions.among(given)
         options["reference"] = given.get("reference") or reference
         analysis = cg.analyze(ratings, progress=progress, **options)
-        written = {**analysis.files(), **cg.make_report(analysis).files(figures=figures)} if out else {}
+        shown: Any = analysis
+        if found.plan and not ratings.criterion:
+            from ..planning.plan.outcome import PlannedAnalysis
+
+            shown = PlannedAnalysis(analysis, cg.outcome(found.plan, ratings))
+        written = {**shown.files(), **cg.make_report(shown).files(figures=figures)} if out else {}
     if folder:
         folder.write(written)
     offer = "every task and worker, all the coefficients and a report"
-    show(analysis, json, saved_in(out, written), offer)
+    show(shown, json, saved_in(out, written), offer)
     flagged = any(len(one.screening.excluded) for one in analysis.criteria.values() or [analysis])
     if flagged and not (out or json or given.get("exclude")):
         tell("Add --exclude to leave out the workers who fail the screen.")

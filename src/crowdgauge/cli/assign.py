@@ -43,7 +43,9 @@ def assign(
         for name in ("tasks", "workers", "gold", "practice")
         if name in given
     }
-    planned: Any = {"gold_per_worker": settings.gold_tasks or None, **SeedOptions.among(settings)}
+    # A plan pays for each worker's gold trials once, and that is in the first stage.
+    gold_trials = None if given.get("stage") == 2 else settings.gold_tasks or None
+    planned: Any = {"gold_per_worker": gold_trials, **SeedOptions.among(settings)}
     effect = found.effect_plan if "workers_per_task" in given else planned_effect(found)
     sheet = cg.assign(effect or settings, **planned | given | lists)
     inputs = [study, *found.inputs, *(source for source in lists.values() if isinstance(source, Path))]

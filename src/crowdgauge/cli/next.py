@@ -2,15 +2,19 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import crowdgauge as cg
 
-from ..options.goal import BatchOptions
+from ..options.design import DesignOptions
+from ..options.goal import USUAL_GOLD, BatchOptions
 from ..options.price import PriceOptions
 from .flags import FilesFlag, Flags, JsonFlag, StudyFlag, command
 from .output import saved_in, show
-from .study_flags import READING, gather, read
+from .study_flags import READING, gather, read, with_planned_design
+
+if TYPE_CHECKING:
+    from ..planning.study_file.study_file import StudyFile
 
 MOST_SKIPPED = 10_000_000
 _ALWAYS_WRITTEN = (
@@ -21,6 +25,7 @@ _ALWAYS_WRITTEN = (
     "allowlist.txt",
     "blocklist.txt",
 )
+_SOMETIMES_WRITTEN = ("batch_sheet.csv", "expert.csv")
 
 
 @command(Flags(BatchOptions), Flags(PriceOptions, title="The price"), READING)
@@ -29,13 +34,14 @@ def next_batch(
 ) -> None:
     """Say which tasks to buy one more rating for, which workers to keep, and when to stop.
 
-    Give it all the ratings so far. Without --size, a batch is what --budget buys, or a round of the study's top-up.
+    Give it all the ratings so far. With --study, the batch is the plan's next step: a round of its top-up, or the
+    workers for its second stage. Otherwise, without --size, it is what --budget buys.
     --skip takes ids such as t1,t2, or a file that lists them, and may be repeated.
 
     Parameters
     ----------
     out
-        Folder for batch.csv, allowlist.txt, blocklist.txt and the other tables.
+        Folder for batch.csv, batch_sheet.csv, allowlist.txt, blocklist.txt and the other tables.
     """
     from ..io.folders import OutputFolder
     from ..planning.study_file.questions import make_pricing
@@ -43,20 +49,41 @@ def next_batch(
     found = gather(study, PriceOptions.among(given), given)
     ratings, skip = read(files, found.reading), given.get("skip", ())
     lists = [Path(entry) for entry in skip if entry not in ratings.task_index and os.path.isfile(entry)]
-    folder = out and OutputFolder(out, "next", [study, *found.inputs, *files, *lists], _ALWAYS_WRITTEN)
-    size = _usual_size(ratings.n_tasks, given.get("budget"), found.settings.top_up)
-    options = {"size": size, **BatchOptions.among(given), "skip": _skipped(skip, lists, ratings)}
-    batch = cg.next_batch(ratings, price=make_pricing(found.settings), **options)
+    folder = out and OutputFolder(
+        out, "next", [study, *found.inputs, *files, *lists], _ALWAYS_WRITTEN, _SOMETIMES_WRITTEN
+    )
+    options: Any = {
+        "aggregate": found.settings.aggregate or BatchOptions.aggregate,
+        **BatchOptions.among(given),
+    }
+    options |= {"skip": _skipped(skip, lists, ratings), "price": make_pricing(found.settings)}
+    follows_plan = ratings.scale.has_votes and not (
+        ratings.criterion or given.keys() & {"size", "budget", "goal"}
+    )
+    if follows_plan and (design := _staged_design(found, ratings)):
+        batch = cg.next_round(ratings, design, **options)
+    else:
+        size = USUAL_GOLD if given.get("goal") == "gold" else ratings.n_tasks if "budget" in given else None
+        batch = cg.next_batch(ratings, **{"size": size or BatchOptions.size} | options)
     written = folder.write(batch.files()) if folder else []
-    show(batch, json, saved_in(out, written, "batch.csv and allowlist.txt"))
+    show(
+        batch,
+        json,
+        saved_in(
+            out,
+            written,
+            "expert.csv" if "expert.csv" in map(os.path.basename, written) else "batch.csv and allowlist.txt",
+        ),
+    )
 
 
-def _usual_size(tasks: int, budget: float | None, top_up: float | None) -> int:
-    from ..planning.simulation.trial import round_size
+def _staged_design(found: "StudyFile", ratings: "cg.Ratings") -> "cg.Design | None":
+    """The study's design as `plan` completes it, if that has more than one round."""
+    from ..planning.search.constraints import Constraints
 
-    if budget is not None:
-        return tasks
-    return round_size(tasks) if top_up else BatchOptions.size
+    decided = DesignOptions.among(with_planned_design(found).settings)
+    design = Constraints(decided.pop("tasks", ratings.n_tasks), True, decided).settled()
+    return design if design and design.strategy != "fixed" else None
 
 
 def _skipped(entries: tuple[str, ...], lists: list[Path], ratings: "cg.Ratings") -> list[str]:

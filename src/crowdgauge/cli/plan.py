@@ -31,7 +31,7 @@ USUAL = Group("The usual question", sort_key=0)
     Flags(PriceOptions, "price"),
     Flags(GoalOptions, "budget", "target"),
     Flags(SeedOptions),
-    Flags(CrowdOptions, title="No pilot?", about="State the crowd. What you leave out is as in the papers."),
+    Flags(CrowdOptions, title="No pilot?", about="State the crowd. Labels are otherwise as in real crowds."),
     Flags(ReadingOptions, title="Is the pilot misread?", about="Say what cannot be told from the file."),
     Flags(StructureOptions, title="Does the pilot cluster?", about="Correct the groups that were found."),
     Flags(GoalOptions, title="Another goal?", about="Say what to judge by, and which designs to consider."),

@@ -39,7 +39,8 @@ def simulate(
 
     For example: crowdgauge simulate --tasks 1643 --workers 120 --screen-share 0.3 --out run
 
-    Unless a study, a preset or the flags say otherwise, 40 workers give 500 tasks 5 answers each.
+    Unless a study, a preset or the flags say otherwise, 40 workers give 500 tasks 5 answers each, and choice
+    tasks follow CrowdED's model.
 
     Parameters
     ----------
@@ -66,7 +67,7 @@ def simulate(
         for name in DesignOptions.among(given):
             raise DesignError(f"An effect plan is simulated as planned. To change {name}, plan again.", name)
         result = simulate_effect(effect, seed)
-    elif scale_named((simulated := make_crowd(settings, read_pilot(found))).scale).has_scores:
+    elif scale_named((simulated := make_crowd(settings, read_pilot(found), "crowded")).scale).has_scores:
         result = cg.simulate(_design(settings), simulated, seed)
     else:
         result = cg.experiment(

@@ -4,16 +4,22 @@
 from ..scales import ScaleName
 from .option import Options, option
 
+USUAL_OPTIONS = 4
+
 
 class CrowdOptions(Options):
     kind: ScaleName | None = option("The kind of answer. By default, what the other settings imply, or else choice.",
         label="Kind of task", argument="scale")
     scenario: str | None = option("One of the 24 scenarios of Fernández et al., such as wvtm.")
     preset: str | None = option("One of the ten experiments in Table 3 of Zaveri et al., such as weather-sentiment.")
-    options: int | None = option("The options in each choice task.", label="Labels to choose from")
+    model: str | None = option("For choice tasks: a crowd like real ones, or CrowdED's model, which promises more "
+        "than they deliver. A plan assumes typical, unless one of CrowdED's settings is given.", label="Kind of crowd",
+        choices={"typical": "Like real crowds", "crowded": "The CrowdED paper's model"})
+    options: int | None = option(f"The options in each choice task: {USUAL_OPTIONS}, or 9 in CrowdED's model.",
+        label="Labels to choose from")
     option_names: tuple[str, ...] = option("The options' names, such as cat,dog,bird.", (), argument="labels")
     answer_accuracy: float | None = option("The share of single answers that are right, in a crowd as uneven as "
-        "real ones and not CrowdED's.", label="Single answers right", above=0, most=0.999)
+        "real ones. By default, anything that real crowds reach.", label="Single answers right", above=0, most=0.999)
     hard_share: float | None = option("CrowdED: the share of hard tasks.", label="Hard tasks", least=0, most=1)
     alpha: float | None = option("CrowdED: workers' abilities follow Beta(alpha, beta).", label="Ability: alpha",
         above=0, most=1e12)

@@ -13,6 +13,7 @@ MOST_WORKERS = 100_000_000
 MOST_WORKERS_PER_TASK = 10_000
 
 USUAL_TASKS = 2000
+USUAL_ROUNDS = 3
 TASKS_PER_WORKER = 200
 """What a plan takes one worker to do at most: about an hour of short tasks."""
 
@@ -41,6 +42,9 @@ class DesignOptions(Options):
         f"{TASKS_PER_WORKER}.", label="Most tasks for one worker", least=1)
     top_up: float = option("Further answers per task, on average, bought in rounds for the tasks still in doubt.",
         0.0, least=0, most=MOST_WORKERS_PER_TASK)
+    rounds: int | None = option(f"The most rounds of collecting, the first included. A plan assumes {USUAL_ROUNDS}. "
+        "Without a limit, a top-up takes a quarter of the tasks at a time.", label="Most rounds of collecting",
+        least=1, most=100_000)
 
 
 class SheetOptions(Options):

@@ -6,7 +6,10 @@ from typing import Literal
 from .analysis import Aggregation
 from .option import Options, option
 
-BatchGoal = Literal["labels", "scores"]
+BatchGoal = Literal["labels", "scores", "gold"]
+
+EXPERT_ANSWERS = 5
+USUAL_GOLD = 30
 
 
 class GoalOptions(Options):
@@ -21,11 +24,15 @@ class GoalOptions(Options):
                  "task_precision": "Margin of error of a task's score"})
     assured: bool = option("Reach the target with the worse end of the 90% range, and not just on average.", False,
         "Assured: meet the target even at the worse end of the range")
-    aggregate: Aggregation = option("How answers will become labels.", "majority", "Labels will come from",
-        choices={"majority": "Majority vote", "auto": "crowdgauge's consensus", "dawid_skene": "Dawid–Skene"})
+    aggregate: Aggregation = option("How answers will become labels. auto is what analyze uses.", "auto",
+        "Labels will come from", choices={"auto": "crowdgauge's consensus", "majority": "Majority vote",
+                                          "dawid_skene": "Dawid–Skene"})
     strategy: str = option("Recommend only designs of this kind.", "any", "Designs to consider",
         choices={"any": "All", "fixed": "The same number of workers on every task",
                  "screening": "Screen the workers first", "adaptive": "Top up doubtful tasks"})
+    expert_price: float | None = option("The cost of an expert's answer to one task, for the gold of a pilot. By "
+        f"default, that of {EXPERT_ANSWERS} workers' answers.", label="Pay for an expert's answer", money=True,
+        least=0, most=1e12)
 
 
 class BatchOptions(Options):
@@ -36,8 +43,10 @@ class BatchOptions(Options):
     exclude: bool = option("Leave out the ratings of the workers who are flagged as poor, as analyze can. They stay "
         "on the blocklist.", False)
     goal: BatchGoal | None = option("Right labels or reliable scores. By default, scores for "
-        "continuous and ordinal ratings, and else labels.")
+        "continuous and ordinal ratings, and else labels. gold picks the tasks whose answer from an expert would "
+        "show how many labels are right.")
     target: float | None = option("The accuracy (on tasks without gold) or the reliability at which to stop.",
         above=0, most=1)
+    aggregate: Aggregation = option("How answers will become labels. A study file's setting is followed.", "auto")
     least_gain: float = option("Stop when a rating adds less than this to the accuracy or reliability of its task. "
         "At 0.01, a hundred answers must put one label right.", 0.01, least=0, below=1)

@@ -1,11 +1,13 @@
 """The reports of what `crowdgauge plan` answers: a plan, power, a sample size and a grid search."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from ..planning.forecast.metrics import METRICS
 from ..planning.grid.finalists import Search
+from ..planning.plan.outcome import PlannedAnalysis
 from ..planning.plan.plan import Plan
 from ..planning.power.sizing import Power
 from ..planning.sample_size.sample_size import SampleSize
@@ -15,6 +17,7 @@ from . import parts
 from .citations import methods_section
 from .figures.curves import STRATEGIES, choices_figure, frontier_figure
 from .page import Block, Bullets, Chart, Fact, Facts, Page, Section, TableBlock
+from .reports import make_report
 
 _COUNTS = {
     "speakers": "Speakers",
@@ -22,7 +25,7 @@ _COUNTS = {
     "workers": "Workers",
     "workers_per_task": "Workers per task",
 }
-_SHORT_NAMES = {"accuracy": "Labels right", "reliability": "Reliability"}
+_SHORT_NAMES = {METRICS["accuracy"].name: "Labels right", METRICS["reliability"].name: "Reliability"}
 
 
 def plan_report(plan: Plan) -> Page:
@@ -37,6 +40,7 @@ def plan_report(plan: Plan) -> Page:
     sections = [
         Section("Why this design", [Bullets(plan.findings), _alternatives(plan)]),
         Section("What it costs", [_costs(plan.cost, plan.pricing)]),
+        *_pilots(plan),
         Section(
             "What the forecast assumes", [f"{parts.capital(plan.crowd.describe())}.", Bullets(plan.notes)]
         ),
@@ -46,8 +50,7 @@ def plan_report(plan: Plan) -> Page:
 
 
 def _sentences(plan: Plan) -> Iterator[str]:
-    outcome = METRICS[plan.metric].state(plan.quality)
-    yield f"We will {plan.design.describe()}, at a cost of {plan.pricing.money(plan.cost)}. We expect {outcome}."
+    yield f"We will {plan.design.describe()}, at a cost of {plan.pricing.money(plan.cost)}. We expect {plan.promise}."
     yield plan.methods
     if plan.metric != "accuracy":
         yield "The model is that of crowdsourced ratings with crossed tasks and workers (Fernández et al., 2019)."
@@ -58,7 +61,7 @@ def _sentences(plan: Plan) -> Iterator[str]:
 def _facts(plan: Plan) -> Iterator[Fact]:
     design, quality = plan.design, plan.quality
     spread = f"90% range {parts.span(plan.show(quality.low), plan.show(quality.high))}"
-    yield Fact(_SHORT_NAMES.get(plan.metric, plan.metric_name), plan.show(quality.mean), spread)
+    yield Fact(_SHORT_NAMES.get(plan.metric_name, plan.metric_name), plan.show(quality.mean), spread)
     yield Fact("Total cost", plan.pricing.money(plan.cost), f"For {design.answers:,} answers")
     varies = "On average" if design.strategy != "fixed" else ""
     yield Fact("Answers per task", f"{design.answers / design.tasks:.3g}", varies)
@@ -83,6 +86,30 @@ def _costs(cost: Cost, pricing: Pricing) -> TableBlock:
     amounts = {**cost.rows, "total": float(cost)}
     table = pd.DataFrame({"Item": [parts.capital(item) for item in amounts], "Cost": list(amounts.values())})
     return TableBlock(table, formats={"Cost": pricing.money})
+
+
+def _pilots(plan: Plan) -> Iterator[Section]:
+    if len(plan.pilots):
+        width = "Width of the range after it"
+        headings = {
+            "tasks": "Tasks",
+            "gold": "With gold",
+            "workers": "Workers",
+            "cost": "Cost",
+            "width": width,
+        }
+        formats = {"Cost": plan.pricing.money, width: lambda share: f"{100 * share:.0f} points"}
+        yield Section(
+            "What a pilot would add", [TableBlock(parts.shown(plan.pilots, headings), formats=formats)]
+        )
+
+
+def planned_analysis_report(found: PlannedAnalysis) -> Page:
+    """The analysis, led by what was promised beside what was got."""
+    page, table = make_report(found.analysis), TableBlock(found.outcome.shown().rename_axis("Figure"))
+    return replace(
+        page, sections=[Section("Against the plan", [found.outcome.verdict, table]), *page.sections]
+    )
 
 
 def power_report(power: Power) -> Page:

@@ -19,6 +19,7 @@ _REPORTS = {
     "Comparison": "comparison:comparison_report",
     "Batch": "batch:batch_report",
     "Plan": "plan:plan_report",
+    "PlannedAnalysis": "plan:planned_analysis_report",
     "Power": "plan:power_report",
     "SampleSize": "plan:sample_size_report",
     "Search": "plan:search_report",

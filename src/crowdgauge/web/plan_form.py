@@ -4,7 +4,8 @@
 from dataclasses import replace
 from typing import Any
 
-from ..options.design import TASKS_PER_WORKER, USUAL_TASKS
+from ..options.crowd import USUAL_OPTIONS
+from ..options.design import TASKS_PER_WORKER, USUAL_ROUNDS, USUAL_TASKS
 from ..options.power import PowerOptions
 from ..options.price import USUAL_PRICE
 from ..planning.power.formula import LAYOUTS
@@ -25,7 +26,10 @@ _SCORING = {"question": ["", "scores"]}
 _EFFECT = {"question": ["effect"]}
 _TARGET = {"goal": ["target"]}
 _HOURLY = {"pay": ["hour"]}
-_CROWDED_MODEL = {"crowded": "The CrowdED paper's model"}
+_TYPICAL = {**_STATED, **_ONE_LABEL, "model": ["typical"]}
+_EITHER = {"kind": scales(lambda scale: scale.has_scores and scale.has_votes)}
+_SCORES_ONLY = {"kind": scales(lambda scale: not scale.has_votes)}
+_OF_SCORES = ("reliability", "task_precision", "precision")
 _CROWDED = {**_STATED, **_LABELS, "model": ["crowded"]}
 
 
@@ -72,7 +76,12 @@ _GOAL = Group("The goal", [
     Field("goal", "Find the design that", "switch", "target", when=_SCORING,
           choices={"target": "Meets a target", "budget": "Fits a budget"}),
     _setting("budget", 500, stops=round_numbers(10, 100_000), when={"goal": ["budget"]}),
-    _setting("metric", "reliability", only=("reliability", "task_precision", "precision"), when=_RATINGS | _SCORING),
+    _setting("metric", "reliability", only=_OF_SCORES, when=_SCORES_ONLY | _SCORING),
+    _setting("metric", "reliability", only=_OF_SCORES, when=_EITHER | _STATED | _SCORING),
+    _setting("metric", when=_EITHER | _PILOT | _SCORING),
+    _setting("target", 0.9, label="Share of labels right, or reliability", stops=steps(0.5, 0.99, 0.01),
+             help="A pilot whose gold workers are meant to hit is judged by its labels.",
+             when={**_TARGET, **_EITHER, **_PILOT, "metric": ["", "accuracy"]}),
     _setting("target", 85, label="Labels right", percent=True, stops=steps(50, 99, 1), when=_TARGET | _LABELS),
     _setting("target", 0.9, label="Reliability", stops=steps(0.5, 0.99, 0.01),
              help="0.8 is usual for comparing groups, and 0.9 for judging single tasks.",
@@ -95,13 +104,13 @@ _CROWD = Group("The crowd", [
     replace(GOLD, when=_PILOT),
     *column_fields(_PILOT),
     _setting("by", control="select", choices={"": "None"}, when=_PILOT | _EFFECT),
-    _setting("options", 4, stops=steps(2, 20, 1), when=_STATED | _LABELS),
-    Field("model", "Kind of crowd", "select", "typical", when={**_STATED, **_ONE_LABEL},
-          choices={"typical": "As uneven as real crowds", **_CROWDED_MODEL}),
-    Field("model", "Kind of crowd", "select", "crowded", when={**_STATED, **_TICKS}, choices=_CROWDED_MODEL),
-    _setting("answer_accuracy", 75, percent=True, stops=steps(30, 98, 1),
-             when={**_STATED, **_LABELS, "model": ["typical"]}),
-    _setting("hard_share", 20, percent=True, stops=steps(0, 100, 5), when=_CROWDED),
+    _setting("model", "typical", when=_STATED | _ONE_LABEL),
+    _setting("model", "crowded", only=("crowded",), when=_STATED | _TICKS),
+    _setting("options", USUAL_OPTIONS, stops=steps(2, 20, 1), when=_TYPICAL),
+    _setting("options", _FIRST.usual_crowd["options"], stops=steps(2, 20, 1), when=_CROWDED),
+    _setting("answer_accuracy", percent=True, placeholder="any", when=_TYPICAL,
+             help="Leave it blank for anything that real crowds reach."),
+    _setting("hard_share", 100 * _FIRST.usual_crowd["hard_share"], percent=True, stops=steps(0, 100, 5), when=_CROWDED),
     _setting("alpha", _FIRST.usual_crowd["alpha"], stops=steps(0.5, 30, 0.1), explain=True, when=_CROWDED),
     _setting("beta", _FIRST.usual_crowd["beta"], stops=steps(0.5, 15, 0.1), explain=True, when=_CROWDED),
     *(field for scale in _RATINGS["kind"] for field in _stated_ratings(scale)),
@@ -117,13 +126,15 @@ _PRICE = Group("The price", [
 _FURTHER_COSTS = Group("Further costs", [
     _setting("fee", percent=True, explain=True),
     _setting("gold_tasks"),
+    _setting("expert_price", explain=True, when=_LABELS),
     _setting("instruction_seconds", when=_HOURLY),
     _setting("attrition", percent=True),
     _setting("exclusions", percent=True),
 ], folded=True)
 _DESIGN = Group("Limits on the design", [
     _unless_default(_setting("strategy", when=_LABELS)),
-    _unless_default(_setting("aggregate", only=("majority", "auto"), when=_LABELS)),
+    _unless_default(_setting("aggregate", only=("auto", "majority"), when=_LABELS)),
+    _setting("rounds", placeholder=str(USUAL_ROUNDS), when=_LABELS),
     _setting("workers", placeholder="any"),
     _setting("max_tasks_per_worker", placeholder=str(TASKS_PER_WORKER)),
     _setting("assured", when=_TARGET),

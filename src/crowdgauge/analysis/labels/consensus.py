@@ -11,8 +11,9 @@ from scipy.sparse import csr_array
 
 from ...errors import InputError
 from ...numerics.labels.quality import Confusions
+from ...numerics.labels.spot_check import checked_accuracy
 from ...options.analysis import Aggregation
-from ...results import Result, count, listing, plain
+from ...results import LEVEL, Interval, Result, count, listing, plain
 from ...scales.multi import TICKS
 from ...scales.scale import Scale
 
@@ -55,7 +56,7 @@ class Consensus(Result):
     """Gives the verdicts when they are first wanted; None if they are those of `without_gold`."""
     redo: Callable[..., "Consensus"] = field(kw_only=True)
 
-    _json = "method labels expected_wrong expected_accuracy converged notes"
+    _json = "method labels expected_wrong expected_accuracy checked_accuracy converged notes"
     _tables = "tasks workers"
 
     @cached_property
@@ -83,6 +84,18 @@ class Consensus(Result):
         """The share of labels to expect to be right, gold aside; NaN if too few answers can be checked."""
         known = self.quality["accuracy"].notna().any()
         return float(self.tasks["probability"][~self.tasks["gold"]].mean()) if known else np.nan
+
+    @cached_property
+    def checked_accuracy(self) -> Interval | None:
+        """The share of all the crowd's own labels that are right, as the gold shows it; None without gold.
+
+        It allows for gold that was picked by how sure the labels seemed, as `next_batch` picks it.
+        """
+        if not (gold := self.tasks["gold"].to_numpy()).any():
+            return None
+        blind = self.without_gold.tasks
+        right = (blind["label"] == self.tasks["label"]).to_numpy(dtype=bool)
+        return Interval(*checked_accuracy(blind["probability"].to_numpy(), gold, right, LEVEL).tolist())
 
     @property
     def ambiguous(self) -> pd.DataFrame:

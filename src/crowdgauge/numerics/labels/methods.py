@@ -26,6 +26,16 @@ def infer(votes: Votes, method: str = "auto", settings: Constants = DEFAULTS) ->
     return Posterior(candidates, belief, model, converged)
 
 
+def sketch(votes: Votes) -> Posterior:
+    """Nearly the default's labels in a fraction of its time, by weighted votes alone. A search steers by it."""
+    candidates = Candidates(votes)
+    vote = WeightedVote(candidates, candidates.shares).refitted().refitted()
+    even = np.full(votes.n_labels, 1 / votes.n_labels)
+    return Posterior(
+        candidates, cautious(candidates, vote.chances, vote.shares, even, DEFAULTS), vote.chances
+    )
+
+
 def default_belief(candidates: Candidates, model: Floats, settings: Constants) -> Floats:
     """The models' own probabilities as far as errors prove independent, and cautious ones for the rest."""
     votes, vote = candidates.votes, WeightedVote(candidates, model)

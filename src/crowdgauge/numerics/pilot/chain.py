@@ -14,7 +14,7 @@ from .priors import PULL, SPAM, TRAP_EASE, TRAP_SD, Prior
 from .sweeps import TRAP, Answers, ChainState, Population, update_tasks, update_workers
 
 _TASKS_PER_CLASS = 3.0
-_THINNING = 5
+_THINNING, _BURN_IN = 5, 40
 
 
 def sample_pilot(
@@ -25,7 +25,7 @@ def sample_pilot(
     tasks, workers = len(state.truth), len(state.skill)
     population = _population(state, prior.ease_sd[0], prior, rng)
     kept = []
-    for draw in range(-(draws // 5), draws):
+    for draw in range(-_BURN_IN, draws):
         for _ in range(_THINNING):
             update_tasks(answers, state, population, rng.random((tasks, 6)), rng.standard_normal((tasks, 2)))
             update_workers(

@@ -42,5 +42,13 @@ UNSEEN_EASE_SD = 0.5
 """How far, in log odds, the ease of real tasks lies from what agreement alone suggests."""
 TYPICAL_ERROR_RATE = 0.3
 """The error rate under which traps and spam thin out, since they alone would rule out a very accurate crowd."""
+REAL_ACCURACY = (0.96, 0.53)
+"""The mean and SD, over real crowds, of the log odds that a single answer is right. The number of options
+explains none of it. benchmarks/forecast_unstated.py derives both, and tests them leaving each set out."""
+UNUSUAL_CROWDS = 1 / 3
+"""A floor under that distribution's density, as a share of its peak, so that it does not drag down a pilot that is
+far better than any of those crowds."""
+AGREEMENT_SHOWS = 0.25
+"""The share of the variance in whether a label is right that three workers' agreement shows without gold."""
 GAIN_SD = 0.4
 """The SD of a gain on real data, as a share of the gain that the model expects."""

@@ -83,8 +83,10 @@ class Crowd(Result):
 
     @classmethod
     @takes(CrowdOptions)
-    def typical(cls, answer_accuracy: float, options: int | None = None, labels: Sequence[str] = ()) -> Self:
-        """Choice tasks whose single answers are right this often, in a crowd as uneven as real ones.
+    def typical(
+        cls, answer_accuracy: float | None = None, options: int | None = None, labels: Sequence[str] = ()
+    ) -> Self:
+        """Choice tasks in a crowd as uneven as real ones and, without `answer_accuracy`, as accurate.
 
         There are 2 options unless `options` or `labels` say.
 
@@ -98,12 +100,20 @@ class Crowd(Result):
         >>> print(cg.Crowd.typical(0.8, labels=["cat", "dog", "bird"]).describe())
         Tasks with 3 options, where ... of single answers are right (stated)
         """
-        from .typical import typical_beliefs
+        from .typical import real_accuracies, typical_beliefs
 
         named = CrowdEDBelief((len(labels) or 2) if options is None else options, labels=tuple(labels))
-        draws = typical_beliefs(answer_accuracy, named.options, named.labels)
-        note = "How much tasks and workers differ is assumed from real crowds. A pilot would measure it."
-        return cls(pooled(draws), draws, (note,))
+        draws = typical_beliefs(
+            answer_accuracy or real_accuracies(named.options), named.options, named.labels
+        )
+        if answer_accuracy:
+            note = "How much tasks and workers differ is assumed from real crowds. A pilot would measure it."
+            return cls(pooled(draws), draws, (note,))
+        note = (
+            "Nothing is known about these workers, so the range is as wide as real crowds differ. "
+            "A pilot with gold would narrow it."
+        )
+        return cls(pooled(draws), draws, (note,), "the average of real crowds")
 
     @classmethod
     @takes(CrowdOptions)
@@ -309,6 +319,8 @@ def _described(belief: Belief) -> str:
         rest = f", residual SD {number(belief.residual_sd)}" if not belief.scale.has_votes else " in logits"
         return f"{belief.scale.noun.capitalize()} with {spread}{rest}"
     accuracy = f"{TableBelief.of(belief).answer_accuracy:.1%}"
+    if belief.by_option:
+        return f"Tasks with options to tick, each judged rightly {accuracy} of the time"
     if belief.scale.has_ticks:
         return f"Tasks with {belief.options:,} options to tick, each judged rightly {accuracy} of the time"
     return f"Tasks with {belief.options:,} options, where {accuracy} of single answers are right"

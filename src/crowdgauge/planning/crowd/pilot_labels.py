@@ -1,14 +1,26 @@
 """Learns a crowd for choice tasks from a pilot, with or without gold."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy.special import logit
 
 from ...analysis.labels.ballots import ballots
 from ...beliefs.table import TableBelief, pooled
 from ...errors import LimitError, NotEstimableError
 from ...numerics.arrays import Flags, Floats, Ints
+from ...numerics.labels.methods import infer
 from ...numerics.labels.votes import Votes
 from ...numerics.pilot import chain, shuffling
-from ...numerics.pilot.priors import AMPLE_GOLD, SOME_GOLD, UNSEEN_EASE_SD, WITH_GOLD, WITHOUT_GOLD
+from ...numerics.pilot.priors import (
+    AMPLE_GOLD,
+    REAL_ACCURACY,
+    SOME_GOLD,
+    UNSEEN_EASE_SD,
+    UNUSUAL_CROWDS,
+    WITH_GOLD,
+    WITHOUT_GOLD,
+)
 from ...numerics.pilot.sweeps import Answers
 from ...ratings import Ratings
 from ...results import count
@@ -30,11 +42,18 @@ def learn_labels(ratings: Ratings, seed: int) -> tuple[TableBelief, tuple[TableB
     gold = int(np.count_nonzero(answers.gold >= 0))
     unseen = (1 - gold / len(answers.gold)) * (SOME_GOLD / (SOME_GOLD + gold)) ** 0.5
     rng = np.random.default_rng(seed)
-    prior = WITHOUT_GOLD if unseen > 0.5 else WITH_GOLD
+    cautious = round(DRAWS * unseen)
+    states = [
+        state
+        for prior, size in ((WITHOUT_GOLD, cautious), (WITH_GOLD, DRAWS - cautious))
+        if size
+        for state in chain.sample_pilot(answers, votes.n_labels, prior, size, rng)
+    ]
     loads = np.diff(answers.worker_starts)
     workload_sd = _workload_sd(ratings.worker_counts)
+    independent_options = _independent_options(ratings, votes) if ratings.scale.has_ticks else 0.0
     beliefs = []
-    for columns, trap in chain.sample_pilot(answers, votes.n_labels, prior, DRAWS, rng):
+    for columns, trap in states:
         belief = TableBelief(
             votes.n_labels,
             task_share=_task_shares(trap, unseen, rng),
@@ -43,9 +62,10 @@ def learn_labels(ratings: Ratings, seed: int) -> tuple[TableBelief, tuple[TableB
             workload_sd=workload_sd,
             labels=cast.labels,
             pilot_workers=len(loads),
+            independent_options=independent_options,
         )
         beliefs.append(belief.eased(unseen * UNSEEN_EASE_SD * rng.standard_normal()))
-    draws = tuple(beliefs)
+    draws = tuple(beliefs) if ratings.scale.has_ticks else _like_real_crowds(beliefs)
     return pooled(draws), draws, (*cast.notes, *_notes(ratings, votes, gold, len(answers.gold)))
 
 
@@ -76,11 +96,31 @@ def _check(votes: Votes) -> None:
         )
 
 
+def _like_real_crowds(beliefs: list[TableBelief]) -> tuple[TableBelief, ...]:
+    """Resampled by how common their accuracy is among real crowds."""
+    mean, sd = REAL_ACCURACY
+    accuracies = np.clip([belief.answer_accuracy for belief in beliefs], 1e-9, 1 - 1e-9)
+    ends = np.cumsum(np.exp(-(((logit(accuracies) - mean) / sd) ** 2) / 2).clip(UNUSUAL_CROWDS))
+    return tuple(beliefs[at] for at in np.searchsorted(ends, (np.arange(DRAWS) + 0.5) / DRAWS * ends[-1]))
+
+
+def _gold_stands_alone(votes: Votes) -> bool:
+    """Whether the gold tasks are enough to learn from, and were not picked for being doubtful.
+
+    Picked ones need the other tasks beside them. Gold trials that many workers get cannot be judged by unanimity.
+    """
+    gold, depth = votes.gold >= 0, votes.task_totals
+    if gold.sum() < AMPLE_GOLD or gold.all() or np.median(depth[gold]) > 1.5 * np.median(depth[~gold]):
+        return bool(gold.sum() >= AMPLE_GOLD)
+    unanimous = np.diff(votes.tally.indptr) == 1
+    return bool(unanimous[gold].mean() >= unanimous.mean() - unanimous.std() / gold.sum() ** 0.5)
+
+
 def _sampled(votes: Votes) -> Answers:
     """The answers to learn from: one for each worker and task, and no more than are worth the time."""
     task_keys, worker_keys, keys = shuffling.fingerprints(votes.task, votes.worker, votes.label, votes.gold)
     has_gold = votes.gold >= 0
-    eligible = np.flatnonzero(has_gold if has_gold.sum() >= AMPLE_GOLD else votes.checkable)
+    eligible = np.flatnonzero(has_gold if _gold_stands_alone(votes) else votes.checkable)
     eligible = eligible[np.lexsort((task_keys[eligible], ~has_gold[eligible]))][:_MOST_TASKS]
     rows = np.flatnonzero(np.isin(votes.task, eligible))
     pair = votes.task[rows].astype(np.int64) * votes.n_workers + votes.worker[rows]
@@ -101,6 +141,21 @@ def _task_shares(trap: Flags, unseen: float, rng: np.random.Generator) -> Floats
     return weights / weights.sum()
 
 
+def _independent_options(ratings: Ratings, votes: Votes) -> float:
+    """The power that takes the share of options that are right to the share of whole sets.
+
+    It is under the number of options, since some tasks are hard all through. Errors are those of the vote on
+    gold tasks; with few of those, each option's chance of error under the model stands in.
+    """
+    options = len(ratings.labels)
+    blind, known = infer(replace(votes, gold=np.full(votes.n_tasks, -1))), votes.gold >= 0
+    ample = known.sum() >= SOME_GOLD * options
+    right = (blind.credit(votes.gold)[known] if ample else blind.probability).reshape(-1, options)
+    if not 0 < (sets := right.prod(axis=1).mean()) < 1:
+        return float(options)
+    return float(np.clip(np.log(sets) / np.log(right.mean()), 1, options))
+
+
 def _workload_sd(loads: Ints) -> float:
     """The log-normal appetite that gives these loads, once the luck of a random assignment is allowed for."""
     loads = np.sort(loads)
@@ -111,7 +166,7 @@ def _notes(ratings: Ratings, votes: Votes, gold: int, used: int) -> list[str]:
     notes = []
     if ratings.scale.has_ticks:
         notes.append(
-            "Each option counts as a yes-or-no task: accuracy is the share of options judged rightly."
+            "Each option counts as a yes-or-no task, so a target is for the share of options judged rightly."
         )
     elif 0 < gold < min(AMPLE_GOLD, used):
         notes.append(
@@ -124,7 +179,7 @@ def _notes(ratings: Ratings, votes: Votes, gold: int, used: int) -> list[str]:
         notes.append(
             "The pilot has no gold, so it cannot show how often workers agree on a wrong answer. The "
             "forecast assumes what is usual in real crowds, and its range is wide. Gold for "
-            f"{AMPLE_GOLD} of the pilot's tasks would about halve it."
+            "some of its tasks would narrow it: `crowdgauge next --goal gold` picks them."
         )
     if ratings.workers_per_task.max() < 2:
         notes.append("No pilot task had two workers, so what a second one adds is assumed from real crowds.")

@@ -1,28 +1,48 @@
-"""A crowd of a stated accuracy that is as uneven as real ones, for planning before there is a pilot."""
+"""A crowd that is as uneven as real ones, for planning before there is a pilot."""
 
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit, ndtri
 
 from ...beliefs.table import TableBelief
 from ...errors import DesignError
-from ...numerics.pilot.priors import PULL, SPAM, TRAP_EASE, TRAP_SD, TYPICAL_ERROR_RATE, WITH_GOLD
+from ...numerics.arrays import Floats
+from ...numerics.pilot.priors import (
+    PULL,
+    REAL_ACCURACY,
+    SPAM,
+    TRAP_EASE,
+    TRAP_SD,
+    TYPICAL_ERROR_RATE,
+    WITH_GOLD,
+)
 
 _DRAWS, _TASKS, _WORKERS = 60, 600, 100
 
 
-def typical_beliefs(accuracy: float, options: int, labels: tuple[str, ...]) -> tuple[TableBelief, ...]:
-    """Crowds from the prior that pilots start from, each made easier or harder until it has `accuracy`."""
-    if accuracy <= 1 / options:
+def real_accuracies(options: int, log_odds: tuple[float, float] = REAL_ACCURACY) -> Floats:
+    """Equally likely shares of right answers in real crowds, all of which beat guessing."""
+    mean, sd = log_odds
+    return np.maximum(expit(mean + sd * ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)), 1.05 / options)
+
+
+def typical_beliefs(
+    accuracy: float | Floats, options: int, labels: tuple[str, ...]
+) -> tuple[TableBelief, ...]:
+    """Crowds from the prior that pilots start from, each made easier or harder until it has its `accuracy`."""
+    if np.min(accuracy) <= 1 / options:
         raise DesignError(
             f"Guessing among {options} options is right {1 / options:.0%} of the time. "
             "answer_accuracy must be higher than that.",
             "answer_accuracy",
         )
     rng = np.random.default_rng(0)
-    rarity = min(1.0, (1 - accuracy) / TYPICAL_ERROR_RATE)
-    crowds = (_from_prior(options, rarity, rng) for _ in range(_DRAWS))
-    return tuple(replace(_with_accuracy(crowd, accuracy), labels=labels) for crowd in crowds)
+    beliefs = []
+    for share in np.broadcast_to(accuracy, _DRAWS):
+        crowd = _from_prior(options, min(1.0, (1 - share) / TYPICAL_ERROR_RATE), rng)
+        beliefs.append(replace(_with_accuracy(crowd, share), labels=labels))
+    return tuple(beliefs)
 
 
 def _from_prior(options: int, rarity: float, rng: np.random.Generator) -> TableBelief:

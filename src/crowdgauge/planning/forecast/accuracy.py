@@ -2,26 +2,27 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, cast
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, expit
 
 from ...beliefs.choices import ChoiceBelief
+from ...beliefs.table import TableBelief
 from ...design import Design
 from ...numerics.arrays import Floats
-from ...numerics.labels.methods import infer
-from ...numerics.labels.votes import Votes
+from ...numerics.labels.methods import infer, sketch
 from ...numerics.pilot.priors import GAIN_SD
 from ...results import Range
 from ...runner.run import Progress, Replicates, run
-from ...scales.scale import Scale
 from ..crowd.crowd import Crowd
-from ..simulation.trial import Trial, run_trial
+from ..simulation.trial import Labeller, Trial, run_trial, votes_of
 from .majority import MajorityModel
 
 TAILS = np.array([0.05, 0.95])
+RANGE_Z = 1.6448536269514722
+"""The normal quantile that goes with them."""
 
 _POOL, _LOAD, _ANSWERS = 40, 300, 6_000
 """A large study is simulated scaled down: about this many workers, each judged on at most this many answers,
@@ -34,17 +35,20 @@ class Effort:
 
     stream: str
     tasks: int
-    """Simulated tasks over all replicates; a quarter of that where a model aggregates them."""
+    """Simulated tasks over all replicates of a majority vote; a fifth of that where a model labels them."""
     least_replicates: int
+    least_with_model: int
 
 
-ROUGH, FINE = Effort("search", 24_000, 10), Effort("forecast", 160_000, 32)
+ROUGH, FINE = Effort("search", 24_000, 10, 8), Effort("forecast", 160_000, 32, 14)
 
 
 class LabelFigures(NamedTuple):
     accuracy: Range
     answer_accuracy: Range
     replicates: int
+    option_accuracy: Range | None = None
+    set_accuracy: Range | None = None
 
 
 class LabelForecaster:
@@ -63,19 +67,33 @@ class LabelForecaster:
 
     def figures_of(self, design: Design, effort: Effort, progress: Progress | None) -> LabelFigures:
         if (design, effort) not in self._known:
-            self._known[design, effort] = self._figures_of(design, effort, progress)
+            self._known[design, effort] = self._with_sets(self._figures_of(design, effort, progress), design)
         return self._known[design, effort]
+
+    def _with_sets(self, figures: LabelFigures, design: Design) -> LabelFigures:
+        """A pilot of tick boxes is forecast option by option, and whole sets follow from that."""
+        belief, each = self.beliefs[0], figures.accuracy
+        if not (isinstance(belief, TableBelief) and belief.independent_options):
+            return figures
+        power, luck = belief.independent_options, each.mean * (1 - each.mean) / design.tasks
+        # The range of the options holds the luck of one option a task, which gives way to that of whole sets.
+        doubt = max(((each.high - each.low) / (2 * RANGE_Z)) ** 2 - luck, 0)
+        mean, slope = each.mean**power, power * each.mean ** (power - 1)
+        sets = share_range(mean, slope**2 * doubt + mean * (1 - mean) / design.tasks, design.tasks)
+        return figures._replace(option_accuracy=each, set_accuracy=replace(sets, error=slope * each.error))
 
     def _figures_of(self, design: Design, effort: Effort, progress: Progress | None) -> LabelFigures:
         plain = _plain(design)
         exact = [self._moments(plain, votes) for votes in (plain.workers_per_task, 1)]
         if self.is_exact(design):
             return LabelFigures(share_range(*exact[0], design.tasks), share_range(*exact[1], design.tasks), 0)
-        small = _scaled_down(design)
-        sample = max(_ANSWERS // small.workers_per_task, 200) if small.screen_share else None
+        # A model learns about a worker from every tick box, so fewer tasks teach it as much.
+        boxes = 1 if self.aggregate == "majority" else max(self._ticks, 1)
+        small = _scaled_down(design, boxes)
+        sample = max(_ANSWERS // boxes // small.workers_per_task, 200) if small.screen_share else None
         tasks = small.screen_tasks + min(small.tasks - small.screen_tasks, sample or small.tasks)
         replicates = self._replicates(design, effort, tasks)
-        step = partial(_paired_trials, self.beliefs, self.aggregate, sample)
+        step = partial(_paired_trials, self.beliefs, self._labeller(effort), sample)
         outcome = run(
             step,
             [small],
@@ -85,19 +103,36 @@ class LabelForecaster:
             stream=lambda _: effort.stream,
             progress=progress,
         )
-        pairs = np.asarray(outcome.values).reshape(replicates, 2, 2)
+        values = np.asarray(outcome.values).reshape(replicates, 6)
+        pairs = values[:, :4].reshape(replicates, 2, 2)
         if self._ticks:
-            ranges = [_simulated_range(pairs[:, 0, figure], design.tasks, tasks) for figure in (0, 1)]
-        else:
-            usual = self._at_equal_cost(design), exact[1][0]
-            ranges = [self._with_gain(*exact[i], pairs[:, :, i], usual[i], design.tasks) for i in (0, 1)]
+            sets, answers = (_simulated_range(values[:, i], design.tasks, tasks) for i in (0, 1))
+            options = _simulated_range(values[:, 4], design.tasks * self._ticks, tasks * self._ticks)
+            return LabelFigures(sets, answers, replicates, options, sets)
+        usual = self._at_equal_cost(design), exact[1][0]
+        uneven = None if self.aggregate == "majority" else values[:, 5] - self._unevenness
+        ranges = [self._with_gain(*exact[i], pairs[:, :, i], usual[i], design.tasks, uneven) for i in (0, 1)]
         return LabelFigures(ranges[0], ranges[1], replicates)
 
     def _replicates(self, design: Design, effort: Effort, tasks: int) -> int:
         # A deep design costs more to simulate, and leaves fewer tasks to chance.
         expense = max(1, design.workers_per_task / 6, design.top_up / 1.5) * max(self._ticks / 2, 1)
         wanted = np.clip(effort.tasks / expense / tasks, effort.least_replicates, 6 * effort.least_replicates)
-        return int(wanted if self.aggregate == "majority" else max(wanted / 4, effort.least_replicates / 2))
+        return int(wanted if self.aggregate == "majority" else max(wanted / 5, effort.least_with_model))
+
+    def _labeller(self, effort: Effort) -> Labeller | None:
+        if self.aggregate == "majority":
+            return None
+        return (
+            sketch if (self.aggregate, effort) == ("auto", ROUGH) else partial(infer, method=self.aggregate)
+        )
+
+    @cached_property
+    def _unevenness(self) -> float:
+        """The variance of workers' abilities that a pool has on average."""
+        tables = [TableBelief.of(belief) for belief in self.beliefs]
+        spreads = (np.cov(_ability(one.skill, one.spam), aweights=one.worker_share, ddof=0) for one in tables)
+        return float(np.mean(list(spreads)))
 
     def ceiling(self, tasks: int) -> Range:
         """The accuracy of a majority of unlimited workers."""
@@ -116,7 +151,9 @@ class LabelForecaster:
             np.interp(depth, (odd, odd + 2), [self.model.accuracies(k).mean() for k in (odd, odd + 2)])
         )
 
-    def _with_gain(self, mean: float, variance: float, pairs: Floats, usual: float, tasks: int) -> Range:
+    def _with_gain(
+        self, mean: float, variance: float, pairs: Floats, usual: float, tasks: int, uneven: Floats | None
+    ) -> Range:
         """`pairs` holds the design's figure, and a plain majority's on the same tasks and workers.
 
         A lead over the `usual` figure rests more on the model than that figure does, so it widens the range.
@@ -125,11 +162,32 @@ class LabelForecaster:
         # sum past 100%. The design's own figure is then the steadier one.
         gains = min(pairs[:, 0] - pairs[:, 1], pairs[:, 0] - mean, key=np.var)
         gain, error = float(gains.mean()), float(gains.std(ddof=1)) / math.sqrt(len(gains))
+        if uneven is not None:
+            # A model gains most from an uneven pool, so control variates spare most of its slow replicates.
+            gain, error = min(
+                (gain, error),
+                _at_zero(pairs[:, 0] - mean, pairs[:, 1] - mean, uneven),
+                key=lambda one: one[1],
+            )
         spreads = pairs.var(axis=0) + 1e-7
         variance = (
             variance * spreads[0] / spreads[1] + error**2 + (self._gain_sd * (mean + gain - usual)) ** 2
         )
         return replace(share_range(mean + gain, variance, tasks), error=error)
+
+
+def _at_zero(values: Floats, *controls: Floats) -> tuple[float, float]:
+    """The intercept of a regression on controls whose expectation is 0, and its standard error."""
+    predictors = np.column_stack([np.ones(len(values)), *controls])
+    inverse = np.linalg.pinv(predictors, 1e-9)
+    residuals = values - predictors @ inverse @ values
+    variance = residuals @ residuals / (len(values) - len(inverse))
+    return float(inverse[0] @ values), math.sqrt(variance * (inverse[0] @ inverse[0]))
+
+
+def _ability(skill: Floats, spam: Floats | None) -> Floats:
+    """How often a worker is right by attending to a fairly easy task."""
+    return expit(skill + 1) * (1 if spam is None else 1 - spam)
 
 
 def share_range(mean: float, variance: float, tasks: int) -> Range:
@@ -162,13 +220,13 @@ def _plain(design: Design) -> Design:
     return replace(design, workers_per_task=votes, screen_share=0.0, top_up=0.0, max_tasks_per_worker=cap)
 
 
-def _scaled_down(design: Design) -> Design:
+def _scaled_down(design: Design, boxes: int) -> Design:
     """A design of bounded size that learns as much about each worker, and so gains as much."""
     deepest = max(design.screen_overlap, design.workers_per_task + math.ceil(4 * design.top_up))
     scale = min(1.0, max(max(_POOL, 3 * deepest) / design.workers, _ANSWERS / design.answers))
     workers = min(math.ceil(design.workers * scale), max(_ANSWERS, deepest))
     judged_on = design.screen_tasks * design.screen_overlap or design.answers
-    most = max(_ANSWERS, min(workers, _POOL) * _LOAD, 100 * deepest)
+    most = max(max(_ANSWERS, min(workers, _POOL) * _LOAD) // boxes, 100 * deepest)
     tasks = math.ceil(design.tasks * min(scale, most / judged_on))
     cap = design.max_tasks_per_worker
     if cap and (tasks, workers) != (design.tasks, design.workers):
@@ -178,28 +236,36 @@ def _scaled_down(design: Design) -> Design:
 
 
 def _paired_trials(
-    beliefs: tuple[ChoiceBelief, ...], aggregate: str, sample: int | None, design: Design, batch: Replicates
+    beliefs: tuple[ChoiceBelief, ...],
+    labeller: Labeller | None,
+    sample: int | None,
+    design: Design,
+    batch: Replicates,
 ) -> Floats:
-    """Task and answer accuracy under `design`, then under a plain majority with the same tasks and workers."""
-    figures = np.empty((len(batch), 4))
+    """Task and answer accuracy under `design`, then under a plain majority with the same tasks and workers,
+    then the share of tick boxes that are right, and the variance of the pool's abilities."""
+    figures = np.empty((len(batch), 6))
     for row, (replicate, rng) in enumerate(zip(batch.replicates, batch, strict=True)):
         # A stride that shares no factor with the number of draws spreads few replicates over all of them.
         belief, start = beliefs[replicate * 37 % len(beliefs)], rng.bit_generator.state
-        trial = plain = run_trial(design, belief, rng, sample)
+        trial = plain = run_trial(design, belief, rng, sample, labeller)
         if design.strategy != "fixed":
             rng.bit_generator.state = start
             plain = run_trial(_plain(design), belief, rng, len(trial.tasks.ease))
-        accuracy = (
-            trial.task_accuracy if aggregate == "majority" else _aggregated(trial, belief.scale, aggregate)
-        )
-        figures[row] = accuracy, trial.answer_accuracy, plain.task_accuracy, plain.answer_accuracy
+        accuracy, options = _aggregated(trial, labeller)
+        pool = _ability(trial.workers.skill, trial.workers.spam)
+        figures[row, :4] = accuracy, trial.answer_accuracy, plain.task_accuracy, plain.answer_accuracy
+        figures[row, 4:] = options, pool.var(ddof=min(len(pool) - 1, 1))
     return figures
 
 
-def _aggregated(trial: Trial, scale: Scale, method: str) -> float:
-    task, worker, answer = scale.votes(*trial.long())
+def _aggregated(trial: Trial, labeller: Labeller | None) -> Floats:
+    """The share of tasks that are wholly right, and that of their options."""
     truth = trial.tasks.truth
-    votes = Votes.collect(task, worker, answer.astype(np.int32), trial.stages[0].choices)
-    credit = infer(votes, method).credit(truth.ravel().astype(np.int32)).reshape(len(truth), -1).prod(axis=1)
-    by_stage = np.split(credit, [len(trial.stages[0].worker)])[: len(trial.stages)]
-    return float(np.average([part.mean() for part in by_stage], weights=trial.stage_tasks))
+    if labeller is None:
+        credit = np.concatenate([stage.majority for stage in trial.stages]) == truth
+    else:
+        credit = labeller(votes_of(trial.stages)).credit(truth.ravel().astype(np.int32))
+    by_stage = np.split(credit.reshape(len(truth), -1), [len(trial.stages[0].worker)])[: len(trial.stages)]
+    shares = [(part.prod(axis=1).mean(), part.mean()) for part in by_stage]
+    return np.average(shares, axis=0, weights=trial.stage_tasks)

@@ -32,7 +32,12 @@ class Forecast(Result):
     replicates: int = 0
     """Simulated studies behind the forecast; 0 if it is a closed form."""
     accuracy: Range | None = None
-    """The share of tasks that are right after aggregation."""
+    """The share of tasks that are right after aggregation. For tick boxes it is `option_accuracy` if the crowd
+    was learnt from a pilot, and `set_accuracy` if it was stated."""
+    option_accuracy: Range | None = None
+    """For tick boxes, the share of options that are judged rightly."""
+    set_accuracy: Range | None = None
+    """For tick boxes, the share of tasks with every option right."""
     answer_accuracy: Range | None = None
     reliability: Range | None = None
     """The share of the variance in tasks' mean ratings that is due to the tasks."""
@@ -51,11 +56,21 @@ class Forecast(Result):
         """The figures that apply, by name."""
         return {name: value for name in METRICS if (value := getattr(self, name))}
 
+    @property
+    def label_figures(self) -> list[str]:
+        """The names that say what accuracy is a share of: for tick boxes two, first the one that it equals."""
+        belief = self.crowd.belief
+        names = ["option_accuracy", "set_accuracy"]
+        if isinstance(belief, ChoiceBelief) and belief.by_option:
+            return [name for name in names if name in self.figures]
+        return [name for name in reversed(names) if name in self.figures] or ["accuracy"]
+
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"forecast": pd.DataFrame(plain(self.figures)).T.rename_axis("figure")}
 
     def summary(self) -> str:
-        lines = [f"  - {METRICS[name].state(value)}" for name, value in self.figures.items()]
+        shown = (name for name in self.figures if name != "accuracy" or name in self.label_figures)
+        lines = [f"  - {METRICS[name].state(self.figures[name])}" for name in shown]
         opening = f"If you {self.design.describe()}, expect:"
         return "\n".join([opening, *lines, f"Crowd: {self.crowd.describe()}.", *self.notes])
 
@@ -64,13 +79,18 @@ class Forecast(Result):
 def forecast(
     design: Design,
     crowd: Crowd,
-    aggregate: Aggregation = GoalOptions.aggregate,
+    aggregate: Aggregation = "majority",
     seed: int = CommonOptions.seed,
     progress: Progress | None = None,
 ) -> Forecast:
     """The accuracy, or the reliability and precision, to expect from one run of `design` with `crowd`.
 
     Each 90% range covers what the pilot leaves uncertain, and the luck of which tasks and workers turn up.
+
+    Parameters
+    ----------
+    aggregate
+        How answers will become labels: "majority", "dawid_skene", or "auto", which `analyze` and `plan` use.
 
     Returns
     -------

@@ -21,7 +21,7 @@ class MajorityModel:
 
     def __init__(self, beliefs: tuple[ChoiceBelief, ...]) -> None:
         tables = [TableBelief.of(belief) for belief in beliefs]
-        self.options, self._pilot_workers = tables[0].options, tables[0].pilot_workers
+        self.options, self.pilot_workers = tables[0].options, tables[0].pilot_workers
         self._pilot_concentration = float(tables[0].worker_share @ tables[0].worker_share)
         self._even = 1 / (self.options - 1)
         self._right = np.linspace(0, 1, _RIGHT_STEPS + 1)
@@ -43,25 +43,27 @@ class MajorityModel:
     def sampling_variance(self, design: Design, votes: int) -> float:
         """The variance of a study's accuracy that comes from which tasks and workers it happens to get."""
         mean = float(self.accuracies(votes).mean())
+        return mean * (1 - mean) / design.tasks + self.pool_variance(votes) * self._pool_share(design)
+
+    def pool_variance(self, votes: int) -> float:
+        """The variance of the accuracy that comes from the workers drawn, times their number."""
         slopes = np.gradient(self._surface(min(votes, MOST_VOTES)), self._right, axis=0)
         # A better worker matters most on the tasks that could go either way.
         leverage = (
             self._weights.mean(axis=0).reshape(slopes.shape) * (self._right * (1 - self._right))[:, None]
         )
         slope = (leverage * slopes).sum() / max(leverage.sum(), 1e-300)
-        return mean * (1 - mean) / design.tasks + slope**2 * self.worker_variance * self._pool_variance(
-            design
-        )
+        return slope**2 * self.worker_variance
 
-    def _pool_variance(self, design: Design) -> float:
+    def _pool_share(self, design: Design) -> float:
         """The variance of a pool's average worker, as a share of one worker's.
 
         Newcomers are like the pilot's workers only as far as those were typical. On an open platform the
         pilot's workers return, whereas a panel with equal loads is recruited afresh.
         """
         pool = min(design.workers, design.answers)
-        returning = self._pilot_workers if design.assignment == "random" else 0
-        newcomers = max(1 - returning / pool, 0) if self._pilot_workers else 0
+        returning = self.pilot_workers if design.assignment == "random" else 0
+        newcomers = max(1 - returning / pool, 0) if self.pilot_workers else 0
         return 1 / pool + newcomers**2 * self._pilot_concentration
 
     def _compute_surface(self, votes: int) -> Floats:

@@ -26,6 +26,8 @@ class Metric:
 
 _ALL = (
     Metric("accuracy", "Share of tasks labelled correctly", "{} of tasks labelled correctly"),
+    Metric("option_accuracy", "Share of options judged rightly", "{} of options judged rightly"),
+    Metric("set_accuracy", "Share of tasks with every option right", "{} of tasks with every option right"),
     Metric("answer_accuracy", "Share of single answers that are right", "{} of single answers right"),
     Metric(
         "reliability", "Reliability of a task's mean rating", "a reliability of {} for a task's mean rating"

@@ -34,13 +34,16 @@ class RatingForecaster:
         task = task * _sample_variance(design.tasks - 1, self._normals[0])
         worker = worker * _sample_variance(pool - 1, self._normals[1])
         residual = residual * _sample_variance(design.answers - 1, self._normals[2])
-        formulas = mean_rating_figures(self._best, design.tasks, pool, depth)
+        formulas = self.best_figures(design.tasks, pool, depth)
         outcomes = mean_rating_figures(
             np.array([task, worker, residual, *effects]), design.tasks, pool, depth
         )
         for name in ("reliability", "panel_correlation"):
             outcomes[name] = self._observed(outcomes[name], design.tasks)
         return {name: _range(formulas[name], outcomes[name]) for name in formulas}
+
+    def best_figures(self, tasks: int, pool: int, depth: Any) -> dict[str, Floats]:
+        return mean_rating_figures(self._best, tasks, pool, depth)
 
     def ceiling(self, metric: str, tasks: int) -> Range:
         """What unlimited workers on each task would give."""

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from ...analysis.criteria import ByCriterion, stacked
+from ...numerics.labels.gain import most_useful_first
 from ...results import count, listing, plain
 
 if TYPE_CHECKING:
@@ -76,8 +76,8 @@ class Batches(ByCriterion):
 
 
 def most_useful(tasks: pd.DataFrame) -> Any:
-    """The rows by falling gain. Rounding keeps equal gains from following the noise of the arithmetic."""
-    return np.lexsort((tasks["n"], -tasks["gain"].fillna(0).round(9)))
+    """The rows by falling gain."""
+    return most_useful_first(tasks["gain"].to_numpy(dtype=float), tasks["n"].to_numpy())
 
 
 def shared(size: int, batch_of: Mapping[str, Callable[[int], "Batch"]]) -> dict[str, "Batch"]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from ...analysis.labels.aggregate import aggregate
 from ...analysis.labels.workers import judge_scores
@@ -13,11 +12,10 @@ from ...analysis.model.fit import fit
 from ...analysis.model.fitted import Fit
 from ...errors import NotEstimableError
 from ...numerics.arrays import Floats
+from ...numerics.labels.gain import label_gain
+from ...options.analysis import Aggregation
 from ...ratings import Ratings
 from ...results import Z, count
-
-FIRST_STEP = 1.1
-"""How far apart, in SDs, a second answer's evidence is for a right and a wrong label on real tasks."""
 
 NOISE_PRIOR = 10.0
 """What a task's own noise borrows from that of all tasks, in ratings."""
@@ -52,8 +50,8 @@ def without_flagged(ratings: Ratings, prospects_of: Callable[[Ratings], Prospect
     return replace(kept, tasks=tasks, workers=everyone.workers, current=current, notes=(note, *kept.notes))
 
 
-def label_prospects(ratings: Ratings) -> Prospects:
-    consensus = aggregate(ratings)
+def label_prospects(ratings: Ratings, method: Aggregation) -> Prospects:
+    consensus = aggregate(ratings, method)
     tasks = consensus.tasks[["label", "probability", "n"]]
     gain = label_gain(tasks["probability"].to_numpy(), tasks["n"].to_numpy())
     rough = "Too few tasks have gold or a second worker to estimate the accuracy, so the gains are rough."
@@ -63,18 +61,6 @@ def label_prospects(ratings: Ratings) -> Prospects:
     # Where accuracy is unknown, a first answer is still worth more than any later one.
     first = np.fmax(consensus.quality["accuracy"].mean() - chance, gain.max())
     return Prospects(open_tasks, consensus.verdicts, consensus.expected_accuracy, notes, (chance, first))
-
-
-def label_gain(probability: Floats, answers: Floats) -> Floats:
-    """The expected rise in the chance that a label is right, from one more answer.
-
-    The answer is taken as normal evidence on the label against the rest. It tells less where there are many
-    already, since a task that is still open by then is likely to be a hard one.
-    """
-    right = np.minimum(probability, 1 - 1e-9)
-    rival = np.minimum(1 - right, right)
-    lead, step = np.log(right / rival), FIRST_STEP / answers**0.25
-    return np.maximum(rival * ndtr(step / 2 - lead / step) - right * ndtr(-step / 2 - lead / step), 0)
 
 
 def score_prospects(ratings: Ratings) -> Prospects:

@@ -14,6 +14,8 @@ from ...analysis.labels.workers import why_more_are_blocked, worker_lines
 from ...checks import kind_of
 from ...design import Design
 from ...errors import DesignError, InputError
+from ...numerics.labels.spot_check import tasks_to_check
+from ...options.analysis import Aggregation
 from ...options.common import CommonOptions
 from ...options.goal import BatchGoal, BatchOptions
 from ...options.option import takes
@@ -23,6 +25,7 @@ from ...results import Result, count, listing, plain
 from ...scales.scale import Scale
 from .criteria import Batches, most_useful, shared, worker_lists
 from .gains import Prospects, label_prospects, score_prospects, without_flagged
+from .sheet import batch_sheet
 
 _SCORES = "the model's scores, which allow for lenient and strict workers,"
 
@@ -52,6 +55,8 @@ class Batch(Result):
     pricing: Pricing | None
     cost: Cost | None
     notes: tuple[str, ...]
+    for_expert: bool = False
+    """Whether the tasks are to get gold, and not a worker's rating."""
 
     _json = "stop verdict metric current expected_gain worthwhile tasks allowed_workers blocked_workers notes"
     _tables = "tasks workers"
@@ -78,10 +83,18 @@ class Batch(Result):
         ids = {"task": self.ratings.task_ids[task[wanted]], "worker": self.ratings.worker_ids[worker[wanted]]}
         return pd.DataFrame(ids)
 
+    @property
+    def sheet(self) -> pd.DataFrame:
+        """Which of the kept workers gives each rating: worker and task. A blank worker must be a new one."""
+        return batch_sheet(self.ratings, self.tasks.index, ~self.workers["blocked"].to_numpy())
+
     def files(self) -> dict[str, Any]:
         """What `crowdgauge next --out` writes."""
+        # The expert sees neither the crowd's labels nor, from the order, how sure they are.
+        to_do = pd.DataFrame({"truth": ""}, self.tasks.index.sort_values()) if self.for_expert else self.sheet
         return {
             "batch.csv": self.tasks,
+            "expert.csv" if self.for_expert else "batch_sheet.csv": to_do,
             "batch_workers.csv": self.workers,
             "already_rated.csv": self.already_rated,
             **worker_lists(self.allowed_workers, self.blocked_workers),
@@ -90,6 +103,8 @@ class Batch(Result):
 
     def summary(self) -> str:
         lines = [self.verdict]
+        if self.for_expert:
+            return "\n".join([*lines, f"Tasks: {listing(self.tasks.index)}."])
         if len(self.tasks):
             lines += [self._outlook(), f"Tasks, the most useful first: {listing(self.tasks.index)}."]
         blocked = self.workers[self.workers["blocked"]].sort_values(
@@ -135,6 +150,7 @@ def next_batch(
     *,
     exclude: bool = False,
     goal: BatchGoal | None = None,
+    aggregate: Aggregation = BatchOptions.aggregate,
     price: float | Pricing | None = None,
     budget: float | None = None,
     target: float | None = None,
@@ -162,7 +178,7 @@ def next_batch(
     >>> cg.next_batch(cg.read_ratings(pd.DataFrame(answers)), size=1).tasks.index.tolist()
     ['2']
     """
-    skipped = _task_ids(skip)
+    skipped = task_ids(skip)
     pricing = None if price is None else Pricing.of(price)
     if budget is not None:
         size = min(size, _affordable(budget, pricing))
@@ -170,12 +186,13 @@ def next_batch(
     def batch_of(part: Ratings, elsewhere: Any = ()) -> Callable[[int], Batch]:
         require_ratings(part)
         labels = _for_labels(goal, part.scale)
-        find = label_prospects if labels else score_prospects
+        find = partial(label_prospects, method=aggregate) if labels else score_prospects
         prospects = without_flagged(part, find) if exclude else find(part)
         own = skipped[skipped.isin(part.task_index) | ~skipped.isin(elsewhere)]
-        return partial(
+        made = partial(
             _batch, part, prospects, "accuracy" if labels else "reliability", own, pricing, target, least_gain
         )
+        return partial(_for_an_expert, made(part.n_tasks)) if goal == "gold" else made
 
     if not isinstance(ratings, Ratings) or not ratings.criterion:
         return batch_of(ratings)(size)
@@ -214,7 +231,27 @@ def _batch(
     )
 
 
-def _task_ids(skip: Any) -> pd.Index:
+def _for_an_expert(offered: Batch, size: int) -> Batch:
+    """The tasks to get gold for. An expert's answer makes its label right, which is the `gain`."""
+    # Workers' ratings that were left out can leave a task with no label to check.
+    tasks = offered.tasks.dropna().sort_index()
+    tasks = tasks.iloc[tasks_to_check(tasks["probability"].to_numpy(), size)]
+    verdict = (
+        f"Ask an expert for the right answers to {count(len(tasks), 'task')}, from the least sure label to the "
+        "surest. Fill in the column truth of expert.csv, and give it as --gold to analyze or plan."
+    )
+    return replace(
+        offered,
+        tasks=tasks.assign(gain=1 - tasks["probability"]),
+        stop=tasks.empty,
+        verdict=offered.verdict if tasks.empty else verdict,
+        cost=None,
+        notes=(),
+        for_expert=True,
+    )
+
+
+def task_ids(skip: Any) -> pd.Index:
     if isinstance(skip, pd.DataFrame | PathLike):
         # Going through a table would give its column names, and so skip nothing.
         raise InputError(f"skip takes ids, such as batch.tasks.index. It is {kind_of(skip)}.", "skip")
@@ -223,10 +260,10 @@ def _task_ids(skip: Any) -> pd.Index:
 
 
 def _for_labels(goal: BatchGoal | None, scale: Scale) -> bool:
-    if goal and not (scale.has_votes if goal == "labels" else scale.has_scores):
+    if goal and not (scale.has_scores if goal == "scores" else scale.has_votes):
         usual = "labels" if scale.seeks_labels else "scores"
         raise DesignError(f"Ratings on the {scale} scale give {usual}, not {goal}.", "goal")
-    return goal == "labels" if goal else scale.seeks_labels
+    return goal != "scores" if goal else scale.seeks_labels
 
 
 def _cost(answers: int, pricing: Pricing) -> Cost:

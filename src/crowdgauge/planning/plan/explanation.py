@@ -1,19 +1,22 @@
 """Puts the outcome of a plan's search into sentences and tables."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from ...beliefs.choices import ChoiceBelief
 from ...beliefs.ratings import RatingBelief
+from ...errors import DesignError
+from ...options.design import USUAL_ROUNDS
 from ...results import Range, count
 from ..forecast.forecast import Forecast
+from ..search.constraints import Constraints
 from ..search.goal import Candidate, Goal, efficient
 from ..search.recommendation import Recommendation, recommend
 from ..search.series import Assessor, Gain, Series
-from ..simulation.trial import round_size
+from ..search.thresholds import NEGLIGIBLE, WORTHWHILE_SAVING
 from .plan import STRATEGY_NAMES
 
 _NEAR_CHANCE = 0.02
@@ -24,6 +27,7 @@ _TOO_WIDE = 0.5
 @dataclass(frozen=True)
 class Explanation:
     assessor: Assessor
+    constraints: Constraints
     series: list[Series]
     goal: Goal
     """As it was asked."""
@@ -31,8 +35,11 @@ class Explanation:
     winner: Candidate
     forecast: Forecast
     strategy: str
-    settled: bool
-    """Whether the winner was given and not chosen."""
+
+    @property
+    def settled(self) -> bool:
+        """Whether the winner was given and not chosen."""
+        return self.constraints.settled() is not None
 
     @cached_property
     def ceiling(self) -> Range:
@@ -60,7 +67,8 @@ class Explanation:
 
     def findings(self) -> tuple[str, ...]:
         strategies = sorted(("adaptive", "screening"), key=lambda name: name != self.winner.design.strategy)
-        found = (self._reason(), self._rounds(), *map(self._strategy_finding, strategies))
+        steps = (self._rounds(), self._stage_two(), self._further_rounds())
+        found = (self._reason(), *steps, *map(self._strategy_finding, strategies))
         return tuple(filter(None, (*found, self._ceiling_finding(), self._other_reading())))
 
     def warnings(self) -> tuple[str, ...]:
@@ -121,9 +129,52 @@ class Explanation:
         design = self.winner.design
         if not design.top_up_answers:
             return None
-        size = min(round_size(design.tasks), design.top_up_answers)
-        rounds = count(math.ceil(design.top_up_answers / size), "round")
-        return f"Top up in {rounds} of at most {count(size, 'task')}, asking for the next batch each time."
+        size, rounds = min(design.round_size, design.top_up_answers), count(design.top_up_rounds, "round")
+        return (
+            f"After the first round, top up in {rounds} of at most {count(size, 'task')}. "
+            "`crowdgauge next --study plan.json` gives each batch and its sheet."
+        )
+
+    def _stage_two(self) -> str | None:
+        if not 0 < self.winner.design.screen_share < 1:
+            return None
+        return "After stage 1, `crowdgauge next --study plan.json` lists the workers for stage 2."
+
+    def _further_rounds(self) -> str | None:
+        """What the same accuracy would cost if the top-up could take more rounds, from rough measurements."""
+        design, rough = self.winner.design, self.assessor.rough
+        extra, allowed = (
+            design.answers / design.tasks - 2,
+            self.constraints.decided.get("rounds", USUAL_ROUNDS),
+        )
+        held_back = design.top_up_rounds == allowed - 1 if design.top_up else allowed < USUAL_ROUNDS
+        if self.settled or not (self.constraints.for_labels and held_back and extra > 0 and self._may_top_up):
+            return None
+        rounds = max(2 * allowed, USUAL_ROUNDS)
+        freer = replace(self.constraints, decided={**self.constraints.decided, "rounds": rounds})
+        try:
+            low, high = (rough(freer.spread_over_rounds(share * extra)) for share in (0.4, 1))
+        except DesignError:
+            return None
+        now, rise = rough(design), max(high.quality.mean - low.quality.mean, NEGLIGIBLE)
+        saving = min((high.quality.mean - now.quality.mean) / rise, 1) * (high.cost - low.cost)
+        saving += now.cost - high.cost
+        if saving < WORTHWHILE_SAVING / 2 * now.cost:
+            return f"Allowing {rounds} rounds in place of {allowed} would save under {WORTHWHILE_SAVING / 2:.0%}."
+        return (
+            f"Allowing {rounds} rounds in place of {allowed} would give the same accuracy for about "
+            f"{self.money(float(f'{saving:.2g}'))} less ({saving / now.cost:.0%})."
+        )
+
+    @property
+    def _may_top_up(self) -> bool:
+        belief = self.forecast.crowd.belief
+        by_option = isinstance(belief, ChoiceBelief) and belief.by_option
+        return (
+            self.strategy in ("any", "adaptive")
+            and "top_up" not in self.constraints.decided
+            and not by_option
+        )
 
     def _strategy_finding(self, strategy: str) -> str | None:
         if (found := self.gain(strategy)) is None:
@@ -155,9 +206,13 @@ class Explanation:
         beyond = "Better instructions or other workers might."
         if self.winner.quality.mean > self.ceiling.mean and self.winner.design.strategy == "screening":
             beyond = "This plan gets past it by choosing who votes."
+        elif self.winner.quality.mean > self.ceiling.mean and self.forecast.aggregate != "majority":
+            beyond = "This plan gets past it by trusting some workers more than others."
+        # The closed form takes each option of a tick-box task alone.
+        others = "options" if self.forecast.option_accuracy else "tasks"
         return (
-            f"The ceiling of a majority vote is {metric.show(self.ceiling.mean)} (90% range "
-            f"{metric.show(self.ceiling.low)} to {metric.show(self.ceiling.high)}): on the other tasks most "
+            f"The ceiling of a majority vote is {metric.show(self.ceiling.mean)} of {others} (90% range "
+            f"{metric.show(self.ceiling.low)} to {metric.show(self.ceiling.high)}): on the others most "
             f"workers favour a wrong answer, so more votes do not help. {beyond}"
         )
 

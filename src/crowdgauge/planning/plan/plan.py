@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...analysis.labels.consensus import METHOD_NAMES
 from ...beliefs.choices import CrowdEDBelief
 from ...beliefs.ratings import RatingBelief
 from ...beliefs.table import TableBelief
@@ -17,6 +18,7 @@ from ...io.text import decode, parse_json, read_bytes
 from ...io.write import json_text
 from ...pricing import Cost, Pricing
 from ...results import Range, Result, count, plain
+from ...scales.multi import TICKS
 from ..crowd.crowd import Belief, Crowd
 from ..forecast.forecast import Forecast
 from ..forecast.metrics import METRICS
@@ -47,8 +49,12 @@ class Plan(Result):
     """A row per design that was measured. It is `efficient` if nothing cheaper is as good."""
     alternatives: pd.DataFrame
     """The rows of the frontier that are worth a look, the recommended one first."""
+    pilots: pd.DataFrame
+    """Pilots to buy first: their tasks, gold, workers and cost, and the `width` of the range to expect after."""
 
-    _tables = "alternatives frontier"
+    def tables(self) -> dict[str, pd.DataFrame]:
+        pilots = {"pilots": self.pilots} if len(self.pilots) else {}
+        return {"alternatives": self.alternatives, "frontier": self.frontier, **pilots}
 
     @property
     def design(self) -> Design:
@@ -78,7 +84,16 @@ class Plan(Result):
 
     @property
     def metric_name(self) -> str:
-        return METRICS[self.metric].name
+        return METRICS[self.figure_names[0]].name
+
+    @property
+    def figure_names(self) -> list[str]:
+        """The figures that the plan promises, first the one that it aims at. Tick boxes have two."""
+        return self.forecast.label_figures if self.metric == "accuracy" else [self.metric]
+
+    @property
+    def promise(self) -> str:
+        return ", and ".join(METRICS[name].state(self.forecast.figures[name]) for name in self.figure_names)
 
     def show(self, value: float) -> str:
         """A value of the plan's metric, as text."""
@@ -86,8 +101,8 @@ class Plan(Result):
 
     @property
     def headline(self) -> str:
-        action, outcome = self.design.describe(), METRICS[self.metric].state(self.quality)
-        return f"{action[0].upper()}{action[1:]}. For {self.pricing.money(self.cost)}, expect {outcome}."
+        action = self.design.describe()
+        return f"{action[0].upper()}{action[1:]}. For {self.pricing.money(self.cost)}, expect {self.promise}."
 
     @property
     def methods(self) -> str:
@@ -96,9 +111,7 @@ class Plan(Result):
         if self.metric != "accuracy":
             method = "follows in closed form from the variances of a crossed random-effects model"
         elif forecast.replicates:
-            way = (
-                "a majority vote" if forecast.aggregate == "majority" else f"the method {forecast.aggregate}"
-            )
+            way = "a majority vote" if forecast.aggregate == "majority" else METHOD_NAMES[forecast.aggregate]
             method = (
                 f"is for labels chosen by {way}, and rests on {forecast.replicates:,} simulated studies "
                 f"(Monte Carlo error {100 * self.quality.error:.2f} points)"
@@ -124,13 +137,22 @@ class Plan(Result):
             [self.headline, *warnings],
             [f"- {finding}" for finding in self.findings],
             self._alternative_lines(),
-            [self._cost_line(), f"Crowd: {self.crowd.describe()}.", *self.notes],
+            [self._cost_line(), *self._aggregate_line(), f"Crowd: {self.crowd.describe()}.", *self.notes],
         )
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
     def to_dict(self) -> dict[str, Any]:
         names = ("headline", "design", "metric", "quality", "budget", "target", "reached", "ceiling")
-        more = ("screening_pays", "findings", "warnings", "forecast", "pricing", "alternatives", "frontier")
+        more = (
+            "screening_pays",
+            "findings",
+            "warnings",
+            "forecast",
+            "pricing",
+            "alternatives",
+            "frontier",
+            "pilots",
+        )
         cost = {"cost": float(self.cost), "cost_parts": self.cost.parts, "recruits": self.cost.recruits}
         return (
             {name: plain(getattr(self, name)) for name in names}
@@ -140,14 +162,19 @@ class Plan(Result):
 
     def _cost_line(self) -> str:
         money, cost = self.pricing.money, self.cost
-        parts = ", ".join(f"{name} {money(amount)}" for name, amount in cost.parts.items())
+        parts = ", ".join(f"{name} {money(amount)}" for name, amount in cost.rows.items())
         line = f"Cost: {parts}. One answer pays {money(self.pricing.pay_per_answer)}."
         if cost.recruits > self.design.workers:
             line += f" Invite {count(cost.recruits, 'worker')} to end up with {self.design.workers:,}."
         return line
 
+    def _aggregate_line(self) -> list[str]:
+        if self.metric != "accuracy" or self.forecast.aggregate != "auto":
+            return []
+        return ["The forecast is for the labels that `crowdgauge analyze` gives, not for a majority vote."]
+
     def _alternative_lines(self) -> list[str]:
-        metric = self.metric.replace("_", " ").capitalize()
+        metric = self.figure_names[0].replace("_", " ").capitalize()
         rows = [("Option", "Answers per task", "Workers", "Cost", metric, "90% range")]
         for row in self.alternatives.itertuples():
             name = row.why
@@ -160,7 +187,7 @@ class Plan(Result):
         return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
 
 
-FORMAT, VERSION = "crowdgauge plan", 1
+FORMAT, VERSION = "crowdgauge plan", 2
 
 _LARGEST_FILE = 20_000_000
 _BELIEFS: dict[str, Any] = {"ratings": RatingBelief, "crowded": CrowdEDBelief, "table": TableBelief}
@@ -223,7 +250,22 @@ def _opened(saved: dict[str, Any], name: str, latest: int, read: Any) -> Plan | 
         raise InputError(f"The saved plan {name} is damaged: {cause}. Make it again.", "study") from error
 
 
+def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 had one accuracy for tick boxes: of options if learnt from a pilot, and else of whole sets.
+
+    It planned no pilot, and its designs had no limit on rounds, which is what a design without one still means.
+    """
+    saved["pilots"] = []
+    made, belief = saved["forecast"], saved["belief"]["values"]
+    made["option_accuracy"] = made["accuracy"] if tuple(belief.get("labels", ())) == TICKS else None
+    made["set_accuracy"] = None if belief.get("tick_share") is None else made["accuracy"]
+    if saved["belief"]["kind"] == "table":
+        belief["independent_options"] = 0
+    return saved
+
+
 def _plan(saved: dict[str, Any]) -> Plan:
+    saved = _from_version_1(saved) if saved["version"] == 1 else saved
     made = saved["forecast"]
     notes = (*made["crowd"]["notes"], *[_NO_DRAWS] * bool(saved["belief"]["uncertain"]))
     crowd = Crowd(_belief(saved["belief"]), notes=tuple(map(str, notes)), source=str(made["crowd"]["source"]))
@@ -231,7 +273,7 @@ def _plan(saved: dict[str, Any]) -> Plan:
     forecast |= {name: made[name] and Range(**made[name]) for name in METRICS}
     plan = {name: saved[name] for name in ("metric", "budget", "target", "reached", "screening_pays")}
     plan |= {name: tuple(saved[name]) for name in ("findings", "warnings")}
-    plan |= {name: pd.DataFrame(saved[name]) for name in ("frontier", "alternatives")}
+    plan |= {name: pd.DataFrame(saved[name]) for name in ("frontier", "alternatives", "pilots")}
     return Plan(
         Forecast(Design(**saved["design"]), crowd, notes=tuple(made["notes"]), **forecast),
         Pricing(**saved["pricing"]),
@@ -244,7 +286,8 @@ def _belief(stored: dict[str, Any]) -> Belief:
     kind, values = _BELIEFS[stored["kind"]], stored["values"]
     if kind is not TableBelief:
         return kind(**values)
-    readers: dict[str, Any] = {"options": int, "pilot_workers": int, "workload_sd": float, "labels": tuple}
+    readers: dict[str, Any] = {"options": int, "pilot_workers": int, "labels": tuple}
+    readers |= {"workload_sd": float, "independent_options": float}
     columns = {field.name: readers.get(field.name, np.array)(values[field.name]) for field in fields(kind)}
     table = TableBelief(**columns)
     table.check()

@@ -3,6 +3,8 @@
 from dataclasses import fields, replace
 from typing import Any
 
+import pandas as pd
+
 from ...beliefs.choices import ChoiceBelief
 from ...beliefs.ratings import RatingBelief
 from ...design import Design
@@ -10,7 +12,7 @@ from ...errors import DesignError
 from ...options.analysis import Aggregation
 from ...options.common import CommonOptions
 from ...options.design import MOST_WORKERS_PER_TASK, USUAL_TASKS, DesignOptions
-from ...options.goal import GoalOptions
+from ...options.goal import EXPERT_ANSWERS, GoalOptions
 from ...options.option import takes
 from ...options.price import USUAL_PRICE
 from ...pricing import Pricing
@@ -23,6 +25,7 @@ from ..search.goal import Goal
 from ..search.recommendation import recommend
 from ..search.series import Assessor, Series
 from .explanation import Explanation
+from .pilot_advice import PILOT_COLUMNS, pilot_findings, pilots
 from .plan import Plan
 
 _OPEN = {field.name for field in fields(Design)} - {"tasks"}
@@ -42,6 +45,7 @@ def plan(
     assured: bool = False,
     aggregate: Aggregation = GoalOptions.aggregate,
     strategy: str = GoalOptions.strategy,
+    expert_price: float | None = None,
     seed: int = CommonOptions.seed,
     progress: Progress | None = None,
     workers: int | None = None,
@@ -53,6 +57,7 @@ def plan(
     screen_on: str | None = None,
     screen_threshold: float | None = None,
     top_up: float | None = None,
+    rounds: int | None = None,
     assignment: str | None = None,
 ) -> Plan:
     """Choose among a fixed number of answers per task, screening the workers first, and topping up.
@@ -88,7 +93,12 @@ def plan(
 
     leading = crowd.view(ChoiceBelief if constraints.for_labels else RatingBelief) or crowd
     forecast = replace(forecaster.forecast(winner.design), crowd=leading, notes=leading.notes)
-    explanation = Explanation(assessor, series, goal, found, winner, forecast, strategy, settled is not None)
+    explanation = Explanation(assessor, constraints, series, goal, found, winner, forecast, strategy)
+    findings, advice = explanation.findings(), pd.DataFrame(columns=PILOT_COLUMNS)
+    if constraints.for_labels and forecaster.labels:
+        expert = EXPERT_ANSWERS * pricing.pay_per_answer if expert_price is None else expert_price
+        advice = pilots(forecaster.labels, winner, pricing, expert)
+        findings += pilot_findings(advice, winner, pricing, expert, forecaster.labels.model.pilot_workers > 0)
     screening = explanation.gain("screening")
     made = Plan(
         forecast,
@@ -99,9 +109,10 @@ def plan(
         goal.met_by(winner),
         explanation.ceiling,
         screening.pays if screening else None,
-        explanation.findings(),
+        findings,
         explanation.warnings(),
         *explanation.tables(),
+        advice,
     )
     if progress:
         progress(1, 1)
@@ -113,7 +124,9 @@ def _aims(series: list[Series], goal: Goal) -> list[Goal]:
     asked = [goal] if goal.target else []
     if goal.budget:
         return [*asked, Goal(goal.metric, goal.budget, None)]
-    enough = series[0].diminishing(goal)
+    # Where lighter loads buy precision too, the answers stop paying with the best of those pools.
+    stops = (one.diminishing(goal) for one in series if one.strategy == "fixed")
+    enough = max(stops, key=lambda one: goal.merit(one.quality))
     return [
         *asked,
         Goal(goal.metric, None, enough.quality.mean - enough.quality.error),
@@ -155,6 +168,9 @@ def _series(constraints: Constraints, assessor: Assessor) -> list[Series]:
     series, decided = [assessor.fixed(constraints)], constraints.decided
     if constraints.for_labels:
         staged = {"screen_share": constraints.screening_designs, "top_up": constraints.adaptive_designs}
+        if assessor.forecaster.labels and assessor.forecaster.labels.beliefs[0].by_option:
+            # Such a forecast would top up single options, where a worker must be paid for the whole task.
+            del staged["top_up"]
         return series + [Series(assessor, *way()) for name, way in staged.items() if decided.get(name) != 0]
     open_pool = assessor.metric.key == "precision" and "workers" not in decided
     loads = [load for load in _LIGHTER_LOADS if open_pool and load < (constraints.cap or 0)]
@@ -164,7 +180,10 @@ def _series(constraints: Constraints, assessor: Assessor) -> list[Series]:
 def _check_affordable(series: list[Series], strategy: str, goal: Goal, pricing: Pricing) -> None:
     allowed = [one for one in series if strategy in ("any", one.strategy)]
     if not allowed:
-        raise DesignError(f"No {strategy} design is possible with so few tasks or workers.", "workers")
+        ticks = ", or from a pilot of tick boxes" * (strategy == "adaptive")
+        raise DesignError(
+            f"No {strategy} design is possible with so few tasks, workers or rounds{ticks}.", "workers"
+        )
     cheapest = min(allowed, key=lambda one: one.least_cost)
     if not goal.affords(cheapest.least_cost):
         design, cost = cheapest.designs[0], cheapest.least_cost

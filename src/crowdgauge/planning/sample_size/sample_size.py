@@ -1,7 +1,8 @@
 """How many workers, or tasks, a complete design needs: by a utility or for a plain target."""
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -138,7 +139,7 @@ def _by_target(crowd: Crowd | RatingBelief, goal: Goal, varied: Side, fixed: int
     order = [0, 1, 2, 3, 4] if varied == "workers" else [1, 0, 2, 4, 3]
     variances = np.array([(*one.variances, *one.design_effects) for one in beliefs]).T[order]
 
-    def figure(variances: Floats, sizes: Any) -> Floats:
+    def figure(variances: Floats, sizes: Any, fixed: Any = fixed) -> Floats:
         return mean_rating_figures(variances, fixed, sizes, 1.0 * sizes)[metric]
 
     sizes = fewest(
@@ -147,7 +148,7 @@ def _by_target(crowd: Crowd | RatingBelief, goal: Goal, varied: Side, fixed: int
     size = int(sizes[0]) if sizes[0] < _BEYOND_REACH else None
     if metric == "precision":
         aim = f"the overall mean to within ±{goal.target:g} (95% interval)"
-        obstacle = _too_few(goal, float(figure(variances[:, 0], np.float64(1e300))), fixed, other)
+        obstacle = _too_few(goal, partial(figure, variances[:, 0]), fixed, varied)
     else:
         aim = f"a reliability of {goal.target:g} for a {other.removesuffix('s')}'s mean rating"
         obstacle = f"The {other} differ too little for any number of {varied} to tell them apart."
@@ -166,14 +167,16 @@ def _by_target(crowd: Crowd | RatingBelief, goal: Goal, varied: Side, fixed: int
     return SampleSize(varied, fixed, size, headline, {metric: goal.target}, curve, 0, (*notes,))
 
 
-def _too_few(goal: Goal, floor: float, fixed: int, other: Side) -> str:
-    """Why a precision is out of reach, given the margin that the fixed side alone leaves."""
-    enough = math.floor(fixed * (floor / (goal.target or 1)) ** 2) + 1
-    if goal.excess(floor) > 0 or enough > _BEYOND_REACH:
+def _too_few(goal: Goal, margin: Callable[[Any, Any], Floats], fixed: int, varied: Side) -> str:
+    """Why a precision is out of reach, and the least that would do. `margin` takes the varied count first."""
+    other, floor = _other(varied), float(margin(np.float64(1e300), fixed))
+    enough = int(fewest(lambda n: goal.excess(margin(_BEYOND_REACH - 1, n)) >= 0, fixed, _BEYOND_REACH))
+    if goal.excess(floor) > 0 or enough == _BEYOND_REACH:
         return "It would take over a billion ratings."
+    size = int(fewest(lambda n: goal.excess(margin(n, enough)) >= 0, 0, _BEYOND_REACH))
     return (
         f"The choice of {_counted(fixed, other)} alone leaves ±{number(floor)}. "
-        f"It takes at least {_counted(enough, other)}."
+        f"It takes at least {_counted(enough, other)}, and with so few it takes {_counted(size, varied)}."
     )
 
 

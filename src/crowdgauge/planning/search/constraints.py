@@ -7,8 +7,15 @@ from typing import Any, Self
 
 from ...design import Design
 from ...errors import DesignError, LimitError
-from ...options.design import TASKS_PER_WORKER
-from .thresholds import FEWEST_SCREENING_ANSWERS, LEAST_LOAD, LEAST_POOL, MOST_SCREEN_SHARE, SCREENING_ANSWERS
+from ...options.design import TASKS_PER_WORKER, USUAL_ROUNDS
+from .thresholds import (
+    FEWEST_SCREENING_ANSWERS,
+    LEAST_LOAD,
+    LEAST_POOL,
+    MOST_OF_A_ROUND,
+    MOST_SCREEN_SHARE,
+    SCREENING_ANSWERS,
+)
 
 Designs = tuple[list[Design], list[int]]
 """Designs in order of cost, and the positions of those that a frontier shows."""
@@ -17,7 +24,7 @@ _ADAPTIVE_START = 2
 
 _SHOWN = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 19, 25, 31, 39, 49, 70, 100, 150, 200, 300, 500, 1000)
 _SPARSE_SHOWN = (1, 2, 3, 5, 7, 11, 15, 25, 49)
-_TOP_UP_SHOWN = (0.1, 0.3, 0.7, 1.5, 3.0, 6.0, 13.0)
+_TOP_UP_SHOWN = (0.1, 0.3, 0.7, 1.3, 3.3, 6.3, 13.0)
 
 
 @dataclass(frozen=True)
@@ -38,8 +45,19 @@ class Constraints:
         return self._design(self._pool(self.tasks * answers, answers, load), answers)
 
     def adaptive(self, top_up: float, start: int = _ADAPTIVE_START) -> Design:
+        """A top-up that was given may take more rounds than is usual."""
+        rounds = self.decided.get("rounds") or max(
+            USUAL_ROUNDS, 1 + math.ceil(round(top_up / MOST_OF_A_ROUND, 6))
+        )
         pool = self._pool(math.ceil(self.tasks * (start + top_up)), start + math.ceil(2 * top_up) + 1)
-        return self._design(pool, start, top_up=top_up)
+        return self._design(pool, start, top_up=top_up, rounds=rounds)
+
+    def spread_over_rounds(self, extra: float) -> Design:
+        """`extra` answers per task beyond the usual start. The first round takes those that the others cannot."""
+        reach = MOST_OF_A_ROUND * (self.decided.get("rounds", USUAL_ROUNDS) - 1)
+        moved = max(math.ceil(round(extra - reach, 6)), 0)
+        top_up = round(extra - moved, 6)
+        return self.adaptive(top_up if top_up > 0 else top_up + 1, _ADAPTIVE_START + moved - (top_up <= 0))
 
     def screening(self, answers: int) -> Design:
         """The pool is twice what the second stage needs, since about half will pass."""
@@ -54,7 +72,7 @@ class Constraints:
         choices: dict[str, Any] = {"screen_on": "consensus" if overlap > 1 else "gold"}
         choices |= {name: value for name, value in self.decided.items() if name.startswith("screen_")}
         choices |= {"screen_share": share, "screen_workers_per_task": overlap}
-        return self._design(pool, answers, **choices)
+        return self._design(pool, answers, rounds=self.decided.get("rounds"), **choices)
 
     def settled(self) -> Design | None:
         """The design, if nothing that sets its cost is left to choose."""
@@ -81,7 +99,7 @@ class Constraints:
 
     def adaptive_designs(self) -> Designs:
         steps = [step / 20 for step in range(1, 20)] + [step / 10 for step in range(10, 131)]
-        return _possible(self.adaptive, steps, _TOP_UP_SHOWN)
+        return _possible(self.spread_over_rounds, steps, _TOP_UP_SHOWN)
 
     @property
     def cap(self) -> int | None:

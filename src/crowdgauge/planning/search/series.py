@@ -80,7 +80,9 @@ class Assessor:
             if low.cost < cost < high.cost:
                 weight = (cost - low.cost) / (high.cost - low.cost)
                 splits.append((1 - weight) * low.quality.mean + weight * high.quality.mean)
-        return Gain(mine, mine.quality.mean - max(splits))
+        # Simulated rivals were measured roughly, so only the same measurement, on the same draws, is a fair match.
+        own = self.rough(design) if fixed[0].quality.error else mine
+        return Gain(mine, own.quality.mean - max(splits))
 
     def _measure(self, design: Design, effort: Effort) -> Candidate:
         if (design, effort) not in self._known:
@@ -134,9 +136,11 @@ class Series:
         return self._for_budget(goal, top) if goal.target is None else self._for_target(goal, top)
 
     def diminishing(self, goal: Goal) -> Candidate:
-        """The design after which two more answers per task buy little."""
+        """The design after which one more answer per task buys little."""
+        # An even number of votes often adds only ties, so labels are judged over two steps.
+        step = 2 if goal.metric.key == "accuracy" else 1
         for at in self.shown:
-            further = next((later for later in self.shown if later >= at + 2), len(self.designs) - 1)
+            further = next((later for later in self.shown if later >= at + step), len(self.designs) - 1)
             here = self.rough(at).quality
             gain = (goal.merit(self.rough(further).quality) - goal.merit(here)) / max(further - at, 1)
             if gain < thresholds.STOPS_PAYING.get(goal.metric.key, thresholds.STOPS_NARROWING * here.mean):

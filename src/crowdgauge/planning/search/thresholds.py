@@ -25,3 +25,13 @@ FEWEST_SCREENING_ANSWERS = 3
 """A study too small to give each worker this many is not screened."""
 MOST_SCREEN_SHARE = 0.35
 """Past this, too few tasks are left to gain from the better workers."""
+
+MOST_OF_A_ROUND = 0.65
+"""The share of tasks that one round tops up at most. Past this, an answer more for all of them does as well."""
+
+PILOTS = ((60, 30), (150, 30), (60, 60), (150, 60), (150, 150), (300, 300), (600, 600))
+"""The tasks, and those of them with gold, in the pilots that a plan weighs."""
+PILOT_ANSWERS, PILOT_WORKERS = 3, 30
+"""The fewest answers that show where workers disagree, and workers who show how much they differ."""
+MOST_PILOT_COST, LEAST_NARROWING = 0.25, 0.03
+"""A pilot is a round more, so it must cost at most this share of the study, and narrow the range this much."""

@@ -1,6 +1,7 @@
 """The one simulator of choice studies: everyone answers the first tasks, and the best workers the rest."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,15 +14,35 @@ from ...errors import LimitError
 from ...numerics import selection
 from ...numerics.arrays import Flags, Floats, Ints
 from ...numerics.dealing import add_cards
+from ...numerics.labels.gain import label_gain, most_useful_first
+from ...numerics.labels.posterior import Posterior
+from ...numerics.labels.votes import Votes
 from .assignment import assign_workers, workers_needed
 from .stage import Stage, run_stage
 
 MOST_TOP_UP = 50
 
 
-def round_size(tasks: int) -> int:
-    """The tasks that get one more answer in a round: a quarter of them."""
-    return math.ceil(tasks / 4)
+Labeller = Callable[[Votes], Posterior]
+"""A model that labels the tasks. None stands for a majority vote."""
+
+
+def votes_of(stages: Sequence[Stage]) -> Votes:
+    """The answers as a model takes them. Each option of a tick-box task is a task."""
+    workers = [np.repeat(stage.worker, len(stage.votes) // len(stage.worker), axis=0) for stage in stages]
+    depths = np.concatenate([(worker >= 0).sum(axis=1) for worker in workers])
+    worker = np.concatenate([worker[worker >= 0] for worker in workers])
+    label = np.concatenate([stage.votes[stage.votes >= 0] for stage in stages])
+    return Votes.collect(np.repeat(np.arange(len(depths)), depths), worker, label, stages[0].choices)
+
+
+def _most_in_doubt(stage: Stage, given: Ints, labeller: Labeller | None) -> Ints:
+    """The tasks in the order in which `next_batch` would buy for them."""
+    if labeller is None:
+        # Under a majority vote its gains follow the leads, and among equal leads favour fewer answers.
+        return np.argsort(stage.lead * stage.worker.shape[1] + given, kind="stable")
+    probability = labeller(votes_of([stage])).probability.reshape(len(given), -1).prod(axis=1)
+    return most_useful_first(label_gain(probability, given), given)
 
 
 def top_up(
@@ -32,20 +53,20 @@ def top_up(
     workers: WorkerDraw,
     stage: Stage,
     cap: int | None,
+    labeller: Labeller | None,
 ) -> Stage:
-    """`stage` with the design's further answers: in each round, one more for a quarter of the tasks."""
+    """`stage` with the design's further answers: in each round, one more for the tasks most in doubt."""
     if design.top_up > MOST_TOP_UP:
         raise LimitError(f"A top-up of at most {MOST_TOP_UP} answers per task can be simulated.", "top_up")
     n_tasks, start = stage.worker.shape
-    left, per_round = round(n_tasks * design.top_up), round_size(n_tasks)
+    left, per_round = round(n_tasks * design.top_up), replace(design, tasks=n_tasks).round_size
     depth = min(design.workers, start + math.ceil(left / per_round))
     room = (cap or n_tasks) - np.bincount(stage.worker.ravel(), minlength=design.workers)
     stage = replace(stage, worker=_widened(stage.worker, depth), votes=_widened(stage.votes, depth))
     votes = stage.votes.reshape(n_tasks, -1, depth)
     given, is_open = np.full(n_tasks, start), np.full(n_tasks, start < depth)
     while left and is_open.any():
-        # Among equal leads, the task with fewer answers is the likelier to be settled by one more.
-        order = np.argsort(stage.lead * depth + given, kind="stable")
+        order = _most_in_doubt(stage, given, labeller)
         chosen = order[is_open[order]][: min(left, per_round)]
         wanted = assign_workers(
             rng, len(chosen), design.workers, 1, design.assignment, None, workers.workload
@@ -125,7 +146,11 @@ class Trial:
 
 
 def run_trial(
-    design: Design, belief: ChoiceBelief, rng: np.random.Generator, sample: int | None = None
+    design: Design,
+    belief: ChoiceBelief,
+    rng: np.random.Generator,
+    sample: int | None = None,
+    labeller: Labeller | None = None,
 ) -> Trial:
     """Simulate `design` once.
 
@@ -153,10 +178,10 @@ def run_trial(
         rng, belief.options, tasks, workers, assign(0, np.arange(design.workers)), slice(simulated[0])
     )
     if design.top_up:
-        first = top_up(rng, design, belief.options, tasks, workers, first, caps[0])
+        first = top_up(rng, design, belief.options, tasks, workers, first, caps[0], labeller)
     if len(counts) == 1:
         return Trial(tasks, workers, (first,), counts)
-    screening = screen_workers(design, first, workers_needed(counts[1], overlaps[1], cap))
+    screening = screen_workers(design, *first.score_workers(design.workers, design.screen_on))
     hired = np.flatnonzero(screening.hired).astype(np.int32)
     trained = replace(workers, skill=belief.skill_after_screening(rng, workers.skill, screening.correct))
     second = run_stage(
@@ -165,9 +190,9 @@ def run_trial(
     return Trial(tasks, workers, (first, second), counts, screening)
 
 
-def screen_workers(design: Design, stage: Stage, needed: int) -> Selection:
-    """Apply the design's selection rule, and make up the number `needed` from the best of the rest."""
-    correct, done = stage.score_workers(design.workers, design.screen_on)
+def screen_workers(design: Design, correct: Floats, done: Ints) -> Selection:
+    """Apply the design's selection rule, and make up the number that stage two needs from the best of the rest."""
+    needed = workers_needed(*design.stages[1], design.max_tasks_per_worker)
     passed = selection.select(design.screen_rule, correct, done, design.screen_threshold)
     hired = passed.copy()
     if np.count_nonzero(passed) < needed:

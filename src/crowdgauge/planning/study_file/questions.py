@@ -9,7 +9,7 @@ from ...design import Design
 from ...errors import DesignError, InputError
 from ...options.analysis import StructureOptions
 from ...options.common import SeedOptions
-from ...options.crowd import CrowdOptions
+from ...options.crowd import USUAL_OPTIONS, CrowdOptions
 from ...options.design import USUAL_TASKS, DesignOptions
 from ...options.goal import GoalOptions
 from ...options.papers import GridOptions, UtilityOptions
@@ -29,12 +29,16 @@ from .settings import Settings
 
 Pilot = Ratings | Crowd | None
 
+_OF_TYPICAL = ("answer_accuracy", "options", "labels")
 _COUNTS = ("tasks", "workers", "workers_per_task")
 _FOR_A_SEARCH = {"power", "tasks_per_speaker", "max_tasks_per_speaker"}
 
 
-def make_crowd(settings: Settings, pilot: Pilot = None) -> Crowd:
-    """The crowd that was learnt from `pilot`, or else the one that the settings state."""
+def make_crowd(settings: Settings, pilot: Pilot = None, model: str = "typical") -> Crowd:
+    """The crowd that was learnt from `pilot`, or else the one that the settings state.
+
+    `model` is that of choice tasks whose settings imply none.
+    """
     structure = StructureOptions.among(settings)
     if not isinstance(pilot, Ratings):
         _refuse(structure, "without a pilot's ratings")
@@ -53,9 +57,17 @@ def make_crowd(settings: Settings, pilot: Pilot = None) -> Crowd:
             return crowd
     stated = CrowdOptions.arguments(settings)
     scale = scale_named(stated.pop("scale", None) or _implied_scale(stated), "kind")
-    if "answer_accuracy" in stated and not (scale.has_scores or scale.has_ticks):
-        _refuse(sorted(stated), "with answer_accuracy", but=("answer_accuracy", "options", "labels"))
-        return Crowd.typical(**stated)
+    if not scale.has_scores:
+        implied = "crowded" if scale.has_ticks or stated.keys() - set(_OF_TYPICAL) else model
+        model = stated.pop("model", "typical" if "answer_accuracy" in stated else implied)
+        if model == "typical" and not scale.has_ticks:
+            _refuse(sorted(stated), "for a crowd like real ones, only in CrowdED's model", but=_OF_TYPICAL)
+            stated.setdefault("options", None if "labels" in stated else USUAL_OPTIONS)
+            return Crowd.typical(**stated)
+        if settings.model == "typical":
+            raise DesignError("Tick boxes are planned from a pilot or from CrowdED's model only.", "model")
+        if not scale.has_ticks:
+            _refuse(stated.keys() & {"answer_accuracy"}, "in CrowdED's model")
     _refuse(sorted(stated), f"for {scale} answers", but=scale.usual_crowd)
     if isinstance(scale, RatingScale):
         return Crowd(RatingBelief(scale, **{**scale.usual_crowd, **stated}))

@@ -20,6 +20,7 @@ from .settings import KEYS, Settings
 
 if TYPE_CHECKING:
     from ..crowd.crowd import Crowd
+    from ..plan.plan import Plan
     from ..power.sizing import Power
 
 _READING = ReadingOptions.declared
@@ -40,6 +41,8 @@ class StudyFile:
     effect_plan: "Power | None" = None
     pilot_gold: Path | None = None
     """Gold for the pilot alone, whose tasks the study itself may not repeat."""
+    plan: "Plan | None" = None
+    """The saved plan itself."""
 
     @property
     def inputs(self) -> list[Path]:
@@ -101,7 +104,13 @@ def _from_plan(text: str, name: str) -> StudyFile:
     if isinstance(plan, Power):
         return StudyFile(Settings().updated(plan.settings() | plain(plan.pricing)), effect_plan=plan)
     judged = parse_settings({"seed": plan.seed, "metric": plan.metric, "aggregate": plan.forecast.aggregate})
-    return StudyFile(judged.updated(plain(plan.design) | plain(plan.pricing)), crowd=plan.crowd)
+    # Without a limit of its own, a top-up would be held to the usual one of a new plan.
+    rounds = (
+        {"rounds": plan.design.top_up_rounds + 1} if plan.design.top_up and not plan.design.rounds else {}
+    )
+    return StudyFile(
+        judged.updated(plain(plan.design) | rounds | plain(plan.pricing)), crowd=plan.crowd, plan=plan
+    )
 
 
 def _flattened(content: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,24 @@
+"""Who gives each rating of a batch."""
+
+import numpy as np
+import pandas as pd
+
+from ...numerics.arrays import Flags
+from ...ratings import Ratings
+
+
+def batch_sheet(ratings: Ratings, tasks: pd.Index, allowed: Flags) -> pd.DataFrame:
+    """The tasks dealt in turn to the allowed workers. One that all of them have rated gets a blank worker."""
+    task, pool = ratings.task_index.get_indexer(tasks).astype(np.int64), np.flatnonzero(allowed)
+    rated_task, rated_by, _ = ratings.pairs
+    rated = np.sort(rated_task.astype(np.int64) * ratings.n_workers + rated_by)
+    waiting = np.flatnonzero(np.bincount(rated_task, allowed[rated_by])[task] < len(pool))
+    worker, turn = np.full(len(task), -1), 0
+    while len(waiting):
+        offered = pool[(waiting + turn) % len(pool)]
+        pair = task[waiting] * ratings.n_workers + offered
+        free = rated[np.searchsorted(rated[:-1], pair)] != pair
+        worker[waiting[free]] = offered[free]
+        waiting, turn = waiting[~free], turn + 1
+    table = pd.DataFrame({"worker": np.append(ratings.worker_ids, "")[worker], "task": tasks})
+    return table.sort_values("worker", kind="stable", ignore_index=True)
