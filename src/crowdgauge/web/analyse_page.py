@@ -1,7 +1,10 @@
 """The Analyse page: its forms, and the jobs behind them."""
 
+from typing import Any
+
 from ..analysis.analyze import analyze
 from ..analysis.compare.compare import compare
+from ..analysis.labels.screening import STANDARDS
 from ..errors import InputError
 from ..options.analysis import AnalysisOptions, ComparisonOptions, StructureOptions
 from ..options.goal import BatchOptions
@@ -25,6 +28,9 @@ _ANALYSIS = Group(
     [
         reading_form.GOLD,
         Field.of(AnalysisOptions.declared["reference"], control="select", choices={"": "No other measure"}),
+        Field.of(
+            AnalysisOptions.declared["screen"], control="select", choices={"": "The default", **STANDARDS}
+        ),
         Field.of(AnalysisOptions.declared["exclude"]),
         Field.of(AnalysisOptions.declared["bootstrap"]),
         Field.of(StructureOptions.declared["not_groups"], explain=True),
@@ -73,7 +79,7 @@ def analyse(submission: Submission, progress: Reporter) -> Reply:
         ratings,
         reference=options.get("reference"),
         not_groups=options.get("not_groups"),
-        exclude="exclude" in options,
+        **_screening(submission),
         bootstrap="bootstrap" in options,
         progress=progress,
     )
@@ -102,7 +108,7 @@ def comparison(submission: Submission, progress: Reporter) -> Reply:
         margin=margin,
         lower_is_better="lower_is_better" in options,
         # The comparison must rest on the same workers as the report beside it.
-        exclude="exclude" in filled([_ANALYSIS], submission.fields),
+        **_screening(submission),
     )
     progress.begin("Drawing the report")
     return _shown("compare", submission, found)
@@ -112,8 +118,12 @@ def batch(submission: Submission, progress: Reporter) -> Reply:
     options = {name: number(text, name) for name, text in filled([_BATCH], submission.fields).items()}
     ratings = _ratings(submission, progress)
     progress.begin("Choosing")
-    exclude = "exclude" in filled([_ANALYSIS], submission.fields)
-    return _shown("next", submission, next_batch(ratings, exclude=exclude, **options))  # type: ignore[arg-type]
+    return _shown("next", submission, next_batch(ratings, **options | _screening(submission)))
+
+
+def _screening(submission: Submission) -> dict[str, Any]:
+    options = filled([_ANALYSIS], submission.fields)
+    return {"screen": options.get("screen", AnalysisOptions.screen), "exclude": "exclude" in options}
 
 
 def _ratings(submission: Submission, progress: Reporter) -> Ratings:
