@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import crowdgauge as cg
 
+from ..errors import InputError
+from ..options.analysis import SCREENING, AnalysisOptions
 from ..options.design import DesignOptions
 from ..options.goal import USUAL_GOLD, BatchOptions
 from ..options.price import PriceOptions
@@ -28,7 +30,12 @@ _ALWAYS_WRITTEN = (
 _SOMETIMES_WRITTEN = ("batch_sheet.csv", "expert.csv")
 
 
-@command(Flags(BatchOptions), Flags(PriceOptions, title="The price"), READING)
+@command(
+    Flags(BatchOptions),
+    Flags(AnalysisOptions, *SCREENING, title="Screening"),
+    Flags(PriceOptions, title="The price"),
+    READING,
+)
 def next_batch(
     *files: FilesFlag, study: StudyFlag = None, out: Path | None = None, json: JsonFlag = False, **given: Any
 ) -> None:
@@ -60,11 +67,16 @@ def next_batch(
     follows_plan = ratings.scale.has_votes and not (
         ratings.criterion or given.keys() & {"size", "budget", "goal"}
     )
+    screening = {name: given[name] for name in SCREENING if name in given}
     if follows_plan and (design := _staged_design(found, ratings)):
+        if screening:
+            raise InputError(
+                "The study's plan says how workers are judged. Leave out --screen, or give --size.", "screen"
+            )
         batch = cg.next_round(ratings, design, **options)
     else:
         size = USUAL_GOLD if given.get("goal") == "gold" else ratings.n_tasks if "budget" in given else None
-        batch = cg.next_batch(ratings, **{"size": size or BatchOptions.size} | options)
+        batch = cg.next_batch(ratings, **{"size": size or BatchOptions.size} | options | screening)
     written = folder.write(batch.files()) if folder else []
     show(
         batch,

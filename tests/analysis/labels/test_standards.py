@@ -96,6 +96,14 @@ def test_analyze_and_compare_follow_the_standard_and_cite_it():
     assert "still included" in cg.compare(ratings, by="version", screen="bs1534").summary()
 
 
+def test_the_next_batch_blocks_and_leaves_out_those_who_fail_the_standard():
+    ratings = cg.read_ratings(mushra(w1=("reference", 4, 50)))
+    assert cg.next_batch(ratings).blocked_workers == []
+    batch = cg.next_batch(ratings, screen="bs1534", exclude=True)
+    assert batch.blocked_workers == ["w1"]
+    assert set(batch.tasks["n"]) == {7}
+
+
 def test_the_fields_words_leave_the_users_own_alone():
     rows = opinions(20, 6).rename(columns={"worker": "listener"})
     rows["kind"] = np.where(rows["task"] < "t18", "reading task", "free speech")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.labels.aggregate import aggregate
+from ...analysis.labels.screening import Screening
 from ...analysis.labels.workers import judge_scores
 from ...analysis.model.fit import fit
 from ...analysis.model.fitted import Fit
@@ -31,6 +32,15 @@ class Prospects:
     notes: tuple[str, ...] = ()
     unrated: tuple[float, float] = (np.nan, np.nan)
     """The quality of a task that has no rating, and what its first would add."""
+
+
+def judged_by(
+    screening: Screening, prospects_of: Callable[[Ratings], Prospects], ratings: Ratings
+) -> Prospects:
+    """The prospects, with a rule's verdicts in place of the default ones."""
+    found = prospects_of(ratings)
+    notes = (*found.notes, screening.verdict(), *screening.notes)
+    return replace(found, workers=screening.workers.loc[ratings.worker_index], notes=notes)
 
 
 def without_flagged(ratings: Ratings, prospects_of: Callable[[Ratings], Prospects]) -> Prospects:

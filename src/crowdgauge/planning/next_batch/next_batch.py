@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.criteria import each_criterion
+from ...analysis.labels import screen as screening
 from ...analysis.labels.workers import why_more_are_blocked, worker_lines
 from ...checks import kind_of
 from ...design import Design
 from ...errors import DesignError, InputError
 from ...numerics.labels.spot_check import tasks_to_check
-from ...options.analysis import Aggregation
+from ...options.analysis import Aggregation, AnalysisOptions, ScreeningRule
 from ...options.common import CommonOptions
 from ...options.goal import BatchGoal, BatchOptions
 from ...options.option import takes
@@ -24,7 +25,7 @@ from ...ratings import Ratings, require_ratings
 from ...results import Result, count, listing, plain
 from ...scales.scale import Scale
 from .criteria import Batches, most_useful, shared, worker_lists
-from .gains import Prospects, label_prospects, score_prospects, without_flagged
+from .gains import Prospects, judged_by, label_prospects, score_prospects, without_flagged
 from .sheet import batch_sheet
 
 _SCORES = "the model's scores, which allow for lenient and strict workers,"
@@ -142,7 +143,7 @@ def shown(metric: str, value: float) -> str:
     return f"{value:.1%}" if metric == "accuracy" else f"{value:.3f}"
 
 
-@takes(BatchOptions, CommonOptions)
+@takes(BatchOptions, AnalysisOptions, CommonOptions)
 def next_batch(
     ratings: Ratings,
     size: int = BatchOptions.size,
@@ -155,6 +156,10 @@ def next_batch(
     budget: float | None = None,
     target: float | None = None,
     least_gain: float = BatchOptions.least_gain,
+    screen: ScreeningRule = AnalysisOptions.screen,
+    hidden_reference: str | None = None,
+    mid_anchor: str | None = None,
+    trapping: str | None = None,
 ) -> Batch:
     """The tasks on which one more rating would do the most good, and the workers to keep or block.
 
@@ -179,6 +184,7 @@ def next_batch(
     ['2']
     """
     skipped = task_ids(skip)
+    controls: Any = {"hidden_reference": hidden_reference, "mid_anchor": mid_anchor, "trapping": trapping}
     pricing = None if price is None else Pricing.of(price)
     if budget is not None:
         size = min(size, _affordable(budget, pricing))
@@ -186,7 +192,11 @@ def next_batch(
     def batch_of(part: Ratings, elsewhere: Any = ()) -> Callable[[int], Batch]:
         require_ratings(part)
         labels = _for_labels(goal, part.scale)
+        find: Callable[[Ratings], Prospects]
         find = partial(label_prospects, method=aggregate) if labels else score_prospects
+        if screen != "auto" or any(controls.values()):
+            screened = screening.screen(part, screen, **controls)
+            part, find = screened.ratings, partial(judged_by, screened, find)
         prospects = without_flagged(part, find) if exclude else find(part)
         own = skipped[skipped.isin(part.task_index) | ~skipped.isin(elsewhere)]
         made = partial(
