@@ -115,7 +115,7 @@ def comparison(submission: Submission, progress: Reporter) -> Reply:
 
 
 def batch(submission: Submission, progress: Reporter) -> Reply:
-    options = {name: number(text, name) for name, text in filled([_BATCH], submission.fields).items()}
+    options: Any = {name: number(text, name) for name, text in filled([_BATCH], submission.fields).items()}
     ratings = _ratings(submission, progress)
     progress.begin("Choosing")
     return _shown("next", submission, next_batch(ratings, **options | _screening(submission)))

@@ -84,6 +84,7 @@ def test_analyze_and_compare_follow_the_standard_and_cite_it():
     rows = mushra(w1=("reference", 4, 50))
     ratings = cg.read_ratings(rows)
     assert "BS.1534 excludes w1" in cg.analyze(ratings).summary()
+    assert cg.screen(cg.read_ratings(rows.replace({"reference": "healthy"}))).notes == ()
     analysis = cg.analyze(ratings, screen="bs1534", exclude=True)
     comparison = cg.compare(ratings, by="version", screen="bs1534", exclude=True)
     expected = rows[rows["worker"] != "w1"].groupby("version")["response"].mean()

@@ -12,6 +12,7 @@ from ...numerics.arrays import Flags, Ints, Texts
 from ...numerics.partitions import means, nested
 from ...ratings import Ratings
 from ...results import listing
+from ...structure.columns import distinct
 
 _NAMES = {
     "hidden_reference": r"(is)?(hidden)?(ref|reference)|hr|hrc0+|orig|original|natural|groundtruth|uncompressed",
@@ -33,9 +34,10 @@ class Control:
 
 
 def _columns(ratings: Ratings) -> Iterator[tuple[str, Ints, Texts]]:
-    """The covariates, and the two parts of task ids such as `speech1|reference`."""
+    """The covariates that could describe tasks, and the two parts of task ids such as `speech1|reference`."""
     for name in ratings.covariates:
-        yield name, *ratings.factor(name)
+        if 0 < distinct(ratings, name) <= ratings.n_tasks:
+            yield name, *ratings.factor(name)
     mark = next((mark for mark in "|:/_-" if all(mark in task for task in ratings.task_ids)), None)
     for place, part in ((0, "start"), (2, "end")) if mark else ():
         parts = np.array([task.rpartition(mark)[place] for task in ratings.task_ids], dtype=object)
@@ -49,7 +51,10 @@ def find_control(ratings: Ratings, option: str, named: str | None) -> Control | 
     found = _by_usual_name(ratings, option) if named is None else _as_named(ratings, option, str(named))
     if named is None and option == "hidden_reference":
         found = [one for one in found if ratings.values[one.rows].mean() > ratings.values.mean()]
-        found = found or _at_the_top(ratings)
+    return _only(found, option)
+
+
+def _only(found: list[Control], option: str) -> Control | None:
     # A column of the user's comes first, and a task id that says the same or less adds nothing.
     if any((other.rows & ~found[0].rows).any() for other in found[1:]):
         raise InputError(f"Name the {option} as column=value. It could be {listing(found)}.", option)
@@ -57,7 +62,9 @@ def find_control(ratings: Ratings, option: str, named: str | None) -> Control | 
 
 
 def hidden_reference_of(ratings: Ratings, named: str | None) -> Control:
-    if found := find_control(ratings, "hidden_reference", named):
+    if found := find_control(ratings, "hidden_reference", named) or _only(
+        _at_the_top(ratings), "hidden_reference"
+    ):
         return found
     raise InputError(
         "No hidden reference was found. Name it with hidden_reference, as column=value, such as system=original. "
@@ -105,10 +112,9 @@ def _by_usual_name(ratings: Ratings, option: str) -> list[Control]:
 
 def _as_named(ratings: Ratings, option: str, named: str) -> list[Control]:
     column, is_pair, value = (part.strip() for part in named.partition("="))
-    columns = list(_columns(ratings))
     if is_pair:
         column = column if column == "task" else ratings.column_name(column, option)
-        columns = [one for one in columns if one[0] == column]
+    columns = [(column, *ratings.factor(column))] if is_pair else list(_columns(ratings))
     wanted, found = value if is_pair else column, []
     for name, codes, levels in columns:
         chosen = [level == wanted or names.matches(level, wanted) for level in levels]

@@ -18,6 +18,7 @@ TRANSPARENT, MOST_MISSES, MOST_FOOLED = 90, 0.15, 0.25
 """BS.1534: the score of no audible harm, the share of items to be wrong on, and of listeners for an unfair item."""
 LEAST_CORRELATION = 0.75
 GOLD_TOLERANCE = 1
+_MOST_MUSHRA_STIMULI = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +53,12 @@ def by_standard(
 def mushra_advice(ratings: Ratings) -> list[str]:
     """For what is plainly a MUSHRA test, who would fail its standard."""
     # The reference alone gives a MUSHRA test this many, and other sliders are spared the search.
-    if ratings.values.max() != MUSHRA_TOP or np.mean(ratings.values == MUSHRA_TOP) < 0.03:
+    if ratings.n_tasks > _MOST_MUSHRA_STIMULI or np.mean(ratings.values == MUSHRA_TOP) < 0.03:
         return []
     try:
-        reference = hidden_reference_of(ratings, None)
-        failed = ratings.worker_ids[_bs1534(ratings, None, None).failed]
+        # Only a name will do, since any slider may have one condition at its ceiling.
+        reference = find_control(ratings, "hidden_reference", None)
+        failed = ratings.worker_ids[_bs1534(ratings, None, None).failed if reference else slice(0)]
     except InputError:
         return []
     advice = (
