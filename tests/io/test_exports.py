@@ -70,7 +70,7 @@ def test_mturk_numbered_questions_about_one_item_are_not_pooled():
 
 
 def test_rows_in_two_downloads_count_once():
-    rows = [["h", f"a{at}", f"w{at}", "Approved", at] for at in range(3)]
+    rows = [["h", f"a{at}", f"w{at}", "Approved", at + 1] for at in range(3)]
     ratings = cg.read_ratings([upload(batch(["Answer.q"], *part)) for part in (rows[:2], rows[1:])])
     assert (ratings.n_ratings, ratings.account.dropped) == (3, {"already in another file": 1})
 

@@ -38,6 +38,8 @@ _NAMES = {
         ),
     ),
 }
+_HINTS = {"task": _words(""), "worker": _words("expert consumer taster panellist"), "response": _words("")}
+"""Words that only order a question's choices, since a column called `expert` may hold an expert's labels."""
 _GOLD = _words(
     "truth gold groundtruth goldlabel goldanswer goldstandard goldenlabel truelabel trueanswer trueanswers "
     "trueclass correctanswer correctlabel correctresponse"
@@ -66,6 +68,8 @@ _CONTEXT_WORDS = _words(
     "total sum count n majority consensus final agreement rt consent education edu handedness nationality "
     "ethnicity occupation headphones"
 )
+_RECORD_WORDS = _words("row record entry assignment submission result eval evaluation review log unique")
+_CONTROLS = _words("ref anchor hidden original natural baseline gt control lp")
 
 
 @_remembered
@@ -105,7 +109,18 @@ def rank(name: str, role: str) -> int | None:
 
 def hints_at(name: str, role: str) -> bool:
     """Whether any word of a name, such as `Spreadsheet: Audio`, is one for `role`."""
-    return any(found.intersection(words(name)) - {"id"} for found in _NAMES[role])
+    return any(found.intersection(words(name)) - {"id"} for found in (*_NAMES[role], _HINTS[role]))
+
+
+def is_a_things_id(name: str) -> bool:
+    """Whether a name is one such as `event_id`, and not that of a rating's own id."""
+    *thing, last = words(name) or ("",)
+    return last == "id" and bool(thing) and _RECORD_WORDS.isdisjoint(thing) and not hints_at(name, "response")
+
+
+def is_nameless(name: str) -> bool:
+    """Whether a column had no name, as the row numbers that R and pandas write have none."""
+    return bool(re.fullmatch(r"column \d+|Unnamed: \d+(\.\d+)?|\.\.\.\d+", name))
 
 
 def is_gold(name: str) -> bool:
@@ -131,8 +146,14 @@ def is_comment(name: str) -> bool:
 def is_context(name: str) -> bool:
     """Whether a wide table's column describes its row, as `age` or `mean` do, and so holds no ratings."""
     parts = words(name)
-    in_series = any(map(str.isdigit, parts)) or re.search(r"[\W_][A-Z]$", name)
+    # A worker's address may end in .edu.
+    in_series = any(map(str.isdigit, parts)) or re.search(r"[\W_][A-Z]$|\w@\w", name)
     return is_gold(name) or (bool(_CONTEXT_WORDS.intersection(parts)) and not in_series)
+
+
+def is_control(name: str) -> bool:
+    """Whether a name is one that a listening test gives to a stimulus outside its series, such as `anchor`."""
+    return bool(_CONTROLS.intersection(words(name)))
 
 
 def splits_tasks(name: str) -> bool:

@@ -13,13 +13,13 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
-from ..results import listing
+from ..results import count, listing
 from . import limits
 from .formats import archives
 from .formats.frames import from_frame
 from .infer.value_labels import labelled
 from .options import ReadOptions
-from .table import Table, check_size
+from .table import Table, check_size, numbered
 from .text import decode, read_bytes, read_stream
 
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -56,7 +56,22 @@ def load(source: Any, options: ReadOptions, one_column: bool = False) -> list[Ta
     paths = [os.path.realpath(part) for part in parts if isinstance(part, Path)]
     if len(set(paths)) < len(paths):
         raise InputError("The same file is given twice, which would count its ratings twice.", "source")
-    return [table for part in parts for table in _load_one(part, options, one_column)]
+    tables = [table for part in parts for table in _load_one(part, options, one_column)]
+    return _without_empty(tables)
+
+
+def _without_empty(tables: list[Table]) -> list[Table]:
+    """The tables that have rows, since a session that was broken off often leaves a file with none."""
+    filled = [table for table in tables if len(table)] or [table for table in tables if table.columns]
+    if not filled:
+        raise InputError(f"{tables[0].name} is empty.", "source")
+    if len(filled) == len(tables):
+        return tables
+    empty = [os.path.basename(table.name) for table in tables if not len(table)]
+    note = f"Passed over for having no rows: {listing(empty)}."
+    return [
+        table.quoting(note, f"Passed over: {count(len(empty), 'file')} with no rows.") for table in filled
+    ]
 
 
 def read_table(source: Any, field: str = "source") -> pd.DataFrame:
@@ -179,7 +194,7 @@ def _parse(data: bytes, name: str, options: ReadOptions, one_column: bool) -> li
     text, size = _text(data, name, options.encoding), len(data)
     del data
     if not text or text.isspace():
-        raise InputError(f"{name} is empty.", "source")
+        return [Table({}, numbered(0), name)]
     if suffix in _JSON or (suffix not in (".csv", ".tsv") and text[:1000].lstrip().startswith(("[", "{"))):
         from .formats.records import read_json
 
@@ -238,7 +253,6 @@ def _from_archive(data: bytes, name: str, options: ReadOptions, one_column: bool
         rows += sum(map(len, found))
         check_size(name, rows, len(found[0].columns))
     if others:
-        tables[0] = tables[0].quoting(
-            f"Not read in the zip: {listing(others)}.", "The zip holds other files too."
-        )
+        note = f"Not read in the zip: {listing(others)}."
+        tables = [table.quoting(note, "The zip holds other files too.") for table in tables]
     return tables

@@ -46,6 +46,19 @@ def keyed(document: Record) -> list[Record]:
     ]
 
 
+def nested(value: Record, title: str = OUTER_KEY) -> list[Record]:
+    """The records that lie in lists at any depth, each with the keys and the plain values on the way to it.
+
+    In `{"workers": {"ann": {"age": 30, "ratings": [...]}}}`, each has `worker` and `age`.
+    """
+    if all(isinstance(item, dict) for item in value.values()):
+        title = title.removesuffix("s") if roles_named([title[:-1]]) else title
+        return [{title: key, **record} for key, item in value.items() for record in nested(item, key)]
+    below = (nested(item, key) if isinstance(item, dict) else objects(item) for key, item in value.items())
+    shared = {key: item for key, item in value.items() if not isinstance(item, dict | list)}
+    return [{**shared, **record} for record in max(below, key=len)]
+
+
 def _keyed_records(key: str, value: Any) -> list[Record]:
     if not isinstance(value, dict):
         return [{OUTER_KEY: key, **record} for record in objects(value) if _is_rating(record)]

@@ -12,7 +12,7 @@ from .. import limits
 from ..cells import as_text, from_values
 from ..table import Table, check_size, column_names, from_grid, numbered, roles_named
 from ..text import parse_json
-from .documents import keyed, unnest
+from .documents import keyed, nested, unnest
 
 Record = dict[str, Any]
 
@@ -114,6 +114,8 @@ def _from_object(document: Record, name: str) -> Table:
         return _from_object(
             ids | {key: list(map(column.get, rows)) for key, column in document.items()}, name
         )
+    if not lists and len(records := nested(document)) > 1:
+        return from_records(records, name, "JSON")
     return _from_document([document], name)
 
 

@@ -13,7 +13,7 @@ MOST_CODES = 30
 MOST_POINTS = 9
 """A longer scale, such as 0 to 10, is treated as continuous."""
 _FEWEST_PAIRS = 100
-_USUAL_POINTS = (4, 5, 6, 7)
+_USUAL_POINTS = (3, 4, 5, 6, 7)
 """Opinion scales of these lengths are numbered from 0 about as often as classes are."""
 
 
@@ -41,12 +41,14 @@ def scale_of_numbers(
     if len(values) > MOST_CODES:
         classes = names.suggests_classes(column) and points != 101
         return ("choice", f"the column is called {column}") if classes else ("continuous", "")
-    near = _disagreements_are_near(values[codes] - low, task, int(points), strictly=low == 0 and points <= 5)
+    named = names.suggests_classes(column)
+    margin = 1.5 if points == 3 and not named else 4
+    near = _disagreements_are_near(values[codes] - low, task, int(points), low == 0 and points <= 5, margin)
     if near is False:
         return "choice", "workers who disagree do not pick neighbouring numbers"
     if near:
         return graded, "workers who disagree pick neighbouring numbers"
-    if names.suggests_classes(column):
+    if named:
         return "choice", f"the column is called {column}"
     if low == 0 and points in _USUAL_POINTS:
         return None, ""
@@ -64,12 +66,15 @@ def ask_scale(table: Table, answers: str) -> QuestionError:
     )
 
 
-def _disagreements_are_near(point: Floats, task: Ints, points: int, strictly: bool) -> bool | None:
+def _disagreements_are_near(
+    point: Floats, task: Ints, points: int, strictly: bool, margin: float
+) -> bool | None:
     """Whether two different ratings of one task lie closer than any two different ratings; None if unclear.
 
     On classes, agreement is much the same whether it is measured by identity or by squared distance. On a
-    scale, near misses make the second clearly higher. Classes that are easily confused can mimic that, so
-    `strictly` also wants every two neighbours to be confused far more often than the two ends.
+    scale, near misses make the second clearly higher. A short scale leaves little room for that, so it is enough
+    that every two neighbours are confused `margin` times as often as the two ends. Classes that are easily confused
+    can mimic near misses, so `strictly` wants more of them, and takes ends that are often confused for classes.
     """
     table = np.bincount(
         task.astype(np.int64) * points + point.astype(np.int64), minlength=(task.max() + 1) * points
@@ -90,13 +95,14 @@ def _disagreements_are_near(point: Floats, task: Ints, points: int, strictly: bo
         return True if nearness < 0.3 else None
     if nearness < 0.3 or by_distance > max((2.25 if strictly else 1.75) * by_identity, 0.05):
         return True
-    if strictly:
+    if points <= 5:
         confused = within / within.sum() / np.maximum(overall / overall.sum(), 1e-12)
-        if by_distance > max(by_identity, 0.05) and np.diag(confused, 1).min() > max(
-            0.25, 4 * confused[0, -1]
-        ):
+        neighbours, ends = np.diag(confused, 1).min(), confused[0, -1]
+        if by_distance > max(by_identity, 0.05) and neighbours > max(0.25, margin * ends):
             return True
-        if by_identity > 0.2 or (by_identity > 0.05 and by_distance < 1.25 * by_identity):
+        # In a small table, chance alone makes the ends of a scale look confused.
+        plainly = strictly and pairs >= 10 * _FEWEST_PAIRS and neighbours < 3 * ends
+        if plainly and (by_identity > 0.2 or (by_identity > 0.05 and by_distance < 1.25 * by_identity)):
             return False
     # On a long scale, workers would seldom hit the very same point.
     return False if (by_identity > 0.2 and nearness > 0.9) or (by_identity > 0.4 and points > 11) else None

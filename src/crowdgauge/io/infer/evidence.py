@@ -5,12 +5,13 @@ Names only suggest the roles. They stand if the values agree, and otherwise the 
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations, permutations
+from itertools import combinations, islice, permutations, product
 
 import numpy as np
 
 from ...errors import Choice, InputError, QuestionError
 from ...results import listing
+from ...scales.ordinal import label_numbers
 from .. import names
 from ..cells import Cells, repeats, same_grouping, varies_within
 from ..numbers import loose_numbers
@@ -18,7 +19,8 @@ from ..options import NO_HEADER, ROLES, ReadOptions
 from ..table import Table, roles_named, shortened
 from .criterion import is_condition_or_counter, names_criteria
 from .kinds import is_gap, kinds
-from .roles import FILE, MEANING, ROW, is_free_text, named_cells, only_other
+from .roles import FILE, MEANING, ROW, counts_rows, is_free_text, named_cells, only_other
+from .series import describe
 
 _FEWEST_ROWS = 8
 _MOST_COLUMNS = 16
@@ -62,13 +64,19 @@ def with_task_borne_out(
         name
         for name in others
         if not is_condition_or_counter(name)
-        and len(task.texts) <= len(table[name].texts) <= len(table) / min(len(worker.texts), 1.5)
+        and len(task.texts) <= len(table[name].texts)
+        and (len(table[name].texts) <= len(table) / min(len(worker.texts), 1.5) or names.is_a_things_id(name))
         and _could_be_ids(name, table[name])
     ]
     if not finer or repeats(task, worker) < 0.5:
         return found
     if not (finer := [name for name in finer if repeats(task, worker, table[name]) < 0.1]):
         return found
+    recurring = [name for name in others if len(table[name].texts) <= len(table) / 1.5]
+    if len(worker.texts) > 1 and set(finer).isdisjoint(recurring):  # Such ids may only number the rows.
+        reasons = (table[name] for name in recurring if is_condition_or_counter(name))
+        if any(repeats(task, worker, cells) < 0.1 for cells in reasons):
+            return found
     guess = found["task"][0]
     twins = [name for name in others if names_criteria(name) and same_grouping(table[name], task)]
     if twins and all(same_grouping(table[finer[0]], table[name]) for name in finer[1:]):
@@ -77,7 +85,9 @@ def with_task_borne_out(
     kept = {"criterion": guess} if is_question else {}
     choices = [
         Choice(
-            {"worker": name} if not varies_within(worker, table[name]) else {"task": name, **kept},
+            {"worker": name}
+            if name in recurring and not varies_within(worker, table[name])
+            else {"task": name, **kept},
             table.about([name]),
         )
         for name in finer[:3]
@@ -160,6 +170,7 @@ def questions_beside(table: Table, found: dict[str, list[str]]) -> list[str]:
         name
         for name in table.shown()
         if name not in taken
+        and not counts_rows(name, table[name])
         and not (names.is_context(name) or names.is_comment(name) or names.suggests_no_bounds(name))
         and not is_free_text(table[name])
         and all(varies_within(table[name], cells) or len(cells.texts) == len(table) for cells, _ in ids)
@@ -212,6 +223,8 @@ def _readings(table: Table, found: dict[str, list[str]], several: bool) -> Itera
     whole, table = table, table.take(np.arange(min(len(table), _SAMPLE)))
     known = {role: found[role][0] for role in ROLES if len(found[role]) == 1}
     free = [name for name in table.shown() if name not in known.values() and table[name].filled]
+    free = [name for name in free if not counts_rows(name, table[name])]
+    designed = [name for name in free if _is_balanced(table[name])]
 
     def choice(**roles: str) -> Choice:
         stated = {role: name for role, name in roles.items() if known.get(role) != name}
@@ -222,12 +235,27 @@ def _readings(table: Table, found: dict[str, list[str]], several: bool) -> Itera
         )
         return Choice(typed, "T" + ", ".join(about)[1:])
 
+    def answered(task: str, worker: str) -> Iterator[Choice]:
+        """Each way to take the answers: those of one kind as criteria, one by one, and all as criteria."""
+        rest = [name for name in free if name not in (*table.listed(task), *table.listed(worker))]
+        beside = found["response"] or questions_beside(table, {"task": [task], "worker": [worker]})
+        responses = [name for name in beside if name not in designed] or beside or rest[::-1]
+        rivals = any(names.rank(name, "response") is not None for name in responses)
+        alike = [] if rivals or not beside else kinds(table, responses)[:1]
+        numbered = [name for name in responses if None not in label_numbers(table[name].filled[:12])]
+        alike = [max([*alike, numbered], key=len)] * bool(beside and not rivals)
+        roles = choice(task=task, worker=worker)
+        singly = [[name] for name in responses]
+        for group in (*alike, *singly[:3], responses, *singly[3:]):
+            if len(group) > 1:
+                about = (roles.about * bool(roles.options), f"Each of {listing(group, 4)} is a criterion")
+                typed = describe(whole, group, whole.shown())
+                yield Choice({**roles.options, "response": typed}, "; ".join(filter(None, about)))
+            elif group:
+                yield choice(task=task, worker=worker, response=group[0])
+
     if "task" in known and "worker" in known:
-        responses = found["response"] or questions_beside(table, found) or free
-        if len(responses) > 1:
-            yield from (choice(response=name) for name in responses[:4])
-            yield Choice({"response": ",".join(responses)}, f"Each of {listing(responses)} is a criterion")
-        yield from (choice(response=name) for name in responses)
+        yield from answered(known["task"], known["worker"])
         return
     blocks = [
         group
@@ -237,16 +265,20 @@ def _readings(table: Table, found: dict[str, list[str]], several: bool) -> Itera
     wide = [
         Choice({"layout": layout}, f"Each row is a {down} and each column a {across}")
         for layout, down, across in (("worker-rows", "worker", "task"), ("task-rows", "task", "worker"))
-    ] * (bool(blocks) and "response" not in known)
+    ] * (any(len(group) > 3 for group in blocks) if "response" in known else bool(blocks))
     # Columns that share their answers, or form a series, are no ids.
     answering = {
         name
         for group in blocks
         for name in group
         if len(group) > 3 or np.isnan(loose_numbers(table[name].filled[:20], ".")).all()
-    }
-    grids = _grids(table, known, found, [name for name in free if name not in answering][:_MOST_COLUMNS])
-    mostly_alike = sum(map(len, blocks)) >= 0.6 * len(table.columns)
+    } - set(designed if len(designed) < len(free) else ())
+    ids = [name for name in free if name not in answering][:_MOST_COLUMNS]
+    grids = _grids(table, known, found, ids, [name for name in designed if name in ids])
+    # Where each worker or task has several rows, those are seldom a wide table's.
+    named = (table[name] for role, name in known.items() if role != "response" and name in table.columns)
+    is_long = any(1 < len(cells.texts) <= len(table) / 2 for cells in named)
+    mostly_alike = sum(map(len, blocks)) >= 0.6 * len(table.columns) and not is_long
     if (
         several
         and not known.keys() & {"task", "worker"}
@@ -257,20 +289,20 @@ def _readings(table: Table, found: dict[str, list[str]], several: bool) -> Itera
         )
     yield from wide * mostly_alike
     for task, worker in grids[: 2 if mostly_alike else 4]:
-        ids = {"task": [task], "worker": [worker]}
-        rest = [name for name in reversed(free) if name not in (*table.listed(task), worker)]
-        responses = found["response"] or questions_beside(table, ids)[::-1] or rest
-        yield from (choice(task=task, worker=worker, response=name) for name in responses[:2])
+        yield from islice(answered(task, worker), 2)
     if (
         grids and known.keys() & {"task", "worker"} and grids[0][0] in table.columns
     ):  # A subject may rate, or be rated.
         yield choice(task=grids[0][1], worker=grids[0][0])
-    yield from wide * (not mostly_alike)
+    yield from wide * (not mostly_alike and not is_long)
     if not grids and not (wide and mostly_alike):
         role = next(role for role in ROLES if role not in known)
         varied = [name for name in free if len(table[name].filled) > 1 and _could_be_ids(name, table[name])]
         hinted = [name for name in varied if names.hints_at(name, role)]
         yield from (choice(**{role: name}) for name in found[role] or hinted or varied[:4])
+    if is_long and "worker" not in known and not several:
+        yield Choice({"worker": ROW}, "Nothing says who rated, so each row is another worker's")
+    yield from wide * is_long
     if "worker" not in known and (several or not grids):
         yield Choice({"worker": FILE}, "Each file or sheet is one worker's")
     if "task" not in known and several:
@@ -278,9 +310,12 @@ def _readings(table: Table, found: dict[str, list[str]], several: bool) -> Itera
 
 
 def _grids(
-    table: Table, known: dict[str, str], found: dict[str, list[str]], free: list[str]
+    table: Table, known: dict[str, str], found: dict[str, list[str]], free: list[str], designed: list[str]
 ) -> list[tuple[str, str]]:
-    """The pairs of a task and a worker under which workers share tasks and seldom rate one twice."""
+    """The pairs of a task and a worker under which workers share tasks and seldom rate one twice.
+
+    Failing that, they may do so once at each level of a `designed` column.
+    """
     ids = [name for name in free if _could_be_ids(name, table[name]) or len(free) < 4]
     ids = [
         name
@@ -291,30 +326,50 @@ def _grids(
             if names.hints_at(it, "task") >= names.hints_at(name, "task")
         )
     ]
-    joint = [",".join(pair) for pair in combinations(ids[:8], 2)]
+    singles = list(permutations([*ids, *known.values()], 2))
+    joint = [
+        (",".join(pair), worker) for pair in combinations(ids[:8], 2) for worker in [*ids, *known.values()]
+    ]
+    # A counter of repeats explains them better than any other column.
+    designed = sorted(designed, key=lambda name: (not is_condition_or_counter(name), len(table[name].texts)))
+    levels = [[], *([table[name]] for name in designed[:3])]
     scored = []
-    for pairs in (
-        permutations([*ids, *known.values()], 2),
-        ((task, worker) for task in joint for worker in [*ids, *known.values()]),
-    ):
+    for step, (level, pairs) in enumerate(product(levels, (singles, joint))):
         for task, worker in pairs:
             stated = {"task": task, "worker": worker}
-            if worker in table.listed(task) or any(
-                (found[role] and name not in found[role]) or name == known.get("response")
-                for role, name in stated.items()
+            if (
+                worker in table.listed(task)
+                or any(map(_counts_repeats, table.listed(task)))
+                or any(
+                    (found[role] and name not in found[role]) or name == known.get("response")
+                    for role, name in stated.items()
+                )
             ):
                 continue
             tasks, workers = (named_cells(table, name, role)[0] for role, name in stated.items())
             sizes = len(tasks.texts), len(workers.texts)
-            if min(sizes) > 1 and max(sizes) < len(table) and (again := repeats(tasks, workers)) < 0.25:
+            if (
+                min(sizes) > 1
+                and max(sizes) < len(table)
+                and (again := repeats(tasks, workers, *level)) < 0.25
+            ):
                 hints = sum(names.hints_at(name, role) for role, name in stated.items())
                 filled = len(table) / (sizes[0] * sizes[1])
                 scored.append(
-                    ((-hints, round(again, 1), -round(filled, 1), sizes[0] < sizes[1]), task, worker)
+                    ((-hints, step, round(again, 1), -round(filled, 1), sizes[0] < sizes[1]), task, worker)
                 )
-        if scored:
+        if scored and not level:
             break
     return [(task, worker) for _, task, worker in sorted(scored, key=lambda entry: entry[0])]
+
+
+def _counts_repeats(name: str) -> bool:
+    return names.key(name) in ("repeat", "repetition", "rep", "replicate")
+
+
+def _is_balanced(cells: Cells) -> bool:
+    """Whether each value has as many rows, as the factors of a design have and answers seldom do."""
+    return len(cells.texts) > 1 and cells.counts.min() == cells.counts.max() > 1
 
 
 def _could_be_ids(name: str, cells: Cells) -> bool:

@@ -17,6 +17,11 @@ _ABOUT_THE_WORKER = re.compile(
     r"|\b(gender|ethnicity|race|level of education) (\w+ ){0,2}you\b",
     re.IGNORECASE,
 )
+_BACKGROUND = re.compile(
+    r"^(\w+ )?(proficiency|expertise|income|musicianship)( level)?$"
+    r"|\b(years of|music(al)?|listening|prior|work) (experience|training)$"
+    r"|^(experience|(english|language|skill) level|native( speaker| language)?)$"
+)
 
 
 def is_gap(text: str) -> bool:
@@ -28,7 +33,10 @@ def pooled(table: Table, columns: list[str]) -> Cells:
 
 
 def asks_about_the_worker(table: Table, name: str) -> bool:
-    return bool(_ABOUT_THE_WORKER.search(table.wording(name) or name))
+    return bool(
+        _ABOUT_THE_WORKER.search(table.wording(name) or name)
+        or _BACKGROUND.search(" ".join(names.words(name)))
+    )
 
 
 def kinds(table: Table, columns: list[str]) -> list[list[str]]:

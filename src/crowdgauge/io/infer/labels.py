@@ -9,14 +9,15 @@ from ...errors import InputError
 from ...results import listing
 from ...scales import ScaleName
 from ...scales.multi import TICK_SEPARATOR
-from .. import limits
+from ...scales.ordinal import label_numbers
+from .. import limits, names
 from ..cells import Cells
 from ..numbers import NOT_AVAILABLE, loose_numbers
 from ..options import flag
 from ..table import Table
 from . import wordings
 from .answers import declared_positions, drop_remarks, merge_spellings
-from .codes import MOST_CODES
+from .codes import MOST_CODES, ask_scale, scale_of_numbers
 from .roles import is_free_text
 from .series import free_text
 
@@ -40,6 +41,8 @@ def from_words(table: Table, scale: ScaleName | None) -> Scored:
     table, order = _without_non_answers(table, scale)
     labels = order or _natural_order(table.columns["response"].texts)
     if scale is None:
+        if order and _numbers_classes(table, order):
+            raise ask_scale(table, listing(order))
         scale = "binary" if len(labels) == 2 else "ordinal" if order else "choice"
     elif scale == "ordinal" and not order:
         raise InputError(
@@ -130,6 +133,17 @@ def _without_non_answers(table: Table, scale: ScaleName | None) -> tuple[Table, 
     return table.noting(
         f"{word!r} counts as a label. If it means no answer, use {flag('missing', word)}."
     ), None
+
+
+def _numbers_classes(table: Table, order: list[str]) -> bool:
+    """Whether only their numbers order labels such as `1. Cat`, and the ratings speak against that order."""
+    wording = [" ".join(word for word in names.words(label) if not word.isdigit()) for label in order]
+    if len(order) < 3 or None in label_numbers(order) or not all(wording) or wordings.ordinal_order(wording):
+        return False
+    cells, task = table.columns["response"], table.columns["task"].codes
+    position = declared_positions(cells.texts, order).take(cells.codes)
+    points = np.arange(1.0, len(order) + 1)
+    return scale_of_numbers(points, position, task, table.roles["response"], table.ordered)[0] == "choice"
 
 
 def _worded_order(answers: list[str], scale: ScaleName | None) -> list[str] | None:

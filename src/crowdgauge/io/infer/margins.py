@@ -70,11 +70,6 @@ _LAST_LINES = 8
 _CHANCE = 1e-4
 
 
-def is_nameless(name: str) -> bool:
-    """Whether a column had no name, as the row numbers that R and pandas write have none."""
-    return bool(re.fullmatch(r"column \d+|Unnamed: \d+(\.\d+)?|\.\.\.\d+", name))
-
-
 def without_margins(table: Table, columns: list[str]) -> list[str]:
     """`columns` without one that counts the rows, and without means or totals and what follows them."""
     values = as_matrix(table.take(np.arange(min(len(table), 200))), columns)

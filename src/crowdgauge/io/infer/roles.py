@@ -27,6 +27,8 @@ def with_named_columns(table: Table, options: ReadOptions, file: str) -> tuple[T
     """Give a name to each column that `options` give by position, and add any that stands for a file or row."""
     named: dict[str, Any] = {}
     for role in (*ROLES, "criterion"):
+        if role == "worker" and options.worker == FILE:  # And not a column `filename`, which holds the tasks.
+            table = with_stand_ins(table, file, FILE)
         if (wanted := getattr(options, role)) and not table.find(wanted):
             parts = table.listed(table.by_position(wanted))
             parts = [part if table.find(part) else _FILES.get(names.key(part), part) for part in parts]
@@ -140,10 +142,22 @@ def best_named(table: Table, columns: list[str], role: str) -> list[str]:
     return best
 
 
+def counts_rows(name: str, cells: Cells) -> bool:
+    """Whether a column is the row numbers that R and pandas write."""
+    if not (names.is_nameless(name) or name in ("rownames", "index", "X")) or len(cells.texts) < max(
+        len(cells.codes), 4
+    ):
+        return False
+    numbers = loose_numbers([cells.texts[code] for code in cells.codes[:200]], ".")
+    # The first column keeps its numbers when the rows are sorted.
+    return bool((name.endswith(" 1") or (np.diff(numbers) > 0).all()) and not (numbers % 1).any())
+
+
 def only_other(table: Table, found: dict[str, list[str]]) -> list[str]:
     """The one column that is left beside the task and the worker, if there is just one."""
     ids = {part.strip() for name in (*found["task"], *found["worker"]) for part in (name, *name.split(","))}
     others = [name for name in table.shown() if name not in ids and not names.is_context(name)]
+    others = [name for name in others if not counts_rows(name, table.columns[name])]
     return others if len(others) == 1 and not is_free_text(table.columns[others[0]]) else []
 
 

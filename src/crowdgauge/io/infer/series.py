@@ -39,6 +39,8 @@ def rating_columns(
     ]
     if len(asides) < len(runs):
         runs, pool = [run for run in runs if run not in asides], _without(pool, chain(*asides))
+    if len(runs) == 1:
+        runs += [[name] for name in _without(pool, runs[0]) if _same_item(table, name, runs[0])]
     if len(runs) > 1 and sum(map(len, runs)) >= len(pool) / 2:
         together = _without(pool, _without(pool, chain(*runs)))
         if _are_criteria(runs, together):
@@ -71,6 +73,15 @@ def rating_columns(
             table, f"has questions that are worded unlike the rest: {odd}", [usual, columns], shown
         )
     return columns
+
+
+def require_own_tasks(table: Table, columns: list[str], pool: list[str]) -> None:
+    """Ask about a few columns beside a series of tasks, which may be about the worker though on the same scale."""
+    run = max(series(columns), key=len)
+    odd = [name for name in _without(columns, run) if not names.is_control(name)]
+    if len(run) >= max(3, 2 * len(odd)) and odd and all(len(it) == 1 for it in series(odd)):
+        problem = f"has columns that are named unlike the rest: {table.about(odd)}"
+        raise ask_which(table, problem, [_without(columns, odd), columns], pool)
 
 
 def ask_which(table: Table, problem: str, groups: list[list[str]], pool: list[str]) -> QuestionError:
@@ -176,6 +187,19 @@ def crossed(runs: list[list[str]]) -> dict[str, tuple[str, str]]:
 def _without(columns: list[str], unwanted: Iterable[str]) -> list[str]:
     gone = set(unwanted)
     return [name for name in columns if name not in gone]
+
+
+def _same_item(table: Table, name: str, run: list[str]) -> bool:
+    """Whether a lone column asks something else about an item of `run`, as `a1_clear` does beside `a1_loud`."""
+    own, others = names.words(name), [names.words(other) for other in run]
+    if len(own) != len(others[0]) or names.is_comment(name) or names.suggests_no_bounds(name):
+        return False
+    differing = (
+        [word for word, theirs in zip(own, other, strict=False) if word != theirs] for other in others
+    )
+    renamed = any(len(words) == 1 and len(words[0]) > 2 and words[0].isalpha() for words in differing)
+    role = any(names.rank(word, "worker") is not None for word in others[0])
+    return renamed and not role and not is_free_text(table.columns[name])
 
 
 def _are_criteria(runs: list[list[str]], together: list[str]) -> bool:

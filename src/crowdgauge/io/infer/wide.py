@@ -20,7 +20,7 @@ from . import evidence, margins
 from .kinds import is_gap
 from .margins import require_header, require_workers
 from .roles import FILE, ROW, named_cells
-from .series import alike, crossed, rating_columns, select, series
+from .series import alike, crossed, rating_columns, require_own_tasks, select, series
 
 HEADERS = "column names"
 CELLS = "cells"
@@ -82,7 +82,9 @@ def from_wide(
     columns = rating_columns(table, _pool(table, parts), options.response)
     if not options.response:
         columns = margins.without_margins(table, columns)
-        columns = _without_flags(table, columns) if layout == "worker-rows" else columns
+        if layout == "worker-rows":
+            columns = _without_flags(table, columns)
+            require_own_tasks(table, columns, _pool(table, parts))
     table = margins.drop_totals(table, cells, columns)
     split = crossed(series(columns))
     if slots := _with_ids_beside(table, split, options, parts, across):
@@ -196,9 +198,9 @@ def melt(
 def _pool(table: Table, ids: list[str]) -> list[str]:
     """The columns whose names leave it open that they hold ratings."""
     others = [name for name in table.shown() if name not in ids]
-    if all(map(margins.is_nameless, table.columns.keys() - {ROW})):
+    if all(map(names.is_nameless, table.columns.keys() - {ROW})):
         return others
-    return [name for name in others if not names.is_context(name) and not margins.is_nameless(name)]
+    return [name for name in others if not names.is_context(name) and not names.is_nameless(name)]
 
 
 def _without_flags(table: Table, columns: list[str]) -> list[str]:
@@ -208,6 +210,7 @@ def _without_flags(table: Table, columns: list[str]) -> list[str]:
     sizes = {name: len(table.columns[name].filled) for name in columns}
     if len(run) < max(5, len(columns) / 2) or np.median([sizes[name] for name in run]) <= 2:
         return columns
+    run.update(name for other in series(columns) if len(other) > 2 for name in other)
     return [name for name in columns if name in run or sizes[name] > 2 or "" in table.columns[name].texts]
 
 
@@ -233,9 +236,9 @@ def _id_column(table: Table, found: dict[str, list[str]], down: str, across: str
     first, *others = table.shown() or [""]
     if not first or not _once_each(table.columns[first]) or names.is_context(first):
         return None
-    if margins.is_nameless(first) and not all(map(margins.is_nameless, others)):
+    if names.is_nameless(first) and not all(map(names.is_nameless, others)):
         return first
-    if names.pattern(first) in map(names.pattern, others) and not margins.is_nameless(first):
+    if names.pattern(first) in map(names.pattern, others) and not names.is_nameless(first):
         return None
     numbers = loose_numbers(table.columns[first].filled)
     return first if np.isnan(numbers).any() or (np.diff(np.sort(numbers)) == 1).all() else None

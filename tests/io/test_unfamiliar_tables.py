@@ -1,0 +1,140 @@
+"""Tables whose names say little or mislead: they are read rightly, or the right reading is offered first."""
+
+import json
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pytest
+from reading_samples import as_csv, read, upload
+
+import crowdgauge as cg
+
+POINTS = np.random.default_rng(0).integers(1, 6, (60, 12)).tolist()
+
+
+def counts(ratings):
+    return ratings.n_ratings, ratings.n_tasks, ratings.n_workers
+
+
+def choices(source, field):
+    with pytest.raises(cg.QuestionError) as caught:
+        cg.read_ratings(source)
+    assert caught.value.field == field
+    return [cg.read_ratings(source, **choice.options) for choice in caught.value.choices]
+
+
+def listeners(*columns):
+    rows = ([f"p{at}", *POINTS[at][: len(columns)]] for at in range(12))
+    return upload(as_csv([["listener", *columns], *rows]))
+
+
+def test_a_series_that_lacks_a_column_is_not_read_as_more_tasks():
+    assert counts(choices(listeners("a1_loud", "a2_loud", "a1_clear"), "response")[0]) == (24, 2, 12)
+
+
+def test_a_column_about_the_worker_on_the_ratings_scale_is_no_task():
+    run = [f"s{at}" for at in range(5)]
+    assert [it.n_tasks for it in choices(listeners(*run, "tired"), "response")] == [5, 6]
+    assert cg.read_ratings(listeners("oboe", "harp", "tuba", "musical_training")).n_tasks == 3
+    assert cg.read_ratings(listeners(*run, "anchor")).n_tasks == 6
+
+
+def test_workers_named_by_a_university_address_are_read():
+    rows = ([f"t{at}", *POINTS[at][:3]] for at in range(12))
+    assert counts(read(as_csv([["item", "a@example.edu", "b@example.edu", "c@example.org"], *rows]))) == (
+        36,
+        12,
+        3,
+    )
+
+
+def test_the_files_name_is_the_worker_beside_a_column_called_filename():
+    files = [
+        upload(
+            as_csv([("filename", "score"), *((f"c{at}.wav", POINTS[at][own]) for at in range(6))]),
+            f"{own}.csv",
+        )
+        for own in range(2)
+    ]
+    assert counts(cg.read_ratings(files, worker="file name")) == (12, 6, 2)
+
+
+def test_marks_on_several_criteria_are_offered_first_and_row_numbers_never():
+    rows = ([at + 1, 700 + at // 2, f"m{at % 5}", *POINTS[at][:4]] for at in range(60))
+    offered = choices(upload(as_csv([["", "pupil", "rater", "k1", "k2", "k3", "k4"], *rows])), "task")
+    assert (counts(offered[0]), len(offered[0].parts)) == ((240, 30, 5), 4)
+    assert all(it.scale != "continuous" for it in offered)
+
+
+def test_a_panel_that_tastes_each_pair_of_factors_twice_is_offered_first():
+    design = [
+        (who, brew, heat, again) for who in range(5) for brew in "xyz" for heat in (1, 2) for again in (0, 1)
+    ]
+    rows = ([*row, *POINTS[at][:4]] for at, row in enumerate(design))
+    header = ["assessor", "brew", "heat", "repeat", "sour", "sweet", "bitter", "salty"]
+    assert counts(choices(upload(as_csv([header, *rows])), "task")[0]) == (240, 6, 5)
+
+
+def test_ids_that_workers_seldom_share_still_explain_repeats():
+    rows = [(f"p{at % 3}", f"v{at % 2}", f"e{at}", POINTS[at][0]) for at in range(30)]
+    assert choices(upload(as_csv([("rater", "video", "event_id", "score"), *rows])), "task")[0].n_tasks == 30
+    assert read(as_csv([("rater", "video", "rating_id", "score"), *rows])).n_tasks == 2
+
+
+def test_ratings_by_nobody_in_particular_can_be_read():
+    rows = [(f"jam{at % 3}", POINTS[at][0]) for at in range(12)]
+    assert (12, 3, 12) in map(counts, choices(upload(as_csv([("product", "score"), *rows])), "worker"))
+
+
+def test_ratings_deep_in_json_are_found():
+    def sitting(who, at):
+        return {"ratings": [{"item": f"i{at}{it}", "score": POINTS[who][it]} for it in range(3)]}
+
+    people = {
+        f"p{who}": {"age": 30, "sittings": {f"s{at}": sitting(who, at) for at in range(2)}}
+        for who in range(4)
+    }
+    assert counts(read(json.dumps({"version": 2, "workers": people}), "study.json")) == (24, 6, 4)
+
+
+def test_files_with_no_rows_and_the_judges_file_are_left_out_with_a_note(tmp_path):
+    rows = [(f"t{at // 3}", f"w{at % 3}", POINTS[at][0]) for at in range(12)]
+    (tmp_path / "people.csv").write_text(as_csv([("task", "worker", "score"), *rows]))
+    (tmp_path / "models.csv").write_text(as_csv([("task", "judge", "score"), ("t0", "m", 1), ("t1", "m", 2)]))
+    (tmp_path / "broken.csv").write_text("")
+    (tmp_path / "unused.csv").write_text("task,worker,score\n")
+    ratings = cg.read_ratings(tmp_path)
+    assert (counts(ratings), ratings.account.dropped) == ((12, 4, 3), {"by judges": 2})
+    assert all(name in ratings.summary() for name in ("models.csv", "broken.csv", "unused.csv"))
+    assert cg.read_ratings(tmp_path / "models.csv").n_ratings == 2
+
+
+def test_numbered_classes_are_not_taken_for_a_scale():
+    generator = np.random.default_rng(0)
+    task, worker = np.divmod(np.arange(300), 5)
+    truth = generator.integers(4, size=60)[task]
+    labels = np.array(["1. Oak", "2. Elm", "3. Ash", "4. Fir"])
+    frame = pd.DataFrame({"task": task, "worker": worker})
+    slips = np.where(generator.random(300) < 0.7, truth, generator.integers(4, size=300))
+    assert [it.scale for it in choices(frame.assign(response=labels[slips]), "scale")] == [
+        "ordinal",
+        "choice",
+    ]
+    near = np.clip(truth + generator.integers(-1, 2, size=300), 0, 3)
+    assert cg.read_ratings(frame.assign(response=labels[near])).scale == "ordinal"
+
+
+@pytest.mark.parametrize("points", [3, 5])
+@pytest.mark.parametrize("tasks", [10, 60])
+def test_an_opinion_scale_from_zero_reads_as_its_twin_from_one_or_is_asked_about(points, tasks):
+    generator = np.random.default_rng(points)
+    task, worker = np.divmod(np.arange(3 * tasks), 3)
+    for noise in (0.3, 0.7, 1.5):
+        felt = generator.normal(size=tasks)[task] + generator.normal(0, noise, len(task))
+        frame = pd.DataFrame(
+            {"task": task, "worker": worker, "response": pd.qcut(felt, points, labels=False)}
+        )
+        assert cg.read_ratings(frame.assign(response=frame.response + 1)).scale == "ordinal"
+        with suppress(cg.QuestionError):
+            assert cg.read_ratings(frame).scale == "ordinal"
