@@ -1,11 +1,13 @@
 """Checks on the numbers and names that a user passes. Each names the argument and what it may be."""
 
+import math
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from itertools import islice
 from numbers import Rational, Real
 from typing import Any
 
-from .errors import DesignError, LimitError
+from .errors import DesignError, InputError, LimitError
 
 
 def whole(value: Any, field: str, least: int = 1, most: int | None = None) -> int:
@@ -25,6 +27,18 @@ def distinct_sizes(sizes: int | Iterable[int], field: str, least: int = 1) -> li
     if not given:
         raise DesignError(f"{field} is empty. Give at least one number.", field)
     return sorted({whole(size, field, least) for size in given})
+
+
+def bounds_of(value: Any) -> tuple[float, float]:
+    """`value` as the two ends of a scale. None or infinity leaves one open."""
+    with suppress(TypeError, ValueError):
+        low, high = (
+            open_end if end in (None, "None") else float(end)
+            for end, open_end in zip(value, (-math.inf, math.inf), strict=True)
+        )
+        if low < high and (math.isfinite(low) or math.isfinite(high)):
+            return low, high
+    raise InputError("bounds must be the lowest and the highest possible rating, such as 0,100.", "bounds")
 
 
 def real(

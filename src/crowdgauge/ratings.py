@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from .checks import settle
 from .errors import InputError
 from .numerics.arrays import Flags, Floats, Ints, Texts
-from .results import Result, count, listing, plain
+from .numerics.clipping import Bounds
+from .results import Result, count, extent_of, listing, plain
 from .scales import scale_named
 from .scales.scale import Scale, as_numbers
 
@@ -60,11 +61,16 @@ class Ratings(Result):
     """The covariate that splits the ratings into criteria, which no verb pools; None if there is one question."""
     parts: Mapping[str, "Ratings"] = field(default_factory=dict)
     """Each criterion's ratings. The rows of the whole are theirs, one criterion after another."""
+    bounds: Bounds | None = None
+    """The ends of a continuous scale, if they are known."""
 
-    _json = "n_ratings n_tasks n_workers n_repeats scale labels"
+    _json = "n_ratings n_tasks n_workers n_repeats scale labels bounds"
 
     def __post_init__(self) -> None:
         settle(self, scale=scale_named(self.scale))
+        # Ratings that were made from others, as differences or logarithms are, may have left their scale.
+        if self.bounds and not self.bounds[0] <= self.response.min() <= self.response.max() <= self.bounds[1]:
+            settle(self, bounds=None)
 
     @property
     def n_ratings(self) -> int:
@@ -289,9 +295,8 @@ class Ratings(Result):
         account = self.account
         scales: dict[str, list[str]] = {}
         for name, part in (self.parts or {"": self}).items():
-            scales.setdefault(
-                f"{part.scale} ({listing(part.labels)})" if part.labels else part.scale, []
-            ).append(name)
+            points = extent_of(part.bounds) if part.bounds else listing(part.labels) if part.labels else ""
+            scales.setdefault(f"{part.scale} ({points})" if points else part.scale, []).append(name)
         scale = "; ".join(
             f"{words} for {listing(names)}" if len(scales) > 1 else words for words, names in scales.items()
         )
@@ -355,6 +360,7 @@ def join_criteria(column: str, parts: Mapping[str, Ratings]) -> Ratings:
         labels=labels,
         covariates=covariates
         | ({} if column in covariates else {column: np.array(list(parts), dtype=object)[level]}),
+        bounds=_shared_bounds(each),
         gold=None,
         account=replace(each[0].account, dropped=dict(dropped)),
         criterion=column,
@@ -389,6 +395,15 @@ def _shared_scale(parts: list[Ratings]) -> tuple[Scale, tuple[str, ...]] | None:
     if not widest.labels:
         return widest.scale, ()
     return scale_named("ordinal"), tuple(labels[at] for at in np.argsort(numbers))
+
+
+def _shared_bounds(parts: list[Ratings]) -> Bounds | None:
+    known = [part.bounds for part in parts if part.bounds]
+    return (
+        (min(known)[0], max(high for _, high in known))
+        if known and not any(part.labels for part in parts)
+        else None
+    )
 
 
 def _stacked(columns: list[Any]) -> Any:

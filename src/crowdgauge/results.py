@@ -96,6 +96,14 @@ def listing(names: Any, most: int = 8) -> str:
     return ", ".join(shown) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
+def extent_of(bounds: tuple[float, float]) -> str:
+    """A scale's ends in words: "from 0 to 100"."""
+    low, high = (f"{end:.10g}" for end in bounds)
+    return (
+        f"up to {high}" if low == "-inf" else f"from {low} up" if high == "inf" else f"from {low} to {high}"
+    )
+
+
 def plain(value: Any) -> Any:
     """`value` as strict JSON can hold it: tables become records, and NaN and infinity become None."""
     if isinstance(value, Result):

@@ -171,7 +171,8 @@ class _Steps:
         ratings = structure.ratings
         if fit and not is_plain(fit):
             own_model = any(value for name, value in model.items() if name != "method")
-            fit = None if ratings.scale.has_votes and own_model else self.fit(Structure(ratings), {})
+            plain = {"method": fitting.choose_method(ratings, None)}
+            fit = None if ratings.scale.has_votes and own_model else self.fit(Structure(ratings), plain)
         return measure(ratings, fit, metric, structure=structure)
 
 

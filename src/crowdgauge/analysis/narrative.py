@@ -110,7 +110,9 @@ def _scores(analysis: "Analysis") -> Iterator[str]:
     yield f"A task's score is {what}, typically good to ±{show(margin) if two else _rough(margin)}."
     yield _spread("Scores", scores, show)
     values = fit.ratings.values
-    if max(values.min() - scores.min(), scores.max() - values.max()) > 1e-3 * np.ptp(values):
+    if not fit.bounds and max(values.min() - scores.min(), scores.max() - values.max()) > 1e-3 * np.ptp(
+        values
+    ):
         yield "Making up for harsh or lenient workers has taken some scores past the end of the ratings."
     if fit.linear and not fit.fixed:
         yield f"The average is {overall_mean(fit)}."
@@ -160,7 +162,7 @@ def _leniency(fit: Fit | None) -> Iterator[str]:
     """The reach of one worker SD each way, on the scale of the ratings."""
     if fit is None or fit.worker_sd == 0:
         return
-    span = f"rate within {_rough(fit.worker_sd)} of the average worker"
+    span = f"rate within {_rough(fit.worker_sd)} of the average worker{', away from the ends' * fit.censored}"
     if not fit.linear:
         centre = np.median(fit.thresholds) if fit.thresholds else 0.0
         low, high = fit.expected(centre + fit.worker_sd * np.array([-1, 1]))
@@ -202,6 +204,8 @@ def _model(fit: Fit) -> Iterator[str]:
         f"Standard deviations{'' if fit.linear else ' in logits'}: {', '.join(sds)}. "
         f"Conditional R² {fit.r2_conditional:.2f}. Fitted by {METHOD_NAMES[fit.method]}."
     )
+    if fit.censored:
+        yield fit.censoring
     if fit.fixed:
         for term, row in fit.coefficients.head(_MOST_COEFFICIENTS).iterrows():
             yield f"  {term}: {Interval(row['estimate'], row['low'], row['high'])}"

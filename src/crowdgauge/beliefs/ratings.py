@@ -1,16 +1,18 @@
 """What we believe about rated tasks and the workers who rate them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import one_of, real, settle
+from ..checks import bounds_of, one_of, real, settle
 from ..errors import DesignError, InputError
 from ..numerics.arrays import Floats
+from ..numerics.clipping import Bounds, before_clipping
 from ..scales import binary, continuous, scale_named, scales
 from ..scales.scale import RatingScale
 
@@ -32,6 +34,8 @@ class RatingBelief:
     task_design_effect: float = 1.0
     """How many tasks tell as much of the overall mean as one independent task; above 1 if they come in clusters."""
     worker_design_effect: float = 1.0
+    bounds: Bounds | None = None
+    """The ends of a slider. The mean and SDs are still those of the ratings as given."""
 
     def __post_init__(self) -> None:
         settle(self, scale=scale_named(one_of(self.scale, "scale", scales(lambda scale: scale.has_scores))))
@@ -51,6 +55,10 @@ class RatingBelief:
                 raise DesignError(f"{self.scale.noun.capitalize()} have no {name}. Leave it out.", name)
         if "residual_sd" in parameters and not (self.task_sd or self.worker_sd or self.residual_sd):
             raise DesignError("With every SD at 0 all ratings are the same. Give task_sd.", "task_sd")
+        if self.bounds is not None:
+            if "residual_sd" not in parameters:
+                raise DesignError(f"{self.scale.noun.capitalize()} have no bounds. Leave them out.", "bounds")
+            settle(self, bounds=bounds_of(self.bounds))
         rising = all(lower < upper for lower, upper in pairwise(self.thresholds))
         if "thresholds" in parameters and not (self.thresholds and rising):
             raise DesignError("thresholds must rise, one between each pair of categories.", "thresholds")
@@ -65,21 +73,34 @@ class RatingBelief:
         return self.task_design_effect, self.worker_design_effect
 
     def as_scores(self) -> "RatingBelief":
-        """The continuous belief with the same mean and variances."""
+        """The continuous belief with the same mean and variances, and no bounds."""
         if not self.scale.has_votes:
-            return self
+            return replace(self, bounds=None)
         mean, *variances = self.scale.moments(self)
         task_sd, worker_sd, residual_sd = map(math.sqrt, variances)
         return RatingBelief(continuous.SCALE, mean, task_sd, worker_sd, residual_sd, (), *self.design_effects)
 
+    @cached_property
+    def _latent(self) -> "RatingBelief":
+        """The parameters to draw from, so that ratings which are cut off at the bounds have this belief's."""
+        if self.bounds is None:
+            return self
+        sds = np.array([self.task_sd, self.worker_sd, self.residual_sd])
+        mean, (task_sd, worker_sd, residual_sd) = before_clipping(self.mean, sds, self.bounds)
+        return replace(self, mean=mean, task_sd=task_sd, worker_sd=worker_sd, residual_sd=residual_sd)
+
     def draw_effects(self, tasks: int, workers: int, generator: np.random.Generator) -> tuple[Floats, Floats]:
         """The true effects of `tasks` tasks and of `workers` workers."""
         normal = generator.standard_normal(tasks + workers)
-        return self.task_sd * normal[:tasks], self.worker_sd * normal[tasks:]
+        return self._latent.task_sd * normal[:tasks], self._latent.worker_sd * normal[tasks:]
 
     def draw_responses(self, effects: Floats, generator: np.random.Generator) -> NDArray[Any]:
         """A response for each sum of effects, in any shape."""
-        return self.scale.draw(self.mean + effects, self, generator)
+        return self.scale.draw(self._latent.mean + effects, self._latent, generator)
+
+    def truth(self, task_effects: Floats) -> NDArray[Any]:
+        """The gold of tasks with these effects."""
+        return self.scale.truth(self._latent.mean + task_effects, self._latent)
 
 
 _BY_LAST_LETTERS = {

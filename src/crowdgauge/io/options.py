@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..checks import bounds_of
 from ..errors import InputError
 from ..options.option import Option
 from ..options.reading import TableOptions
@@ -15,6 +16,11 @@ NO_HEADER = "none"
 @dataclass(frozen=True)
 class ReadOptions(TableOptions):
     """How to read a source."""
+
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        """The stated `bounds` as numbers."""
+        return None if ",".join(self.bounds).lower() in ("", "none") else bounds_of(self.bounds)
 
 
 def parse_options(**given: Any) -> ReadOptions:

@@ -19,7 +19,7 @@ from .criteria import read_criteria
 from .gold import separate, with_gold, with_gold_table
 from .infer.criterion import criterion_columns
 from .infer.roles import with_named_columns
-from .infer.scale import score
+from .infer.scale import bounds_of_scale, score
 from .options import ROLES, ReadOptions, parse_options
 from .questions import tried
 from .shape import to_long
@@ -42,6 +42,7 @@ def read_ratings(
     *,
     criterion: str | None = None,
     labels: str | Sequence[Any] | None = None,
+    bounds: str | Sequence[float] | None = None,
     layout: Layout | None = None,
     missing: str | Sequence[Any] | None = None,
     where: str | Sequence[str] | Mapping[str, Any] | None = None,
@@ -184,6 +185,7 @@ def _build(table: Table, options: ReadOptions, everyone: list[str] | None) -> tu
         scale_named(scored.scale),
         scored.labels,
         {name: as_covariate(cells, options.decimal or table.decimal) for name, cells in covariates.items()},
+        bounds=bounds_of_scale(scored, options),
         account=Account(
             table.format, {role: table.roles[role] for role in ROLES}, table.dropped, table.notes
         ),

@@ -18,7 +18,8 @@ SCREENING = ("screen", "hidden_reference", "mid_anchor", "trapping")
 
 class ModelOptions(Options):
     method: str | None = option("reml (the default for continuous ratings) or ml, which fit any ratings as plain "
-        "numbers. For binary and ordinal ratings also quadrature (their default) or laplace, the estimator of lme4 "
+        "numbers; censored is the default where a slider's ratings pile up at its ends. "
+        "For binary and ordinal ratings also quadrature (their default) or laplace, the estimator of lme4 "
         "and ordinal, which puts the task SD too low when tasks have few ratings.")
     fixed: tuple[str, ...] = option("Covariate columns, such as condition,trial. Numbers get a slope, and text a "
         "coefficient per level after the first. factor(x) reads numbers as levels, and a*b adds an interaction.", ())

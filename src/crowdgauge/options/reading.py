@@ -25,6 +25,8 @@ class TableOptions(Options):
     scale: ScaleName | None = option("The kind of rating. Inferred if left out.", label="Kind of rating")
     labels: tuple[str, ...] = option("The scale's points from low to high, unused ones too, such as poor,fair,good.",
         (), "Labels, from low to high")
+    bounds: tuple[str, ...] = option("The ends of a slider, such as 0,100. Inferred where the ratings reach them; "
+        "none reads a measure without ends.", (), "Ends of a slider")
     layout: Layout | None = option("What a row holds: one rating, one task, or one worker.", label="Each row holds",
         choices={"long": "One rating", "task-rows": "One task", "worker-rows": "One worker"})
     missing: tuple[str, ...] = option("Answers that mean no rating, such as skip,999.", (),

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..analysis.model.fitted import METHOD_NAMES, Fit
 from ..ratings import Ratings
-from ..results import Interval, count, listing, number
+from ..results import Interval, count, extent_of, listing, number
 from .figures.checks import calibration_figure, residuals_figure
 from .figures.estimates import MOST_DRAWN_SINGLY, MOST_NAMED
 from .page import Block, Chart, Section, TableBlock, Verbatim
@@ -64,7 +64,7 @@ def model_section(fit: Fit, coefficients: bool = True, r_note: str = "") -> Sect
     blocks: list[Block] = [
         f"A crossed random-effects model, fitted by {METHOD_NAMES[fit.method]}, "
         f"{'converged' if fit.converged else 'did not converge'}. It explains {fit.r2_conditional:.0%} of "
-        f"the variance{'' if fit.linear else ' on the logit scale'} (conditional R²).",
+        f"the variance{'' if fit.linear else ' on the logit scale'} (conditional R²). {fit.censoring}".rstrip(),
         TableBlock(shown(with_interval(components), headings), "Where the ratings vary"),
     ]
     if len(pairs := fit.correlations.dropna(subset="estimate")):
@@ -101,17 +101,23 @@ def data_sentences(ratings: Ratings) -> Iterator[str]:
 
 def model_sentences(fit: Fit) -> Iterator[str]:
     family = "linear" if fit.linear else "cumulative-logit" if fit.thresholds else "logistic"
+    family = "censored" if fit.censored else family
     fixed = f" and fixed effects of {listing([named.name for named in fit.fixed], 20)}" if fit.fixed else ""
     yield (
         f"We fitted a {family} mixed model with crossed random effects "
         f"({listing([named.name for named in fit.random], 20)}){fixed} by {METHOD_NAMES[fit.method]} "
         "(Baayen et al., 2008; Fernández et al., 2019)."
     )
+    if fit.censored and fit.bounds:
+        yield (
+            f"The scale ran {extent_of(fit.bounds)}. Ratings were modelled as a latent value with logistic noise, "
+            "censored at the scale's ends. Scores are expected ratings, and effects are on the latent scale."
+        )
     if fit.worker_noise is not None:
         yield "Each worker had their own noise variance, shrunk towards the common one."
     terms = [named.name for named in fit.random] + ["residual"] * fit.linear
     sds = "; ".join(f"{term}, {Interval(*row)}" for term, row in fit.components.iterrows() if term in terms)
-    yield f"The standard deviations{'' if fit.linear else ' in logits'} were: {sds}."
+    yield f"The standard deviations{' on the latent scale' * fit.censored if fit.linear else ' in logits'} were: {sds}."
     yield f"The conditional R² was {fit.r2_conditional:.2f} (Nakagawa & Schielzeth, 2013)."
     if not fit.converged:
         yield "The fit did not converge."

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from ..numerics.arrays import Floats
+from ..numerics.clipping import normal_mean
 from .scale import Labels, RatingScale, Responses, parameters
 
 
 class Continuous(RatingScale):
     noun, prompt = "continuous ratings", "Slider"
     has_votes = has_ticks = has_grades = has_open_labels = seeks_labels = scores_a_share = False
-    methods, distance = ("reml", "ml"), "interval"
+    methods, distance = ("reml", "ml", "censored"), "interval"
     # The paper's estimates, on a slider from 0 to 1.
     usual_crowd = parameters(mean=0.593, task_sd=0.267, worker_sd=0.098, residual_sd=0.224)
     largest_effect, refits_logits = 1e100, False
@@ -23,10 +24,11 @@ class Continuous(RatingScale):
         return response
 
     def draw(self, predictor: Floats, belief: Any, generator: np.random.Generator) -> Responses:
-        return predictor + belief.residual_sd * generator.standard_normal(predictor.shape)
+        ratings = predictor + belief.residual_sd * generator.standard_normal(predictor.shape)
+        return np.clip(ratings, *belief.bounds) if belief.bounds else ratings
 
     def truth(self, predictor: Floats, belief: Any) -> Responses:
-        return predictor
+        return normal_mean(predictor, belief.residual_sd, belief.bounds) if belief.bounds else predictor
 
     def points(self, belief: Any) -> Labels:
         return ()

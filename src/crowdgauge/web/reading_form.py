@@ -26,8 +26,8 @@ def column_fields(when: Conditions | None = None) -> list[Field]:
     return fields
 
 
-_EXAMPLES = {"criterion": "Detect", "layout": "", "labels": "poor, fair, good", "missing": "skip, 999",
-             "where": "phase=test", "sheet": "", "header": "Detect", "separator": "Detect",
+_EXAMPLES = {"criterion": "Detect", "layout": "", "labels": "poor, fair, good", "bounds": "0, 100",
+             "missing": "skip, 999", "where": "phase=test", "sheet": "", "header": "Detect", "separator": "Detect",
              "decimal": "", "encoding": "shift_jis", "keep": "age"}  # fmt: skip
 DETAILS = tuple(Field.of(_READING[name], placeholder=example) for name, example in _EXAMPLES.items())
 GOLD = Field.of(_READING["gold"], control="file", placeholder="A file with the columns task and truth")

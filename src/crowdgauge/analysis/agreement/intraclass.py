@@ -95,7 +95,7 @@ def _allow_for_clusters(
 
 def _from_linear_model(ratings: Ratings, fit: Fit | None, layout: Grouping) -> dict[str, Floats]:
     with suppress(NotEstimableError, LimitError):
-        return _from_variances(fit if fit and fit.linear else fitting.fit(ratings, "reml"), layout)
+        return _from_variances(fit.uncensored if fit and fit.linear else fitting.fit(ratings, "reml"), layout)
     return {}
 
 

@@ -63,7 +63,9 @@ def reliability(
     if not ratings.scale.has_scores or (fit and is_plain(fit)):
         return measure(ratings, fit, metric, structure=structure)
     try:
-        return measure(ratings, fitting.fit(ratings), metric, structure=structure)
+        return measure(
+            ratings, fitting.fit(ratings, fitting.choose_method(ratings, None)), metric, structure=structure
+        )
     except NotEstimableError as error:
         return measure(ratings, None, metric, f"The model could not be fitted. {error}", structure=structure)
 

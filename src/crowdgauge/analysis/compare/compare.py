@@ -76,7 +76,8 @@ def compare(
     >>> len(cg.compare(cg.read_ratings(table), by="system").contrasts)
     1
     """
-    chosen = choose_method(ratings, method)
+    if (chosen := choose_method(ratings, method)) == "censored":
+        raise InputError("compare tests the means of the ratings as given. Leave out the method.", "method")
     columns = _columns(ratings, by)
     controls = {"hidden_reference": hidden_reference, "mid_anchor": mid_anchor, "trapping": trapping}
     screening = None

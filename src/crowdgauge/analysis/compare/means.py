@@ -15,7 +15,6 @@ from ..model.fitted import Fit
 from .conditions import Conditions
 from .multiplicity import Family
 
-_PILE_SHARE = 0.02
 # Ordinal ratings whose mean is within this share of the scale from an end behave like rare events.
 _NEAR_AN_END = 0.1
 
@@ -40,14 +39,11 @@ class Means:
 
     @cached_property
     def ends(self) -> tuple[float, float]:
-        """The ends of the scale. On a slider, each is a bound only if ratings pile up there."""
+        """The ends of the scale."""
         if self.fit.scale.has_votes:
             points = self.fit.ratings.as_scores().label_values
             return points.min(), points.max()
-        ratings = self.fit.observed
-        pile, low, high = max(_PILE_SHARE * len(ratings), 5), ratings.min(), ratings.max()
-        piled = [(ratings == end).sum() >= pile for end in (low, high)]
-        return low if piled[0] else -np.inf, high if piled[1] else np.inf
+        return self.fit.ratings.bounds or (-np.inf, np.inf)
 
     @cached_property
     def observed(self) -> Floats:

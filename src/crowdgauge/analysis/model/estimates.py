@@ -73,7 +73,7 @@ def task_scores(
         if not own[index] and term.codes is not ratings.worker and constant_within(term.codes, tasks):
             held[index] = term.entries().mean()
             score += held[index] * solution.effects[index][term.codes[rows]]
-    variance = solution.uncertainty.total_variance(rows, own, design, held)
+    variance = solution.uncertainty.total_variance(rows, own, design, held, score)
     variance, middle = np.maximum(variance - known, 1e-6 * variance), score
     if task_term is not None:
         weights = held * [term.codes is ratings.task for term in model.random]

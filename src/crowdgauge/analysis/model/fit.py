@@ -1,13 +1,16 @@
 """Fit the crossed model to ratings."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
 import numpy as np
+import pandas as pd
 
 from ...errors import InputError, NotEstimableError
 from ...numerics.arrays import Floats
+from ...numerics.clipping import Bounds
 from ...numerics.crossed.model import Model
 from ...numerics.crossed.solution import Method, Solution, estimate
 from ...options.analysis import ModelOptions
@@ -25,6 +28,10 @@ _PRIOR_SD = 3.0
 _ABSURD_SD = 25.0
 _ABSURD_STANDARD_ERROR = 30.0
 
+_LEAST_SHARE_AT_ENDS, _LEAST_AT_ENDS = 0.01, 3
+# On a coarser scale, a rating at an end is mostly one that was rounded to it.
+_FEWEST_SLIDER_VALUES = 11
+
 
 @takes(ModelOptions, CommonOptions)
 def fit(
@@ -39,7 +46,8 @@ def fit(
     """Split ratings into a mean, task effects, worker effects and noise.
 
     Continuous ratings follow y = μ + α[task] + β[worker] + ε (Fernández et al., equation 1). Binary ones put
-    μ + α + β on the logit scale (equation 4), and ordinal ones on the cumulative logit scale.
+    μ + α + β on the logit scale (equation 4), and ordinal ones on the cumulative logit scale. Where a
+    slider's ratings pile up at its ends, y is cut off there, so scores stay on the scale; "reml" ignores the ends.
 
     Parameters
     ----------
@@ -70,7 +78,20 @@ def fit(
     chosen = choose_method(ratings, method)
     estimability.check_crossing(ratings)
     terms = random_terms(ratings, groups, slopes), fixed_terms(ratings, fixed)
-    return fit_terms(ratings, chosen, *terms, worker_noise=worker_noise)
+    if method not in (None, "auto") or not ratings.bounds:
+        return fit_terms(ratings, chosen, *terms, worker_noise=worker_noise)
+    if not worker_noise and _piles_up(ratings.values, ratings.bounds):
+        with suppress(NotEstimableError):
+            if (censored := fit_terms(ratings, "censored", *terms)).converged:
+                return censored
+    return replace(fit_terms(ratings, chosen, *terms, worker_noise=worker_noise), bounds=ratings.bounds)
+
+
+def _piles_up(values: Floats, bounds: Bounds) -> bool:
+    """Whether a slider's ends cut off enough ratings to matter. A floor alone is that of a count or an amount."""
+    at_an_end = np.count_nonzero((values == bounds[0]) | (values == bounds[1]))
+    piled = at_an_end >= max(_LEAST_SHARE_AT_ENDS * len(values), _LEAST_AT_ENDS)
+    return bool(piled and np.isfinite(bounds[1]) and len(pd.unique(values)) >= _FEWEST_SLIDER_VALUES)
 
 
 def _fit_formula(ratings: Ratings, method: str | None, text: str, worker_noise: bool) -> Fit:
@@ -84,6 +105,8 @@ def _fit_formula(ratings: Ratings, method: str | None, text: str, worker_noise: 
             "before the ~.",
             "method",
         )
+    if chosen == "censored":
+        raise InputError("A formula is fitted as lme4 would. For censored, use fixed and groups.", "method")
     if chosen == "quadrature" and not given:
         chosen = "laplace"
     if chosen == "quadrature" and any(named.numeric for named in written.random):
@@ -126,6 +149,11 @@ def fit_terms(
         raise InputError(
             'A noise level per worker needs the ratings as numbers: use the method "reml".', "method"
         )
+    bounds = ratings.bounds if method == "censored" else None
+    if method == "censored" and not bounds:
+        raise InputError(
+            "The method censored needs the ends of the scale. Give bounds, such as 0,100.", "bounds"
+        )
     estimability.check_variation(ratings)
     intercept = written is None or written.intercept
     fixed, aliases = without_aliases(fixed, ratings.n_ratings, intercept) if fixed else ([], [])
@@ -137,16 +165,18 @@ def fit_terms(
     trials = None
     if written and written.counts:
         response, trials = written.counts
-    elif linear:
+    elif linear or bounds:
         response = ratings.values
     else:
         response = np.cumsum(np.bincount(ratings.response) > 0)[ratings.response] - 1
     terms = tuple(named.term for named in random), tuple(named.term for named in fixed)
     blocks = tuple(written.blocks) if written else ()
-    model = Model(response, *terms, blocks=blocks, trials=trials, intercept=intercept)
+    model = Model(response, *terms, blocks=blocks, trials=trials, intercept=intercept, bounds=bounds)
     noise: Floats | None = None
     try:
-        if not linear:
+        if bounds:
+            solution = _fit_censored(model)
+        elif not linear:
             solution = _fit_categories(ratings, model, method, random, fixed, notes)
         elif worker_noise:
             from ...numerics.crossed.noise import estimate_with_noise
@@ -163,7 +193,20 @@ def fit_terms(
             f"Complete separation: every rating follows exactly from {listing([named.name for named in fixed])}, "
             "so no variation is left by which to judge an effect."
         )
-    return Fit(ratings, method, tuple(random), tuple(fixed), solution, noise, tuple(notes), written)
+    return Fit(
+        ratings, method, tuple(random), tuple(fixed), solution, noise, tuple(notes), written, bounds=bounds
+    )
+
+
+def _fit_censored(model: Model) -> Solution:
+    from ...numerics.crossed.censored import estimate_censored
+
+    try:
+        return estimate_censored(model)
+    except np.linalg.LinAlgError as error:
+        raise NotEstimableError(
+            'Too few ratings vary between the ends of the scale for the method censored. Use the method "reml".'
+        ) from error
 
 
 def _fit_categories(

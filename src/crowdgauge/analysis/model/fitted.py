@@ -1,7 +1,7 @@
 """A fitted crossed model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -10,10 +10,11 @@ import pandas as pd
 
 from ...errors import InputError
 from ...numerics.arrays import Floats
+from ...numerics.clipping import Bounds, logistic_mean
 from ...numerics.crossed.model import LOGISTIC_VARIANCE, Term, belongs_to
-from ...numerics.crossed.solution import Method, Solution
+from ...numerics.crossed.solution import Method, Solution, estimate
 from ...ratings import Ratings
-from ...results import Interval, Result, Z, listing, number
+from ...results import Interval, Result, Z, extent_of, listing, number
 from ...scales.scale import Scale
 from . import estimates, findings
 from .formula import Formula
@@ -23,6 +24,7 @@ from .terms import NamedTerm, to_given_units
 METHOD_NAMES = {
     "reml": "restricted maximum likelihood (REML)",
     "ml": "maximum likelihood",
+    "censored": "adaptive quadrature",
     "quadrature": "adaptive quadrature",
     "laplace": "the Laplace approximation",
 }
@@ -32,7 +34,8 @@ METHOD_NAMES = {
 class Fit(Result):
     """Variance components, and task and worker effects. Tables and intervals are worked out on first use.
 
-    Unless the fit is `linear`, effects, SDs and coefficients are on the logit scale.
+    Unless the fit is `linear`, effects, SDs and coefficients are on the logit scale. In a `censored` one they are
+    in the ratings' units, as if the scale had no ends.
     """
 
     ratings: Ratings
@@ -48,9 +51,11 @@ class Fit(Result):
     """The formula that gave the terms, if one did."""
     whole: tuple[str, ...] = ()
     """The terms whose levels are the whole population, so that "average" means the average of these."""
+    bounds: Bounds | None = None
+    """The ends of the scale, if the scores are held within them."""
 
     _json = (
-        "scale method converged formula deviance intercept thresholds task_sd worker_sd residual_sd "
+        "scale method bounds converged formula deviance intercept thresholds task_sd worker_sd residual_sd "
         "probability_sds r2_conditional components correlations coefficients tests notes"
     )
 
@@ -60,7 +65,31 @@ class Fit(Result):
 
     @property
     def linear(self) -> bool:
-        return self.method in ("reml", "ml")
+        """Whether the effects are in the ratings' units."""
+        return self.method in ("reml", "ml", "censored")
+
+    @property
+    def censored(self) -> bool:
+        return self.method == "censored"
+
+    @cached_property
+    def uncensored(self) -> "Fit":
+        """The same terms for the ratings as given, which is what a plain mean and its reliability need."""
+        if not self.censored:
+            return self
+        return replace(
+            self, method="reml", solution=estimate(replace(self.solution.model, bounds=None), "reml")
+        )
+
+    @property
+    def censoring(self) -> str:
+        """What the numbers of a censored fit mean. Empty for any other."""
+        if not (self.censored and self.bounds):
+            return ""
+        return (
+            f"The scale runs {extent_of(self.bounds)}, and a rating at an end counts as that much or beyond. "
+            "Scores stay on the scale; SDs and effects are in its points, as if it had no ends."
+        )
 
     @property
     def converged(self) -> bool:
@@ -115,8 +144,10 @@ class Fit(Result):
 
     def expected(self, predictor: Floats) -> Floats:
         """The mean rating, or the chance of the higher of two labels, at each linear `predictor`."""
+        if self.censored and self.bounds:
+            return logistic_mean(predictor, self.residual_sd, self.bounds)
         if self.linear:
-            return predictor
+            return np.clip(predictor, *self.bounds) if self.bounds else predictor
         values = (
             self.ratings.as_scores().label_values[self._used] if self.categories else np.array([0.0, 1.0])
         )
@@ -220,8 +251,8 @@ class Fit(Result):
 
     def formula_lines(self) -> Iterator[str]:
         """The correlations and the tests, in words."""
-        for first, second, estimate, low, high in self.correlations.dropna(subset="estimate").to_numpy():
-            value = number(estimate) if np.isnan(low) else Interval(estimate, low, high)
+        for first, second, middle, low, high in self.correlations.dropna(subset="estimate").to_numpy():
+            value = number(middle) if np.isnan(low) else Interval(middle, low, high)
             yield f"  Correlation of {first} and {second}: {value}"
         for term, (f, df1, df2, p) in self.tests.iterrows():
             test = f"F({df1:g}, {number(df2)}) = {number(f)}, p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}"
@@ -326,7 +357,7 @@ class Fit(Result):
         }
 
     def summary(self) -> str:
-        scale = "" if self.linear else ", on the logit scale"
+        scale = ", with censored ratings" * self.censored if self.linear else ", on the logit scale"
         lines = [f"Crossed random-effects model, fitted by {METHOD_NAMES[self.method]}{scale}."]
         for term, row in self.components.iterrows():
             if term in ("task", "worker") and self.position(term) is None:
@@ -337,4 +368,4 @@ class Fit(Result):
             lines.append(f"  {term}: {Interval(row['estimate'], row['low'], row['high'])}")
         lines.extend(self.formula_lines())
         lines.append(f"  Share of variance explained (conditional R²): {number(self.r2_conditional)}")
-        return "\n".join([*lines, *self.notes])
+        return "\n".join([*lines, *filter(None, [self.censoring]), *self.notes])

@@ -67,6 +67,8 @@ class RCall:
         fit = self._fit
         if fit.method == "quadrature":
             yield "R's estimates are those of the method laplace, so they differ from crowdgauge's."
+        if fit.censored:
+            yield "lmer ignores the ends of the scale, so R's estimates are those of the method reml, not these."
         if fit.worker_noise is not None:
             yield "R gives all workers one noise level, so its estimates differ from crowdgauge's."
         if fit.solution.model.fixed_precision is not None:

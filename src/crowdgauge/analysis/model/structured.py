@@ -65,9 +65,10 @@ def overall_mean(fit: Fit) -> Interval:
     """The intercept of a linear fit, as the mean over whatever is `whole` and over the others' populations."""
     from scipy.special import stdtrit
 
+    fit, ends = fit.uncensored, fit.bounds or (-np.inf, np.inf)
     row = fit.coefficients.iloc[0]
     if not fit.whole:
-        return Interval(*row[["estimate", "low", "high"]])
+        return Interval(*np.clip(row[["estimate", "low", "high"]], *ends))
     # Satterthwaite's degrees of freedom, from each sampled term's part in the variance of the mean.
     sizes = {named.name: named.term.size for named in fit.random if named.name not in fit.whole}
     parts = np.array(
@@ -81,4 +82,4 @@ def overall_mean(fit: Fit) -> Interval:
     margin = float(
         stdtrit(freedom, (1 + LEVEL) / 2) * np.sqrt(max(row["se"] ** 2 - fit.known_variance(), parts[-1]))
     )
-    return Interval(row["estimate"], row["estimate"] - margin, row["estimate"] + margin)
+    return Interval(*np.clip(row["estimate"] + np.array([0, -margin, margin]), *ends))

@@ -155,6 +155,7 @@ class Variables:
             response=values,
             scale=scale_named("continuous"),
             labels=(),
+            bounds=None,
             covariates={**ratings.covariates, _AS_READ: ratings.as_scores().values},
             account=replace(account, notes=tuple(dict.fromkeys([*account.notes, note]))),
         ), counts

@@ -9,7 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ...errors import InputError
 from ...numerics.arrays import Floats, Ints
+from ...numerics.clipping import Bounds
 from ...scales import ScaleName
 from .. import limits, names
 from ..cells import Cells, as_text, merged
@@ -19,6 +21,7 @@ from ..table import Table
 from . import strays, wordings
 from .answers import drop_remarks, drop_unrated, with_ticks
 from .codes import MOST_CODES, ask_scale, scale_of_few, scale_of_numbers
+from .ends import evident_bounds
 from .labels import Scored, check_label_count, from_declared, from_ticks, from_words, has_ticks
 from .value_labels import with_value_labels
 
@@ -28,12 +31,29 @@ _KINDS = {"choice": "unordered classes", "ordinal": "an ordered scale", "continu
 def score(table: Table, options: ReadOptions) -> Scored:
     """Put the column `response` on the scale that `options` give, or else on the one that it shows."""
     table, options = with_value_labels(table, options)
+    if options.ends:
+        if options.labels or options.scale not in (None, "continuous"):
+            raise InputError(
+                "bounds are for continuous ratings. Give any other scale's points as labels.", "bounds"
+            )
+        options = replace(options, scale="continuous")
     if options.scale:
         return PARSERS[options.scale](table, options)
     for recognise in _RECOGNISERS:
         if scored := recognise(table, options):
             return scored
     return _single_answers(table, options)
+
+
+def bounds_of_scale(scored: Scored, options: ReadOptions) -> Bounds | None:
+    """The ends of a continuous scale, as stated or as the ratings show them."""
+    if (
+        options.bounds
+        or scored.scale != "continuous"
+        or names.suggests_no_bounds(scored.table.roles["response"])
+    ):
+        return options.ends
+    return evident_bounds(scored.response)
 
 
 def _single_answers(table: Table, options: ReadOptions) -> Scored:
@@ -45,7 +65,7 @@ def _single_answers(table: Table, options: ReadOptions) -> Scored:
     cells = table.columns["response"]
     values = parse_numbers(cells.texts, options.decimal, table.decimal)
     if _is_numeric(cells, values, options.scale):
-        return _from_numbers(table, values, options.scale)
+        return _from_numbers(table, values, options)
     return from_words(table, options.scale)
 
 
@@ -63,14 +83,14 @@ def _amounts(table: Table, options: ReadOptions) -> Scored:
         return scored
     table = drop_unrated(table, options.missing)
     values = parse_numbers(table.columns["response"].texts, options.decimal, table.decimal)
-    return _from_numbers(table, values, options.scale)
+    return _from_numbers(table, values, options)
 
 
 def _plain_amounts(table: Table, options: ReadOptions) -> Scored | None:
     if (values := _typed_amounts(table, options)) is None:
         return None
     blank = np.isnan(values)
-    return _continuous(table.drop(blank, "blank"), values[~blank], None, options.scale)
+    return _continuous(table.drop(blank, "blank"), values[~blank], None, options)
 
 
 def _ticks(table: Table, options: ReadOptions) -> Scored:
@@ -113,15 +133,17 @@ def _with_category_order(cells: Cells, options: ReadOptions) -> ReadOptions:
     return options
 
 
-def _continuous(table: Table, values: Floats, points: Floats | None, stated: ScaleName | None) -> Scored:
+def _continuous(table: Table, values: Floats, points: Floats | None, options: ReadOptions) -> Scored:
     if len(values) and max(values.max(), -values.min()) > limits.MAGNITUDE:
         place = table.place(np.abs(values) > limits.MAGNITUDE)
         raise limits.LimitError(
             f"{table.name}: a rating in {place} is beyond ±{limits.MAGNITUDE:g}. Correct it.", "response"
         )
-    return Scored(
-        strays.without_doubt(table, values, points, "continuous", bool(stated)), "continuous", values
-    )
+    if options.ends:
+        strays.require_within(table, values, options.ends)
+    else:
+        table = strays.without_doubt(table, values, points, "continuous", bool(options.scale))
+    return Scored(table, "continuous", values)
 
 
 def _is_numeric(cells: Cells, values: Floats, scale: ScaleName | None) -> bool:
@@ -141,12 +163,12 @@ def _is_numeric(cells: Cells, values: Floats, scale: ScaleName | None) -> bool:
     return bool(numeric.sum() > len(words) or cells.counts[numeric].sum() > cells.counts[~numeric].sum())
 
 
-def _from_numbers(table: Table, values: Floats, scale: ScaleName | None) -> Scored:
-    whole, numeric = table, np.isfinite(values)
+def _from_numbers(table: Table, values: Floats, options: ReadOptions) -> Scored:
+    whole, numeric, scale = table, np.isfinite(values), options.scale
     no_answer = strays.no_answer_codes(values)
     if scale != "continuous":
         numeric &= ~no_answer
-    elif no_answer.any():
+    elif no_answer.any() and not options.ends:
         found = ",".join(map(as_text, np.unique(values[no_answer]).tolist()))
         table = table.noting(
             f"{found} counts as a rating. If it means no answer, use {flag('missing', found)}."
@@ -156,11 +178,10 @@ def _from_numbers(table: Table, values: Floats, scale: ScaleName | None) -> Scor
         table = drop_remarks(table, ~numeric[codes])
         codes = codes[numeric[codes]]
     if scale == "continuous":
-        return _continuous(table, values[codes], None, scale)
+        return _continuous(table, values[codes], None, options)
     points = np.unique(values[numeric])
     position = np.searchsorted(points, values).astype(np.int32).take(codes)
     notes: list[str] = []
-    stated = scale
     if scale is None:
         scale, notes = _guess(table, points, position)
     if scale == "choice":  # Among class codes, a word is one more class.
@@ -168,8 +189,8 @@ def _from_numbers(table: Table, values: Floats, scale: ScaleName | None) -> Scor
     strays.require_no_worded_points(whole, values, points)
     table = table.noting(*notes)
     if scale == "continuous":
-        return _continuous(table, values[codes], points, stated)
-    table = strays.without_doubt(table, values[codes], points, scale, bool(stated))
+        return _continuous(table, values[codes], points, options)
+    table = strays.without_doubt(table, values[codes], points, scale, bool(options.scale))
     check_label_count(table, len(points))
     labels = [as_text(point) for point in points.tolist()]
     if scale == "binary" and len(labels) != 2:

@@ -4,13 +4,15 @@ import numpy as np
 
 from ...errors import Choice, InputError, QuestionError
 from ...numerics.arrays import Flags, Floats
-from ...results import listing
+from ...numerics.clipping import Bounds
+from ...results import extent_of, listing
 from .. import names
 from ..cells import as_text
 from ..numbers import NOT_AVAILABLE
 from ..options import flag
 from ..table import Table
 from . import wordings
+from .ends import USUAL_TOPS, fills_scale, has_no_long_tail
 
 _NO_ANSWER = {
     10: (77, 88, 97, 98, 99, -9),
@@ -20,7 +22,6 @@ _NO_ANSWER = {
 """Codes for no answer, under the top of the scales on which they are out of place."""
 
 SUSPECTS = frozenset({-1, *(code for codes in _NO_ANSWER.values() for code in codes)})
-_SCALE_ENDS = (1, 10, 100)
 _FEWEST_RATINGS = 12
 _FEWEST_ON_POINTS = 30
 _CHANCE = 0.002
@@ -68,6 +69,18 @@ def without_doubt(table: Table, values: Floats, points: Floats | None, scale: st
     raise QuestionError(f"{table.name}: {apart} Correct any slip.", "missing", choices)
 
 
+def require_within(table: Table, values: Floats, bounds: Bounds) -> None:
+    """Ask about ratings outside the `bounds` that the user gave."""
+    if (stray := (values < bounds[0]) | (values > bounds[1])).any():
+        found = list(map(as_text, np.unique(values[stray]).tolist()))
+        raise QuestionError(
+            f"{table.name}: the scale runs {extent_of(bounds)}, but there is {listing(found)} in "
+            f"{table.place(stray)}. Correct any slip, or the bounds.",
+            "bounds",
+            [Choice({"missing": ",".join(found[:50])}, "Leave out what lies outside")],
+        )
+
+
 def _off_the_points(values: Floats, points: Floats) -> Flags:
     """A 9, 11 or -1 beside an unbroken run such as 1 to 5, and a -1 on a slider."""
     low, second, top = points[[0, 1, -1]]
@@ -90,9 +103,9 @@ def _past_the_ends(values: Floats) -> Flags:
     """The few values far outside a usual scale (to 1, 10 or 100) that all the others fill."""
     few, negative = max(3, len(values) // 20), values < 0
     sizes = np.abs(values) if negative.any() else values
-    top = next((top for top in _SCALE_ENDS if np.count_nonzero(sizes > top) <= few), None)
+    top = next((top for top in USUAL_TOPS if np.count_nonzero(sizes > top) <= few), None)
     one_sided = 0 < np.count_nonzero(negative) <= few
-    if top is None or not (one_sided or sizes.max() > top) or not _fills_scale(sizes[sizes <= top], top):
+    if top is None or not (one_sided or sizes.max() > top) or not fills_scale(sizes[sizes <= top], top):
         return np.zeros(len(values), dtype=bool)
     stray = sizes >= _first_apart(sizes, top)
     if one_sided and sizes[~stray].max() <= top:
@@ -106,20 +119,6 @@ def _past_the_ends(values: Floats) -> Flags:
     return stray
 
 
-def _fills_scale(sizes: Floats, top: int) -> bool:
-    """Whether `sizes` spread as ratings up to `top` do."""
-    low, high = sizes.min(), sizes.max()
-    if top == 10 and not (sizes % 1).any():
-        return True
-    reach = high >= (0.75 if top == 1 else 0.45) * top and (top == 100 or low <= top / 4)
-    return bool(reach and (high == top or _has_no_long_tail(sizes)))
-
-
-def _has_no_long_tail(sizes: Floats) -> bool:
-    """Times and magnitudes bunch low, yet stay above 0."""
-    return bool(sizes.min() == 0 or np.count_nonzero(sizes >= 0.4 * sizes.max()) >= len(sizes) / 2)
-
-
 def _first_apart(sizes: Floats, top: int) -> float:
     """The least size past `top` that the tail of the others would not reach; infinity if there is none."""
     inside, past = sizes[sizes <= top], np.sort(sizes[sizes > 1.1 * top])
@@ -128,7 +127,7 @@ def _first_apart(sizes: Floats, top: int) -> float:
     last = inside[inside > 0.9 * top]
     just_past = len(sizes) - len(inside) - len(past)
     crowded = (last < top).sum() >= 5 and len(last) >= max(20, 20 * just_past, 5 * len(past))
-    if crowded or (past[0] >= 3 * inside.max() and _has_no_long_tail(inside)):
+    if crowded or (past[0] >= 3 * inside.max() and has_no_long_tail(inside)):
         return float(past[0])
     logs = np.log(np.sort(sizes[sizes > 0])[::-1])
     # In a power-law tail these are independent and exponential with one mean (Rényi's representation).

@@ -31,10 +31,21 @@ _FADING_VARIANCE = 30.0
 
 # Each SD has a half-t prior with these degrees of freedom and this scale in logits, as in brms. It matters only
 # where the likelihood is nearly flat, as it is with a few tasks or a few answers of the rarer kind.
-_PRIOR_FREEDOM, _PRIOR_SCALE = 3, 2.5
+_PRIOR_FREEDOM, PRIOR_SCALE = 3, 2.5
 
 # An SD that runs away stops here, in logits.
 _HIGHEST_SD = 40.0
+
+
+class Rows(NamedTuple):
+    """The binary rows that stand for the ratings."""
+
+    source: Ints
+    """The rating behind each."""
+    success: Floats
+    before: tuple[Term, ...]
+    """The fixed terms that go before the model's own."""
+    after: tuple[Term, ...] = ()
 
 
 class _Levels(NamedTuple):
@@ -67,20 +78,22 @@ class Logistic(Objective):
     """
 
     tolerance, trusted_steps = 1e-4, 0
+    breadth = 1.0
+    """How many times the usual size an SD can plausibly be."""
 
     def __init__(self, model: Model, quadrature: bool, exact: bool | None) -> None:
-        category = np.asarray(model.response, dtype=np.int32)
-        self.counts = np.bincount(category) if model.trials is None else np.zeros(2, dtype=int)
-        self.cuts = (len(self.counts) - 1) * model.intercept
-        source, cut, success = _binary_rows(category, len(self.counts) - 1)
+        source, success, before, after = self._rows(model)
+        self.start, ratings = self._start(model), len(model.response)
         random, fixed = (take(terms, source) for terms in (model.random, model.fixed))
         if model.trials is not None:  # Only the passes for several effects per level know of trials.
             random = tuple(term._replace(values=term.entries()) for term in random)
         # Quadrature does most good on the tasks. Only if they have many ratings may a larger term go instead.
-        sparse = len(category) <= _FEW_RATINGS * random[0].size
+        sparse = ratings <= _FEW_RATINGS * random[0].size
         eliminated = largest(model, (np.inf if sparse else 2) if quadrature else 1)
-        fixed = (Term(cut, self.cuts), *fixed) if self.cuts else fixed
-        layout = self.layout = Layout(random, fixed, eliminated, category[source], model.blocks)
+        fixed = (*fixed, *after)
+        layout = self.layout = Layout(
+            random, (*before, *fixed), eliminated, model.response[source], model.blocks
+        )
         self.trials = np.ones(len(source)) if model.trials is None else model.trials[layout.order]
         self.solver = Solver(layout, exact)
         self.restricted, self.most = quadrature, _MOST_QUADRATURE_ROWS * quadrature
@@ -91,21 +104,28 @@ class Logistic(Objective):
         self.prior = np.zeros((layout.n_columns - layout.n_random,) * 2)
         if model.fixed_precision is not None:
             self.prior[self.cuts :, self.cuts :] = model.fixed_precision
-        reaches = [1.0 if term.values is None else np.abs(term.values).max() for term in model.fixed]
-        self.reach = np.repeat([1.0, *reaches], [self.cuts, *(term.size for term in model.fixed)])
-        self.start = logistic_start(model, self.counts)
+        reaches = [1.0 if term.values is None else np.abs(term.values).max() for term in fixed]
+        self.reach = np.repeat([1.0, *reaches], [self.cuts, *(term.size for term in fixed)])
         self.squares = np.array([term.mean_square() for term in model.random])
         self.noise = (
-            5
-            * layout.sizes
-            / ((len(category) if model.trials is None else model.trials.sum()) * self.squares)
+            5 * layout.sizes / ((ratings if model.trials is None else model.trials.sum()) * self.squares)
         )
-        self.lowest, self.highest = 1e-8 * self.noise, _HIGHEST_SD**2 / self.squares
+        self.lowest, self.highest = 1e-8 * self.noise, (_HIGHEST_SD * self.breadth) ** 2 / self.squares
 
         self.effects = np.zeros(layout.n_columns)
         self.by_row, self.by_level = np.empty((3, len(self.success))), np.zeros((7, len(self.successes)))
         self.modes = np.zeros((len(layout.together), len(self.successes)))
         self.drifts: Floats | None = None
+
+    def _rows(self, model: Model) -> Rows:
+        category = np.asarray(model.response, dtype=np.int32)
+        self.counts = np.bincount(category) if model.trials is None else np.zeros(2, dtype=int)
+        self.cuts = (len(self.counts) - 1) * model.intercept
+        source, cut, success = _binary_rows(category, len(self.counts) - 1)
+        return Rows(source, success, (Term(cut, self.cuts),) if self.cuts else ())
+
+    def _start(self, model: Model) -> Floats:
+        return logistic_start(model, self.counts)
 
     def stride(self, coefficients: Floats, step: Floats) -> float:
         """The largest change in a linear predictor or, so that thresholds stay in order, in a relative gap."""
@@ -161,10 +181,9 @@ class Logistic(Objective):
         )
         if self.restricted:
             allowance = (system.information_loss * np.linalg.inv(information)).sum((1, 2))
-            gradient[:n] -= allowance / (1 + (variances @ self.squares / _FADING_VARIANCE) ** 2)
-            gradient[:n] += (_PRIOR_FREEDOM + 1) / (
-                variances + _PRIOR_FREEDOM * _PRIOR_SCALE**2 / self.squares
-            )
+            squares = self.squares / self.breadth**2
+            gradient[:n] -= allowance / (1 + (variances @ squares / _FADING_VARIANCE) ** 2)
+            gradient[:n] += (_PRIOR_FREEDOM + 1) / (variances + _PRIOR_FREEDOM * PRIOR_SCALE**2 / squares)
 
         traces = layout.split(levels.traces, column_traces)
         curvature = _curvature(system, drifts, _trace_products(layout, traces, pair_traces), information)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
+from ..clipping import Bounds
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
 
@@ -59,6 +60,8 @@ class Model:
     trials: Floats | None = None
     """If given, `response` counts the successes among these."""
     intercept: bool = True
+    bounds: Bounds | None = None
+    """Where the censored method takes the ratings to be cut off."""
 
     @property
     def with_intercept(self) -> tuple[Term, ...]:

@@ -14,7 +14,7 @@ from .model import Model, total
 if TYPE_CHECKING:
     from .uncertainty import Uncertainty
 
-Method = Literal["reml", "ml", "quadrature", "laplace"]
+Method = Literal["reml", "ml", "censored", "quadrature", "laplace"]
 
 
 @dataclass(frozen=True)

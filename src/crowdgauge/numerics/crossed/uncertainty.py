@@ -130,22 +130,24 @@ class Uncertainty:
         A variance plus the noise in one of its effects is a scaled chi-square: exactly so in a balanced
         one-way design, and with the right standard error in any other.
         """
-        state, n = self._state, len(self._variances)
-        spread, terms = self._variance_covariance.diagonal(), len(self._basis)
-        most = np.append(self._layout.sizes - 1.0, state.traces[-1] * state.variances[-1])[:n]
-        with_noise = most / np.append(state.traces[:terms], state.traces[-1])[:n]
-        with_noise[:terms] = self._basis**2 @ with_noise[:terms]
+        spread, (most, with_noise, highest) = self._variance_covariance.diagonal(), self._chi_squares()
         freedom = np.clip(2 * with_noise**2 / spread, self._least_freedom, np.maximum(most, 1))
         squares = special.chdtri(freedom, special.ndtr(scores))
         moved = self._estimates + self._unit**2 * np.sqrt(spread * freedom / 2) * (freedom / squares - 1)
-        return np.clip(
-            moved, 0, self._objective.highest if self._linear else self._basis**2 @ self._objective.highest
-        )
+        return np.clip(moved, 0, highest)
+
+    def _chi_squares(self) -> tuple[Floats, Floats, Floats | float]:
+        """For each variance: the most degrees of freedom, its size with the noise, and the highest value."""
+        state, n, terms = self._state, len(self._variances), len(self._basis)
+        most = np.append(self._layout.sizes - 1.0, state.traces[-1] * state.variances[-1])[:n]
+        with_noise = most / np.append(state.traces[:terms], state.traces[-1])[:n]
+        with_noise[:terms] = self._basis**2 @ with_noise[:terms]
+        highest = self._objective.highest
+        return most, with_noise, highest if self._linear else self._basis**2 @ highest
 
     def variance_draws(self, count: int, seed: int) -> Floats:
         """Plausible variances, a row per draw, correlated as their estimates are."""
-        n = len(self._variances)
-        covariance = self._variance_covariance
+        n, covariance = len(self._estimates), self._variance_covariance
         scale = np.sqrt(covariance.diagonal())
         root = np.linalg.cholesky(covariance / scale / scale[:, None] + 1e-9 * np.eye(n))
         # Stratified draws put the quantiles of a function of them close to their limits.
@@ -191,15 +193,18 @@ class Uncertainty:
         """The prediction error variance of each of a term's effects."""
         system, split = self._system, self._layout.split
         variances = split(self._state.level_variance + system.inherited_variance, system.column_variance)
-        responses, mix = split(system.level_response, system.column_response), self._basis[term]
+        mix = self._basis[term]
         known = sum(mix[k] ** 2 * variances[k] for k in np.flatnonzero(mix))
         known += sum(
             2 * mix[k] * mix[j] * system.covariance(k, j) for k, j in self._layout.pairs if mix[k] * mix[j]
         )
-        response = sum(mix[k] * responses[k] for k in np.flatnonzero(mix))
+        response = sum(mix[k] * self._effect_response(int(k)) for k in np.flatnonzero(mix))
         return self._with_coefficients(np.asarray(known), np.asarray(response)) + self.estimation_variance(
             np.eye(len(mix))[term]
         )
+
+    def _effect_response(self, term: int) -> Floats:
+        return self.effect_responses()[term]
 
     def estimation_variance(self, weights: Floats) -> Floats:
         """What estimating the variances adds to the error variance of a weighted sum of one group's effects."""
@@ -218,7 +223,7 @@ class Uncertainty:
         squares = [1.0] if layout.level_values is None else layout.level_values**2
         by_level = np.concatenate([layout.totals(self._system.weight * square) for square in squares])
         weight = layout.split(by_level, by_column)[term]
-        return added + 1 / (1 / plausible + weight) - 1 / (1 / variance + weight)
+        return added + (1 / (1 / plausible + weight) - 1 / (1 / variance + weight)) * self._unit**2
 
     def effect_responses(self) -> list[Floats]:
         """For each independent term, how its effects move when each coefficient rises by one."""
@@ -226,7 +231,7 @@ class Uncertainty:
 
     def third_moment(self, term: int) -> Floats | float:
         """Of each effect's error. Unanimous ratings bound an effect on one side only."""
-        return self._state.level_third_moment if term == self._layout.eliminated else 0.0
+        return self._state.level_third_moment * self._unit**3 if term == self._layout.eliminated else 0.0
 
     def shrinkage_error(self, term: int) -> Floats:
         """The signed error in each effect that comes from estimating its variance (Kackar and Harville)."""
@@ -244,11 +249,16 @@ class Uncertainty:
         return 2 * drift * self._unit / np.sqrt(state.curvature[term, term])
 
     def total_variance(
-        self, ratings: Ints, terms: Flags, design: Floats, held: Floats | None = None
+        self,
+        ratings: Ints,
+        terms: Flags,
+        design: Floats,
+        held: Floats | None = None,
+        totals: Floats | float = 0.0,
     ) -> Floats:
         """The error variance of the flagged terms' effects on each of `ratings`, plus `design`·coefficients.
 
-        The effects of other terms count too, with the entries in `held`.
+        The effects of other terms count too, with the entries in `held`. A censored fit needs the estimates, `totals`.
         """
         layout, system = self._layout, self._system
         row_of = np.empty(len(self._objective.source), dtype=np.int32)

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from ...analysis.model.fit import choose_method
 from ...analysis.model.fitted import Fit
 from ...analysis.model.structured import fit_structured, structure_of
 from ...analysis.model.terms import Names
@@ -31,7 +32,11 @@ def learn_ratings(
     """
     structure = structure_of(_without_repeats(ratings), **structure_options)
     clusters = [structure.groups_of(role) for role in _ROLES]
-    model = fit_structured(replace(structure, groups=tuple(dict.fromkeys(chain(*clusters))), whole=()))
+    # Forecasts are about plain means of ratings, so a slider's variances are those of the ratings as given.
+    model = fit_structured(
+        replace(structure, groups=tuple(dict.fromkeys(chain(*clusters))), whole=()),
+        method=choose_method(ratings, None),
+    )
     clusters = [[name for name in names if model.position(name) is not None] for names in clusters]
     variances = pd.concat([model.variances.to_frame().T, model.variance_draws(DRAWS, seed)])
     sds, effects = np.tile(np.sqrt(variances[["residual"]].to_numpy()), 3), np.ones((DRAWS + 1, 2))
@@ -48,7 +53,9 @@ def learn_ratings(
         sds[0, 1],
         sds[0, 2] * model.linear,
         model.thresholds,
-        *effects[0],
+        effects[0, 0],
+        effects[0, 1],
+        ratings.bounds,
     )
     sds = _widened(sds, model) if model.linear else np.minimum(sds, best.scale.largest_effect) * [1, 1, 0]
     fields = ("task_sd", "worker_sd", "residual_sd", "task_design_effect", "worker_design_effect")

@@ -84,8 +84,17 @@ def _simulate_ratings(design: Design, belief: RatingBelief, rng: np.random.Gener
     task = np.repeat(np.arange(design.tasks, dtype=np.int32), design.workers_per_task)
     by_task, by_worker = belief.draw_effects(design.tasks, int(worker.max()) + 1, rng)
     response, scale = belief.draw_responses(by_task[task] + by_worker[worker], rng), belief.scale
-    gold = np.array([*map(repr, scale.truth(belief.mean + by_task, belief).tolist())], dtype=object)
-    return _ratings(task, worker, design.workers, response, gold, scale=scale, labels=scale.points(belief))
+    gold = np.array([*map(repr, belief.truth(by_task).tolist())], dtype=object)
+    return _ratings(
+        task,
+        worker,
+        design.workers,
+        response,
+        gold,
+        scale=scale,
+        labels=scale.points(belief),
+        bounds=belief.bounds,
+    )
 
 
 def _ratings(
