@@ -84,11 +84,11 @@ def cut_off(noise: str, *shape: float) -> Callable[[Floats, np.random.Generator]
     )
 
 
-def beta_with_ends(latent: Floats, rng: np.random.Generator) -> Floats:
+def beta_with_ends(latent: Floats, rng: np.random.Generator, cut: float = 3.0) -> Floats:
     logit = (latent - 50) / 20
     inside = rng.beta(8 * special.expit(logit), 8 * special.expit(-logit))
     side = logit + rng.logistic(size=latent.shape)
-    return 100 * np.where(side > 3, 1, np.where(side < -3, 0, inside))
+    return 100 * np.where(side > cut, 1, np.where(side < -cut, 0, inside))
 
 
 SOURCES = {
@@ -96,6 +96,7 @@ SOURCES = {
     "Normal noise, cut off": cut_off("normal"),
     "t noise with 4 degrees of freedom, cut off": cut_off("standard_t", 4),
     "Ordered beta": beta_with_ends,
+    "Beta, with no piles": partial(beta_with_ends, cut=np.inf),
 }
 
 
@@ -142,9 +143,8 @@ def seconds(call: Callable[[], object]) -> float:
 
 
 def speed() -> None:
-    print(
-        "| Tasks × workers, ratings | censored | binary | glmmTMB | analyze | analyze, reml |\n|---|---|---|---|---|---|"
-    )
+    print("| Tasks × workers, ratings | censored | binary | glmmTMB | analyze | analyze, reml |")
+    print("|---|---|---|---|---|---|")
     for tasks, workers, each in (
         (300, 80, 5),
         (40, 291, 291),

@@ -29,6 +29,10 @@ METHOD_NAMES = {
     "laplace": "the Laplace approximation",
 }
 
+# How far a mean stays from an end depends on the noise's tail, which the ratings hardly show. So a score's interval
+# holds for noise this much smaller or larger. It was chosen on the simulated sources in benchmarks/sliders.py.
+_NOISE_AT_THE_ENDS = np.array([1 / 1.1, 1.1])
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Result):
@@ -290,6 +294,10 @@ class Fit(Result):
             self.solution, self.ratings, self.position("task"), self.known_variance(of_tasks=True)
         )
         scores = {name: self.expected_in_solution(values) for name, values in ends.items()}
+        if self.censored and self.bounds:
+            sds = self.residual_sd * _NOISE_AT_THE_ENDS
+            for name, outer in (("score_low", np.minimum), ("score_high", np.maximum)):
+                scores[name] = outer(*(logistic_mean(ends[name], sd, self.bounds) for sd in sds))
         effects = estimates.effects(self.solution, self.position("task"), self.ratings.task_counts)
         return pd.DataFrame({**scores, **effects}, index=self.ratings.task_index)
 
