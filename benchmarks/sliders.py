@@ -59,7 +59,7 @@ def error() -> None:
     """The root mean squared error of held-out ratings, as a percentage of the scale."""
     print("| Data | At the ends | reml | censored | Ordered beta |\n|---|---|---|---|---|")
     for file in sorted(DATA.glob("*/ratings.csv")):
-        table = pd.read_csv(file, usecols=["task", "worker", "response"])
+        table = pd.read_csv(file, usecols=["task", "worker", "response"], dtype={"task": str})
         if not (bounds := cg.read_ratings(table, scale="continuous").bounds):
             continue
         fold = np.random.default_rng(0).permutation(len(table)) % FOLDS
