@@ -66,7 +66,7 @@ def test_simulated_design(name):
 def test_real_data(name, shared):
     folder, options = REAL[name]
     ratings = cg.read_ratings(shared / "data" / folder / "ratings.csv", scale=folder.split("/")[0])
-    check(cg.fit(ratings, **options), REFERENCES[name])
+    check(cg.fit(ratings, **{"method": "reml", **options}), REFERENCES[name])
 
 
 @pytest.mark.parametrize("name", FORMULAS)
