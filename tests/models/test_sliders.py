@@ -132,6 +132,7 @@ def test_scores_stay_on_the_scale_and_reml_ignores_it():
     assert not within(linear[SCORES])
     pd.testing.assert_frame_equal(cg.fit(ratings, "reml").tasks, linear)
     assert cg.fit(ratings, formula="response ~ (1 | task) + (1 | worker)").method == "reml"
+    assert within(cg.next_batch(ratings, size=500).tasks["score"])
     analysis = cg.analyze(ratings)
     assert analysis.fit.method == "censored"
     assert "as if it had no ends" in str(analysis)

@@ -81,7 +81,12 @@ def model_section(fit: Fit, coefficients: bool = True, r_note: str = "") -> Sect
         headings = {"estimate": "Estimate", "interval": "95% interval", "p_value": "p"}
         table = shown(with_interval(fit.coefficients.head(200)), headings)
         blocks.append(TableBlock(table, "Coefficients", most=20, formats={"p": p_value}))
-    blocks += [_check(fit), "The same model in R:", Verbatim(fit.formula, code=True), r_note or fit.in_r.note]
+    blocks += [
+        _check(fit),
+        f"The {'nearest' if fit.censored else 'same'} model in R:",
+        Verbatim(fit.formula, code=True),
+        r_note or fit.in_r.note,
+    ]
     return Section("Model checks", blocks)
 
 

@@ -84,7 +84,8 @@ def score_prospects(ratings: Ratings) -> Prospects:
     if model.task_sd == 0:
         return _evenly(ratings, workers, "So far the tasks differ no more than noise would make them.")
     variance, after = _score_errors(model)
-    columns = {"score": model.tasks["score"], "error": model.task_sd * np.sqrt(variance)}
+    scores = model.tasks["score"].clip(*ratings.bounds or (None, None))
+    columns = {"score": scores, "error": model.task_sd * np.sqrt(variance)}
     tasks = pd.DataFrame({**columns, "n": ratings.workers_per_task, "gain": variance - after})
     first = max(model.task_sd**2 / (model.task_sd**2 + model.residual_sd**2), tasks["gain"].max())
     return Prospects(tasks, workers, float(1 - variance.mean()), model.warnings, (0.0, first))
