@@ -56,7 +56,7 @@ class Truth:
         )
 
     def mean_rating(self, shift):
-        sds = (self.variances.task**0.5, self.variances.worker**0.5)
+        sds = (self.variances.task**0.5, (self.variances.worker + self.variances.worker_slope) ** 0.5)
         return observed_moments(self.mean + shift, *sds, self.cuts)
 
     @property
@@ -133,6 +133,7 @@ def categories(replicates):
 def pilots(replicates):
     small = {"tasks": 48, "workers": 12, "workers_per_task": 4}
     logits = cg.Variances(1, worker=0.5, task=2)
+    varied = cg.Variances(1, worker=0.5, task=2, worker_slope=0.25)
     cases = [
         ("Continuous", Truth(SPEAKERS, 0.8), {"speakers": 8, "layout": "speakers_within"}),
         (
@@ -144,8 +145,10 @@ def pilots(replicates):
         ("Continuous", Truth(USUAL_SHARES, 0.6), {"layout": "crossed"}),
         ("Continuous", Truth(USUAL_SHARES, 0.6), {"layout": "counterbalanced"}),
         ("Continuous", Truth(USUAL_SHARES, 0.8), {"layout": "workers_within"}),
-        ("Binary", Truth(logits, 1.3, (0.0,), -2.0), {}),
-        ("Ordinal", Truth(logits, 1.0, (-3.6, -1.2, 1.2, 3.6)), {}),
+        ("Binary", Truth(varied, 1.3, (0.0,), -2.0), {}),
+        ("Ordinal", Truth(varied, 1.0, (-3.6, -1.2, 1.2, 3.6)), {}),
+        ("Binary, one effect for all workers", Truth(logits, 1.3, (0.0,), -2.0), {}),
+        ("Ordinal, one effect for all workers", Truth(logits, 1.0, (-3.6, -1.2, 1.2, 3.6)), {}),
     ]
     for name, truth, design in cases:
         pilot = cg.power(0.5, **small | design)
@@ -156,7 +159,7 @@ def pilots(replicates):
 
 
 if __name__ == "__main__":
-    replicates = int(sys.argv[1]) if len(sys.argv) > 1 else 500
+    replicates = int(sys.argv[1]) if len(sys.argv) > 1 else 400
     headings = [
         "Ratings",
         "Layout",

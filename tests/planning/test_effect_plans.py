@@ -105,6 +105,15 @@ def test_sentences_whose_effect_differs_are_planned_too():
     assert f"{found.sizing.groups['text']} levels of text" in found.summary()
 
 
+def test_a_crowd_from_a_pilot_with_speakers_does_not_forget_them():
+    pilot = cg.read_ratings(two_arms((10, 10), (4, 4)).drop(columns="arm"))
+    size = {"tasks": 120, "workers": 12, "workers_per_task": 4}
+    errors = [
+        cg.power(2, source, **size).sizing.standard_error for source in (pilot, cg.Crowd.from_pilot(pilot))
+    ]
+    assert errors[1] == pytest.approx(errors[0], rel=0.25)
+
+
 def test_an_effect_beyond_the_pilots_ratings_is_refused():
     with pytest.raises(cg.DesignError, match="rating points, and the ratings run from"):
         cg.plan_power(100, cg.read_ratings(two_arms((4, 4), (2, 2))), by="arm")

@@ -125,6 +125,15 @@ def test_planning_from_a_bad_pilot_and_then_a_good_one_on_a_phone(page):
     assert fits_the_screen(page)
 
 
+def test_planning_an_effect_from_a_pilots_conditions(page, treatment_study):
+    page.goto("/plan?basis=pilot&kind=continuous&question=effect&effect=3")
+    choose_file(page, treatment_study.replace(b"alpha,bravo,charlie", b"task,worker,response"))
+    page.get_by_label("Column with the condition").select_option(f"phase{MARKUP}")
+    expect(current_plan(page)).to_contain_text("The layout is the pilot's")
+    expect(current_plan(page)).to_contain_text("3 rating points")
+    assert set(pd.read_csv(download(page, "Assignment sheet (CSV)"))["condition"]) == {"before", "after"}
+
+
 def test_analysing_from_the_file_to_the_next_batch(page, treatment_study, tmp_path):
     page.goto("/analyse")
     choose_file(page, treatment_study, f"{MARKUP}.csv")

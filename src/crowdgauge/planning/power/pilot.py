@@ -34,6 +34,8 @@ def learn(
     """`layout` is the one asked for, if any, and only decides which assumptions are worth a note."""
     pilot = pilot.across([by] if by else [])
     require_ratings(pilot, "pilot")
+    if by and "," in by and by.strip().casefold() not in map(str.casefold, pilot.covariates):
+        raise InputError("A plan compares two conditions and sizes no interaction, so name one column.", "by")
     pilot, by = pilot.as_scores(), by and pilot.column_name(by, "by")
     named = (
         None

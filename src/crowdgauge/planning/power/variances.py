@@ -24,6 +24,7 @@ def assumptions(
 
     `grouped` says that the question mentions speakers, and `columns` are the options that name a pilot's columns.
     """
+    grouped |= bool(layout and "speaker" in LAYOUTS[layout].nested)
     if isinstance(source, Ratings):
         from .pilot import learn
 
@@ -33,7 +34,7 @@ def assumptions(
     elif isinstance(source, Power):
         found = source.assumed
     elif isinstance(source, Crowd):
-        found = _from_crowd(source)
+        found = _from_crowd(source, grouped)
     elif isinstance(source, Variances | Mapping):
         stated = source if isinstance(source, Variances) else _from_mapping(source)
         found = Assumptions(vars(stated), Unit("d" if math.isclose(stated.total, 1) else "stated"))
@@ -44,7 +45,7 @@ def assumptions(
         raise InputError("Give variances, a crowd, or the ratings of a pilot.", "variances")
     known = found.tasks_per_speaker or isinstance(source, Variances | Mapping)
     known = known or found.parts["speaker"] + found.parts["speaker_slope"]
-    if (grouped or (layout and "speaker" in LAYOUTS[layout].nested)) and not known:
+    if grouped and not known:
         found = found.changed(
             _with_speakers, "Assumed: half of the variation between tasks is between speakers."
         )
@@ -64,7 +65,7 @@ def _with_speakers(parts: Parts) -> Parts:
     return {"speaker": mean, "speaker_slope": slope, "task": mean, "task_slope": slope}
 
 
-def _from_crowd(crowd: Crowd) -> Assumptions:
+def _from_crowd(crowd: Crowd, grouped: bool) -> Assumptions:
     belief, *others = crowd.beliefs(RatingBelief)
     scale, names = belief.scale, ("task", "worker", "residual")
     rows = np.array([one.variances for one in others[:: max(len(others) // DRAWS, 1)]])
@@ -76,8 +77,10 @@ def _from_crowd(crowd: Crowd) -> Assumptions:
     else:  # The paper's slider is the only one whose ends are known.
         unit = Unit("points", (0, 1) if belief == RatingBelief(scale, **scale.usual_crowd) else None)
     notes = ["Assumed: a third of the variance between tasks and between workers depends on the condition."]
-    if belief.task_design_effect > 1:
-        notes.append(
-            "This crowd's tasks came in groups. To allow for those, give the pilot's ratings instead."
-        )
-    return Assumptions(split(dict(zip(names, belief.variances, strict=True))), unit, draws, tuple(notes))
+    found = Assumptions(split(dict(zip(names, belief.variances, strict=True))), unit, draws, tuple(notes))
+    if grouped or (inflation := belief.task_design_effect) == 1:
+        return found
+    note = (
+        "Assumed: the tasks come in groups as large as the pilot's. To plan those groups, give its ratings."
+    )
+    return found.changed(lambda parts: {"task_slope": inflation * parts["task_slope"]}, note)
