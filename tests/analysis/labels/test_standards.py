@@ -129,6 +129,13 @@ def test_difference_scores_are_from_each_workers_own_reference():
     assert list(analysis.ratings.account.dropped.values()) == [159, 3]
 
 
+def test_difference_scores_add_the_top_of_the_scale_and_may_pass_it():
+    rows = mushra().assign(response=lambda rows: rows["response"] * 0.9)
+    scored = cg.screen(cg.read_ratings(rows, bounds=(0, 100)), scoring="difference").ratings
+    assert scored.values.mean() == pytest.approx(rows.query("version != 'reference'")["response"].mean() + 10)
+    assert scored.bounds is None
+
+
 def test_bias_removal_matches_its_definition_in_an_incomplete_design():
     rows = opinions().sample(frac=0.5, random_state=0)
     gap = rows["response"] - rows.groupby("task")["response"].transform("mean")

@@ -35,6 +35,8 @@ def rescored(ratings: Ratings, scoring: Scoring, hidden_reference: str | None) -
     heard = np.bincount(cell, reference.rows)[cell]
     own = sum_by(cell, values * reference.rows)[cell] / np.maximum(heard, 1)
     top = ratings.label_values.max() if ratings.labels else np.ceil(values.max())
+    if ratings.bounds and np.isfinite(ratings.bounds[1]):
+        top = ratings.bounds[1]
     note = (
         f"Each score is a rating minus the same worker's rating of the hidden reference ({reference})"
         f"{f' for the same {column}' * bool(column)}, plus {top:g}."
@@ -57,5 +59,11 @@ def _holding(ratings: Ratings, values: Floats, note: str) -> Ratings:
         )
     account = replace(ratings.account, notes=(*ratings.account.notes, note))
     return replace(
-        ratings, response=values, scale=scale_named("continuous"), labels=(), gold=gold, account=account
+        ratings,
+        response=values,
+        scale=scale_named("continuous"),
+        labels=(),
+        bounds=None,
+        gold=gold,
+        account=account,
     )
