@@ -17,7 +17,7 @@ from ...errors import CrowdgaugeError, InputError
 from ...io.text import decode, parse_json, read_bytes
 from ...io.write import json_text
 from ...pricing import Cost, Pricing
-from ...results import Range, Result, count, plain
+from ...results import Range, Result, plain
 from ...scales.multi import TICKS
 from ..crowd.crowd import Belief, Crowd
 from ..forecast.forecast import Forecast
@@ -137,7 +137,12 @@ class Plan(Result):
             [self.headline, *warnings],
             [f"- {finding}" for finding in self.findings],
             self._alternative_lines(),
-            [self._cost_line(), *self._aggregate_line(), f"Crowd: {self.crowd.describe()}.", *self.notes],
+            [
+                self.pricing.cost_line(self.cost, self.design.workers),
+                *self._aggregate_line(),
+                f"Crowd: {self.crowd.describe()}.",
+                *self.notes,
+            ],
         )
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
@@ -159,14 +164,6 @@ class Plan(Result):
             | cost
             | {n: plain(getattr(self, n)) for n in more}
         )
-
-    def _cost_line(self) -> str:
-        money, cost = self.pricing.money, self.cost
-        parts = ", ".join(f"{name} {money(amount)}" for name, amount in cost.rows.items())
-        line = f"Cost: {parts}. One answer pays {money(self.pricing.pay_per_answer)}."
-        if cost.recruits > self.design.workers:
-            line += f" Invite {count(cost.recruits, 'worker')} to end up with {self.design.workers:,}."
-        return line
 
     def _aggregate_line(self) -> list[str]:
         if self.metric != "accuracy" or self.forecast.aggregate != "auto":
