@@ -50,7 +50,7 @@ def test_more_money_never_buys_less_and_is_never_overspent():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_budget_plan_is_not_beaten_by_a_cheaper_alternative(seed):
-    plan = cg.plan(cg.Crowd.choice(), 2000, budget=400, seed=seed, aggregate="majority")
+    plan = cg.plan(cg.Crowd.choice(), 2000, budget=400, seed=seed, aggregate="majority", rounds=8)
     cheaper = plan.alternatives[plan.alternatives["cost"] < plan.cost]
     assert (cheaper["mean"] <= plan.quality.mean).all()
     assert plan.cost < 400

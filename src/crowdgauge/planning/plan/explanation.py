@@ -69,7 +69,9 @@ class Explanation:
         strategies = sorted(("adaptive", "screening"), key=lambda name: name != self.winner.design.strategy)
         steps = (self._rounds(), self._stage_two(), self._further_rounds())
         found = (self._reason(), *steps, *map(self._strategy_finding, strategies))
-        return tuple(filter(None, (*found, self._ceiling_finding(), self._other_reading())))
+        return tuple(
+            filter(None, (*found, self._ceiling_finding(), self._other_reading(), self._exact_crowd()))
+        )
 
     def warnings(self) -> tuple[str, ...]:
         found = (self._shortfall(), self._guessing(), self._vague_pilot(), self._single_answers())
@@ -228,6 +230,11 @@ class Explanation:
             f"If each task has one right label, {accuracy.mean:.1%} of tasks would get it. "
             "To plan for that, choose accuracy as the metric."
         )
+
+    def _exact_crowd(self) -> str | None:
+        if self.forecast.crowd.draws or self.forecast.crowd.notes:
+            return None
+        return "The range takes the stated crowd as exact, and real crowds differ far more. A pilot would measure it."
 
     def _shortfall(self) -> str | None:
         goal, winner = self.goal, self.winner

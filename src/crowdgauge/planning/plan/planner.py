@@ -1,5 +1,6 @@
 """`plan`: the best design for a budget, or the cheapest for a target."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from typing import Any
 
@@ -82,6 +83,7 @@ def plan(
     strategy = _strategy(strategy, constraints)
     assessor = Assessor(forecaster, goal.metric, pricing, progress)
     series = [one for one in _series(constraints, assessor) if one.designs]
+    aims: Iterable[Goal]
     if settled := constraints.settled():
         aims = [Goal(goal.metric, max(pricing.cost(settled), goal.budget or 0, series[0].least_cost), None)]
     else:
@@ -119,19 +121,18 @@ def plan(
     return made
 
 
-def _aims(series: list[Series], goal: Goal) -> list[Goal]:
-    """What to pursue, in order of preference."""
-    asked = [goal] if goal.target else []
+def _aims(series: list[Series], goal: Goal) -> Iterator[Goal]:
+    """What to pursue, in order of preference. A later one is worked out only if it comes to that."""
+    if goal.target:
+        yield goal
     if goal.budget:
-        return [*asked, Goal(goal.metric, goal.budget, None)]
+        yield Goal(goal.metric, goal.budget, None)
+        return
     # Where lighter loads buy precision too, the answers stop paying with the best of those pools.
     stops = (one.diminishing(goal) for one in series if one.strategy == "fixed")
     enough = max(stops, key=lambda one: goal.merit(one.quality))
-    return [
-        *asked,
-        Goal(goal.metric, None, enough.quality.mean - enough.quality.error),
-        Goal(goal.metric, max(enough.cost, *(one.least_cost for one in series)), None),
-    ]
+    yield Goal(goal.metric, None, enough.quality.mean - enough.quality.error)
+    yield Goal(goal.metric, max(enough.cost, *(one.least_cost for one in series)), None)
 
 
 def _metric(forecaster: Forecaster, name: str | None) -> Metric:

@@ -1,6 +1,6 @@
 """Picks the recommendation from each strategy's best design. The simplest wins unless clearly beaten."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from . import thresholds
@@ -39,7 +39,7 @@ class Recommendation:
         return lead >= 0 if saves else lead > clear_lead(rival)
 
 
-def recommend(series: Sequence[Series], aims: Sequence[Goal], strategy: str = "any") -> Recommendation | None:
+def recommend(series: Sequence[Series], aims: Iterable[Goal], strategy: str = "any") -> Recommendation | None:
     """The outcome for the first of `aims` that a design of that strategy can serve."""
     for aim in aims:
         found = Recommendation(aim, {}, {})
