@@ -138,3 +138,27 @@ def test_an_opinion_scale_from_zero_reads_as_its_twin_from_one_or_is_asked_about
         assert cg.read_ratings(frame.assign(response=frame.response + 1)).scale == "ordinal"
         with suppress(cg.QuestionError):
             assert cg.read_ratings(frame).scale == "ordinal"
+
+
+def test_a_worker_called_gold_is_the_gold():
+    rows = [(f"t{task}", who, "ab"[task % 2]) for task in range(4) for who in ("gold", "ann", "bo")][1:]
+    ratings = read(as_csv([("item", "rater", "label"), *rows]))
+    assert (counts(ratings), ratings.gold.tolist()) == ((8, 4, 2), [None, "b", "a", "b"])
+    assert read(as_csv([("item", "rater", "label"), *rows]).replace("gold", "Gold")).n_workers == 3
+
+
+def test_columns_that_agree_like_workers_are_not_taken_for_tasks_by_their_names():
+    agreeing = [(row[0], row[at % 5 == 0]) for at, row in enumerate(POINTS)]
+    assert (120, 60, 2) in map(counts, choices(upload(as_csv([("doc1", "doc2"), *agreeing])), "task"))
+    assert counts(read(as_csv([("doc1", "doc2"), *(row[:2] for row in POINTS)]))) == (120, 2, 60)
+
+
+def test_numbers_with_gaps_name_the_rows_of_a_wide_table():
+    rows = ([3 * at + 1, *POINTS[at][:3]] for at in range(4))
+    assert counts(read(as_csv([["no", "ann", "bo", "cy"], *rows]), layout="task-rows")) == (12, 4, 3)
+
+
+def test_a_header_may_leave_columns_unnamed():
+    rows = ([f"p{at}", "yes", "phone", *POINTS[at][:5]] for at in range(6))
+    ratings = read(as_csv([["", "", "", *"vwxyz"], *rows]), layout="worker-rows")
+    assert (ratings.task_ids.tolist(), ratings.n_workers) == ([*"vwxyz"], 6)

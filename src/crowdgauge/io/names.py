@@ -112,6 +112,11 @@ def hints_at(name: str, role: str) -> bool:
     return any(found.intersection(words(name)) - {"id"} for found in (*_NAMES[role], _HINTS[role]))
 
 
+def is_an_id(name: str) -> bool:
+    """Whether a name is one such as `no` or `case number`."""
+    return not _ID_WORDS.isdisjoint(words(name)[-1:])
+
+
 def is_a_things_id(name: str) -> bool:
     """Whether a name is one such as `event_id`, and not that of a rating's own id."""
     *thing, last = words(name) or ("",)

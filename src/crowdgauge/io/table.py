@@ -16,6 +16,7 @@ from ..numerics.arrays import Flags, Ints
 from ..results import listing
 from . import limits, names
 from .cells import Cells, constant, stacked
+from .numbers import loose_numbers
 from .options import NO_HEADER, ROLES, ReadOptions
 
 HEAD_ROWS = 100
@@ -217,7 +218,15 @@ def header_position(head: Sequence[Sequence[str]]) -> int | None:
             return at
         if roles_named(head[at]) >= (2 if at <= full[0] or filled[at] > filled[full[0]] else 3):
             return at
-    return full[0]
+    return full[0] - (full[0] > 0 and _names_numbers(head[full[0] - 1], head[full[0]]))
+
+
+def _names_numbers(above: Sequence[str], row: Sequence[str]) -> bool:
+    """Whether `row` is mostly numbers with a name above each, as below a header that leaves some columns unnamed."""
+    numbered = np.isfinite(loose_numbers([cell.strip() for cell in row], "."))
+    titles = [cell.strip() for cell, number in zip(above, numbered, strict=False) if number]
+    named = len(set(titles) - {""}) == numbered.sum() > max(2, len(row) / 2)
+    return named and bool(np.isnan(loose_numbers(titles, ".")).all())
 
 
 def titles(head: Sequence[Sequence[str]], position: int) -> list[str]:

@@ -20,7 +20,7 @@ from ..table import Table, roles_named, shortened
 from .criterion import is_condition_or_counter, names_criteria
 from .kinds import is_gap, kinds
 from .roles import FILE, MEANING, ROW, counts_rows, is_free_text, named_cells, only_other
-from .series import describe
+from .series import crossed, describe, series
 
 _FEWEST_ROWS = 8
 _MOST_COLUMNS = 16
@@ -81,7 +81,7 @@ def with_task_borne_out(
     twins = [name for name in others if names_criteria(name) and same_grouping(table[name], task)]
     if twins and all(same_grouping(table[finer[0]], table[name]) for name in finer[1:]):
         return {**found, "task": finer[:1]}
-    is_question = len(task.texts) > 1 and not same_grouping(task, worker)
+    is_question = not same_grouping(task, worker) and varies_within(task, table[finer[0]])
     kept = {"criterion": guess} if is_question else {}
     choices = [
         Choice(
@@ -278,6 +278,8 @@ def _readings(table: Table, found: dict[str, list[str]], several: bool) -> Itera
     # Where each worker or task has several rows, those are seldom a wide table's.
     named = (table[name] for role, name in known.items() if role != "response" and name in table.columns)
     is_long = any(1 < len(cells.texts) <= len(table) / 2 for cells in named)
+    # But in `loud_r1, loud_r2, clear_r1, clear_r2`, the workers are in the names.
+    is_long &= "worker" in known or not crossed([run for run in series(free) if len(run) > 1])
     mostly_alike = sum(map(len, blocks)) >= 0.6 * len(table.columns) and not is_long
     if (
         several

@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import Choice, InputError, QuestionError
 from ...results import listing
 from .. import names
-from ..cells import Cells, constant, from_values, joined, same_grouping, varies_within
+from ..cells import Cells, constant, from_values, joined, merged, same_grouping, varies_within
 from ..numbers import NOT_AVAILABLE, loose_numbers
 from ..options import ROLES, ReadOptions, flag
 from ..table import Table
@@ -19,6 +19,9 @@ FILE = "file name"
 ROW = "row number"
 """The column that stands for the task, or the worker, where only the order of the rows tells them apart."""
 _FILES = {"filename": FILE, "sheetname": FILE, "file": FILE, "sheet": FILE, "rownumber": ROW, "row": ROW}
+
+_GOLD_WORKERS = frozenset({"gold", "GOLD", "truth", "ground_truth", "ground truth", "gold_standard"})
+"""`Gold` is not among them, since it is a surname."""
 
 MEANING = {"task": "says what was rated", "worker": "says who rated", "response": "holds the ratings"}
 
@@ -88,7 +91,25 @@ def as_long(table: Table, options: ReadOptions, found: dict[str, list[str]], fil
         raise InputError(f"Task, worker and response need a column each, not {listing(used)}.", "response")
     if len(used) < len(table.columns):
         table = _second_look(table, options, roles, columns)
-    return _with_other_columns(table, roles, columns, used, options.keep)
+    return _without_gold_worker(_with_other_columns(table, roles, columns, used, options.keep))
+
+
+def _without_gold_worker(table: Table) -> Table:
+    """Take the rows of a worker called `gold` or the like as the known answers."""
+    task, worker, response = (table.columns[role] for role in ROLES)
+    called = _GOLD_WORKERS.intersection(worker.texts)
+    if len(called) != 1 or len(worker.texts) < 2 or "gold" in table.columns:
+        return table
+    (name,) = called
+    known = worker.codes == worker.texts.index(name)
+    if len(np.unique(task.codes[known])) < known.sum():
+        note = f"{name!r} was not read as a worker. To use its answers, give them with {flag('gold')}."
+        return table.drop(known, "gold").noting(note)
+    truth = np.full(len(task.texts), len(response.texts), dtype=np.int32)
+    truth[task.codes[known]] = response.codes[known]
+    gold = merged(truth[task.codes], [*response.texts, ""])
+    note = f"The answers of {name!r} were read as the gold, and not as a worker's."
+    return table.adding({"gold": gold}, gold=name).drop(known, "gold").noting(note)
 
 
 def named_cells(table: Table, wanted: str, option: str) -> tuple[Cells, list[str]]:

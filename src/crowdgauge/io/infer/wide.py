@@ -44,7 +44,9 @@ def layout_of(table: Table, options: ReadOptions, found: dict[str, list[str]]) -
     if has_response:
         return "long"
     if stems["task"] > 1 and not stems["worker"] and not options.task:
-        return "worker-rows"
+        # Columns that mostly hold one answer in a row may be doctors, and not documents.
+        numbered = [name for name in table.shown() if _stem_role(name, _INITIALS) == "task"]
+        return "worker-rows" if found["worker"] or not _agree(table, numbered[:8]) else "long"
     role = "task" if found["task"] else "worker"
     if len(found[role]) != 1 or (len(found["response"]) == 1 and not several):
         return "long"
@@ -223,6 +225,19 @@ def _stem_role(name: str, initials: Mapping[str, str]) -> str | None:
     return next(roles, initials.get(stem[1].casefold()))
 
 
+def _agree(table: Table, columns: list[str]) -> bool:
+    """Whether neighbouring columns hold the same answer far more often than chance, as workers' columns do."""
+    if len(table) < 20 or len(columns) < 2:
+        return False
+    answers = stacked([table.columns[name].take(np.arange(min(len(table), 200))) for name in columns])
+    rows = np.where(answers.flags(is_gap), -1, answers.codes).reshape(len(columns), -1)
+    both = (rows[1:] >= 0) & (rows[:-1] >= 0)
+    if both.sum() < 20:
+        return False
+    chance = ((np.bincount(rows[rows >= 0]) / (rows >= 0).sum()) ** 2).sum()
+    return bool((rows[1:] == rows[:-1])[both].mean() > (1 + chance) / 2)
+
+
 def _once_each(ids: Cells) -> bool:
     return len(ids.filled) == (~ids.blank()).sum() > 0
 
@@ -240,5 +255,7 @@ def _id_column(table: Table, found: dict[str, list[str]], down: str, across: str
         return first
     if names.pattern(first) in map(names.pattern, others) and not names.is_nameless(first):
         return None
+    if names.is_an_id(first):
+        return first
     numbers = loose_numbers(table.columns[first].filled)
     return first if np.isnan(numbers).any() or (np.diff(np.sort(numbers)) == 1).all() else None
