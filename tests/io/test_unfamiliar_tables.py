@@ -162,3 +162,15 @@ def test_a_header_may_leave_columns_unnamed():
     rows = ([f"p{at}", "yes", "phone", *POINTS[at][:5]] for at in range(6))
     ratings = read(as_csv([["", "", "", *"vwxyz"], *rows]), layout="worker-rows")
     assert (ratings.task_ids.tolist(), ratings.n_workers) == ([*"vwxyz"], 6)
+
+
+def test_a_criterion_on_which_all_agree_is_not_passed_over():
+    rows = [(f"t{at // 3}", f"w{at % 3}", *POINTS[at][:2], at < 9) for at in range(24)]
+    offered = choices(upload(as_csv([("item", "rater", "clear", "apt", "safe"), *rows])), "response")
+    assert {48, 72} <= {it.n_ratings for it in offered}
+
+
+def test_names_that_a_header_repeats_for_each_worker_are_criteria():
+    rows = ([f"t{at}", *POINTS[at][:4]] for at in range(12))
+    ratings = read(as_csv([["item", "clear", "apt", "clear", "apt"], *rows]), layout="task-rows")
+    assert (counts(ratings), sorted(ratings.parts)) == ((48, 12, 2), ["apt", "clear"])

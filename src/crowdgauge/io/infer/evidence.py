@@ -25,6 +25,7 @@ from .series import crossed, describe, series
 _FEWEST_ROWS = 8
 _MOST_COLUMNS = 16
 _SAMPLE = 5000
+_YES_OR_NO = frozenset({"yes", "no", "true", "false"})
 
 
 def without_second_header(table: Table, options: ReadOptions) -> Table:
@@ -68,8 +69,10 @@ def with_task_borne_out(
         and (len(table[name].texts) <= len(table) / min(len(worker.texts), 1.5) or names.is_a_things_id(name))
         and _could_be_ids(name, table[name])
     ]
-    if not finer or repeats(task, worker) < 0.5:
+    if not finer or (again := repeats(task, worker)) < 0.2:
         return found
+    if again < 0.5:  # Fewer repeats may be real, unless an id that workers share accounts for them.
+        finer = [name for name in finer if names.is_a_things_id(name) and varies_within(worker, table[name])]
     if not (finer := [name for name in finer if repeats(task, worker, table[name]) < 0.1]):
         return found
     recurring = [name for name in others if len(table[name].texts) <= len(table) / 1.5]
@@ -139,7 +142,7 @@ def answers(table: Table, found: dict[str, list[str]]) -> list[str]:
         return named
     if not named:
         beside = only_other(table, found) or questions_beside(table, found)
-        return beside if len(beside) > 1 or only_other(table, found) else []
+        return _with_unanimous(table, found, beside) if len(beside) > 1 else only_other(table, found)
     others = [name for name in table.shown() if [name] not in found.values()]
     stem = names.key(named[0])
     if siblings := [name for name in others if names.key(name).rstrip("0123456789") == stem]:
@@ -155,6 +158,25 @@ def answers(table: Table, found: dict[str, list[str]]) -> list[str]:
         return named
     rivals = [name for name in others if names.rank(name, "response") and varies_within(table[name], task)]
     return [*named, *(rivals or (questions_beside(table, found) if len(table) >= 2 * _FEWEST_ROWS else []))]
+
+
+def _with_unanimous(table: Table, found: dict[str, list[str]], columns: list[str]) -> list[str]:
+    """`columns` with those among or just after them that may be questions on which the workers all agree."""
+    shown = table.shown()
+    given = {text.casefold() for name in columns for text in table[name].texts} | _YES_OR_NO
+    task = named_cells(table, found["task"][0], "task")[0]
+    return [
+        name
+        for name in shown[shown.index(columns[0]) : shown.index(columns[-1]) + 2]
+        if name in columns
+        or (
+            len(table[name].filled) > 1
+            and [name] not in found.values()
+            and not (names.is_context(name) or is_condition_or_counter(name) or names.is_an_id(name))
+            and given.issuperset(map(str.casefold, table[name].filled))
+            and not varies_within(table[name], task)
+        )
+    ]
 
 
 def all_answer(table: Table, found: dict[str, list[str]], columns: list[str]) -> bool:
@@ -196,7 +218,13 @@ def ask_roles(table: Table, options: ReadOptions, found: dict[str, list[str]], s
         row = shortened(listing([names.as_typed(name) for name in table.columns], 4), 80)
         cause = "seems to hold data, and not the columns' names" if header == NO_HEADER else "may be a title"
         return QuestionError(
-            f"{table.name}: the row {row!r} {cause}.", "header", [Choice({"header": header})]
+            f"{table.name}: the row {row!r} {cause}.",
+            "header",
+            [
+                Choice({"header": header}),
+                *[Choice({"header": str(table.first_row - 1)}, "It names the columns")]
+                * (header == NO_HEADER),
+            ],
         )
     columns = listing([shortened(name, 30) for name in found[role] or table.shown()], 12)
     problem = f"{table.name}: it is not clear which column {MEANING[role]}: {columns}."

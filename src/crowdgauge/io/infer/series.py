@@ -171,7 +171,8 @@ def crossed(runs: list[list[str]]) -> dict[str, tuple[str, str]]:
     for token in (r"[^\W_]+", r"[^\W\d_]+|\d+"):
         found: dict[str, tuple[str, str]] = {}
         for run in runs:
-            parts = [re.findall(token, name) for name in run]
+            # Where a header repeats its names, only the later ones carry a number.
+            parts = [re.findall(token, name + " (1)" * (f"{name} (2)" in run[1:2])) for name in run]
             fixed = [len(set(column)) == 1 for column in zip(*parts, strict=False)]
             for name, own in zip(run, parts, strict=True):
                 item, criterion = (
