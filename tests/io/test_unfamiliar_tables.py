@@ -174,3 +174,13 @@ def test_names_that_a_header_repeats_for_each_worker_are_criteria():
     rows = ([f"t{at}", *POINTS[at][:4]] for at in range(12))
     ratings = read(as_csv([["item", "clear", "apt", "clear", "apt"], *rows]), layout="task-rows")
     assert (counts(ratings), sorted(ratings.parts)) == ((48, 12, 2), ["apt", "clear"])
+
+
+def test_a_shared_id_explains_a_few_repeats_under_several_criteria():
+    rows = [(f"t{min(at % 9, 5)}", f"o{at % 9}", f"w{at // 9}", *POINTS[at][:2]) for at in range(27)]
+    source = upload(
+        as_csv([("rater", "clear", "apt", "task_id", "output_id"), *(row[2:] + row[:2] for row in rows)])
+    )
+    with pytest.raises(cg.QuestionError) as caught:
+        cg.read_ratings(source, response="clear,apt")
+    assert caught.value.choices[0].options == {"task": "output_id"}

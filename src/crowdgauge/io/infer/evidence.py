@@ -172,7 +172,7 @@ def _with_unanimous(table: Table, found: dict[str, list[str]], columns: list[str
         or (
             len(table[name].filled) > 1
             and [name] not in found.values()
-            and not (names.is_context(name) or is_condition_or_counter(name) or names.is_an_id(name))
+            and not (names.is_context(name) or names.is_an_id(name))
             and given.issuperset(map(str.casefold, table[name].filled))
             and not varies_within(table[name], task)
         )

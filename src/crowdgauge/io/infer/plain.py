@@ -1,5 +1,7 @@
 """A table that is no platform's export: its layout and roles, each checked against its values."""
 
+from dataclasses import replace
+
 from ..options import ROLES, ReadOptions
 from ..table import Table
 from . import evidence, wide
@@ -28,6 +30,9 @@ def from_plain(table: Table, options: ReadOptions, file: str, several: bool, ali
     if len(found["task"]) == len(found["worker"]) == 1:
         answers = select(table, options.response) if options.response else evidence.answers(table, found)
         if len(answers) > 1 and (options.response or evidence.all_answer(table, found, answers)):
+            # Once the criteria are stacked, they hide what else explains repeats.
+            single = replace(table, hidden=table.hidden | set(answers[1:]))
+            found = evidence.with_task_borne_out(single, options, {**found, "response": answers[:1]})
             table = wide.as_criteria(table, answers, options, [*found["task"], *found["worker"]])
             answers = [table.roles["response"]]
         found["response"] = answers or found["response"]
