@@ -181,7 +181,7 @@ class Ratings(Result):
         return self.covariates[self.column_name(name)]
 
     def factor(self, name: str) -> tuple[Ints, Texts]:
-        """A column as positions in its sorted levels, which are text; -1 where it is blank."""
+        """A column as positions in its sorted levels, which are text (numbers sort by size); -1 where it is blank."""
         if name == "task":
             return self.task, self.task_ids
         if name == "worker":
@@ -190,9 +190,12 @@ class Ratings(Result):
         if name not in self._factors:
             codes, found = pd.factorize(self.covariates[name])
             texts = [str(level) for level in np.asarray(found, dtype=object)]
-            position = {text: at for at, text in enumerate(sorted(set(texts) - {""}))}
+            levels = np.array(sorted(set(texts) - {""}), dtype=object)
+            if np.isfinite(numbers := as_numbers(levels)).all():
+                levels = levels[np.argsort(numbers, kind="stable")]
+            position = {text: at for at, text in enumerate(levels)}
             lookup = np.array([*(position.get(text, -1) for text in texts), -1], dtype=np.int32)
-            self._factors[name] = lookup[codes], np.array(list(position), dtype=object)
+            self._factors[name] = lookup[codes], levels
         return self._factors[name]
 
     @cached_property

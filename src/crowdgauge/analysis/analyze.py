@@ -90,11 +90,13 @@ def analyze(
         aggregate = method
         method = None
     model = {"method": method, "fixed": fixed, "worker_noise": worker_noise}
+    find_groups = False
     if formula is not None:
         if groups or not_groups or whole:
             raise InputError(
                 "A formula is the whole model, so leave out groups, not_groups and whole.", "formula"
             )
+        find_groups = groups is None
         model["formula"], ratings, groups = formula, as_modelled(ratings, formula), []
     scored = ratings.as_scores()
     metric, measured = choose_metric(scored, metric), _reference(scored, reference)
@@ -118,7 +120,9 @@ def analyze(
         structure = structure_of(scored, groups, not_groups, whole, fixed)
 
     fit = steps.fit(structure, model)
-    reliability = steps.reliability(structure, fit, metric, model)
+    # A formula states the model, but the ratings' reliability is as much in doubt with one as without.
+    clusters = _beside_formula(scored, fit) if find_groups else structure
+    reliability = steps.reliability(clusters, fit, metric, model)
     validity = panels = None
     if measured:
         with steps.attempt("Validity was not measured."):
@@ -143,6 +147,14 @@ def analyze(
         structure,
         wording,
     )
+
+
+def _beside_formula(ratings: Ratings, fit: Fit | None) -> Structure:
+    """The groups in the data, apart from the formula's fixed columns."""
+    terms = fit.fixed if fit else ()
+    taken = [column for named in terms for column in named.columns if column in ratings.covariates]
+    slopes = [column for named in terms for column in named.numeric]
+    return Structure.of(ratings, taken=list(dict.fromkeys(taken)), slopes=slopes)
 
 
 class _Steps:

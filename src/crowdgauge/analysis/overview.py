@@ -124,7 +124,10 @@ class Overview(ByCriterion):
     def correlation_basis(self) -> str:
         """What the correlations are of, or why there are none."""
         if not self.correlated_pairs():
-            return "There are no correlations, since no two criteria have varying scores for the same tasks."
+            return (
+                "There are no correlations, since no two criteria have varying scores for the same tasks, of which "
+                f"it takes {_FEWEST_SHARED_TASKS}."
+            )
         matched = f", matched by {listing(self.matched_by)}" if self.matched_by else ""
         return (
             f"Pearson's correlations between the tasks' mean ratings{matched}. Noise lowers them, and a worker's "

@@ -37,7 +37,7 @@ def comparison_report(comparison: Comparison) -> Page:
     sections = [
         parts.data_section(comparison.ratings),
         Section("Conditions", list(_means(comparison))),
-        *([Section("Overall tests", [_tests(comparison)])] if len(comparison.means) > 2 else []),
+        *([Section("Overall tests", list(_tests(comparison)))] if len(comparison.means) > 2 else []),
         Section(
             "Differences", list((_simple_effects if comparison.is_factorial else _contrasts)(comparison))
         ),
@@ -107,12 +107,12 @@ def _interaction(comparison: Comparison) -> Iterator[Block]:
         yield Chart("interaction", figure, caption)
 
 
-def _tests(comparison: Comparison) -> Block:
+def _tests(comparison: Comparison) -> Iterator[Block]:
     table = parts.shown(comparison.tests, {"f": "F", "df1": "df", "df2": "Error df", "p_value": "p"})
     formats = _FORMATS | {"Error df": freedom_text, "F": "{:.2f}".format}
-    return TableBlock(
-        table, "Is there any difference? A term with a colon is an interaction.", formats=formats
-    )
+    colon = " A term with a colon is an interaction." * comparison.is_factorial
+    yield TableBlock(table, f"Is there any difference?{colon}", formats=formats)
+    yield from filter(None, [comparison.discord])
 
 
 def _simple_effects(comparison: Comparison) -> Iterator[Block]:

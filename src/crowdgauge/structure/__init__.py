@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..numerics.arrays import Ints
 from ..numerics.partitions import joined, n_levels, nested
 from ..ratings import Ratings
+from ..results import listing
 from .columns import column_of
 from .search import FEW_LEVELS, Search
 
@@ -35,6 +36,10 @@ class Structure:
     """Columns that might be samples, but have too few levels to tell."""
     slopes: tuple[str, ...] = ()
     """Those of `taken` that get one slope, and not an effect for each level."""
+    lone: tuple[str, ...] = ()
+    """Those of `too_few` with one level to a condition: its label, or else a single speaker."""
+    pooled: tuple[str, ...] = ()
+    """Columns that might be criteria, though they were not read as such."""
 
     @classmethod
     def of(
@@ -52,13 +57,15 @@ class Structure:
         refused = [_columns(ratings, name, "not_groups") for name in not_groups]
         if both := [columns for columns in refused if columns in named + entire]:
             raise InputError(f"{':'.join(both[0])!r} is named both as a group and as none.", "not_groups")
-        found, too_few = [], []
+        found, too_few, lone, pooled = [], [], [], []
         if groups is None or named:
             ignored = [columns[0] for columns in refused if len(columns) == 1]
             ignored += ratings.criterion.split(",") if ratings.criterion else []
             search = Search(ratings, [name for name in taken if name not in slopes], [*slopes, *ignored])
             found = [columns for columns in search.found() if columns not in refused]
-            too_few = [*(column.name for column in search.too_few), *search.one_to_a_condition()]
+            lone = list(search.one_to_a_condition())
+            too_few = [*(column.name for column in search.too_few), *lone]
+            pooled = [] if ratings.criterion else list(search.like_criteria())
         given = [columns for columns in named + entire if ":".join(columns) not in _ROLES]
         ratings = _without_blanks(ratings, {name for columns in found + given for name in columns} - {*taken})
         # A group keeps its place when the user names it, or names an alias of it.
@@ -73,6 +80,8 @@ class Structure:
             whole=tuple(dict.fromkeys(map(":".join, entire))),
             found=tuple(":".join(columns) for columns in chosen if columns not in given),
             too_few=tuple(name for name in too_few if not any(name in columns for columns in chosen)),
+            lone=tuple(name for name in lone if not any(name in columns for columns in chosen)),
+            pooled=tuple(name for name in pooled if (name,) not in given),
         )
 
     @property
@@ -100,6 +109,15 @@ class Structure:
 
     def describe(self) -> str:
         """What was found, what a result generalises to, and how to correct it. Empty if there is nothing to say."""
+        return " ".join(filter(None, [self._reach(), *map(self._pooling, self.pooled)]))
+
+    def _pooling(self, name: str) -> str:
+        return (
+            f"The levels of {name} ({listing(self.ratings.factor(name)[1], 4)}) are pooled. If they are different "
+            f"questions, name {name} in the option criterion."
+        )
+
+    def _reach(self) -> str:
         if not (self.groups or self.whole or self.too_few):
             return ""
         others = [f"{role}s" for role in _ROLES if role not in self.whole]

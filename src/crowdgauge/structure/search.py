@@ -13,12 +13,15 @@ from ..numerics import partitions
 from ..numerics.arrays import Floats, Ints
 from ..numerics.partitions import joined, means, n_levels, nested, per_level, residuals
 from ..ratings import Ratings
-from .columns import MOST_DISTINCT, Column, candidates, distinct
+from .columns import MOST_DISTINCT, Column, candidates, column_of, distinct
 
 FEW_LEVELS = 5
 """With fewer levels than this, a group's variance is little more than a guess."""
+MANY_LEVELS = 20
+"""From this many on, allowing for a group that does nothing costs little."""
 MANY_GROUPS = 4
 """Past this many, a file is mostly notes on its tasks and workers, and a group has to show in the ratings."""
+MOST_CRITERIA = 12
 EVIDENCE = 0.01
 """The p-value below which the ratings show something that the design leaves open."""
 
@@ -57,14 +60,38 @@ class Search:
 
     def one_to_a_condition(self) -> Iterator[str]:
         """The columns with one level for each of a few conditions: their labels, or else a single speaker each."""
-        size = n_levels(self.cells)
-        for name in self.ratings.covariates if 1 < size < FEW_LEVELS else ():
-            if (
-                name not in self.taken
-                and distinct(self.ratings, name) == size
-                and nested(self.cells, self.ratings.factor(name)[0])
+        splits = [codes for codes in (self.cells, *self.factors.values()) if 1 < n_levels(codes) < FEW_LEVELS]
+        for name, size in self._sizes.items() if splits else ():
+            if any(
+                size == n_levels(codes) and nested(codes, self.ratings.factor(name)[0]) for codes in splits
             ):
                 yield name
+
+    def like_criteria(self) -> Iterator[str]:
+        """The columns of a few words, at each of which the same things were rated. So are many conditions."""
+        task = self.ratings.task
+        for name, size in self._sizes.items():
+            if not 2 <= size <= MOST_CRITERIA or any(map(str.isdigit, "".join(self.ratings.factor(name)[1]))):
+                continue
+            column, things = column_of(self.ratings, name), task
+            if column.describes == "task":
+                others = [
+                    other.codes for other in self.columns if other.describes == "task" and other.name != name
+                ]
+                things = joined(self.cells, *others)
+            cells = joined(things, column.codes)
+            if column.describes == "task":
+                planned = n_levels(cells) == n_levels(task) > 2 * size
+            else:
+                planned = np.bincount(np.bincount(cells)).max() >= 0.75 * n_levels(cells)
+            if column.size > 1 and planned and _crossed(things, column.codes):
+                yield name
+
+    @cached_property
+    def _sizes(self) -> dict[str, int]:
+        return {
+            name: distinct(self.ratings, name) for name in self.ratings.covariates if name not in self.taken
+        }
 
     def _rank(self, column: Column) -> tuple[float, ...]:
         """Finest first, so that a speaker is met before its age; and of two aliases, the one that is a code."""
@@ -99,7 +126,14 @@ class Search:
                 or (not column.on_a_grid and self._changes_the_effect(column, EVIDENCE / 10))
             )
         if column.size >= FEW_LEVELS - (column.describes == "task"):
-            return True
+            # A few uneven kinds of worker are mostly their schooling or income. As a sample, they would leave
+            # a comparison of a hundred workers with four degrees of freedom.
+            sizes = column.sizes(units)
+            kinds = (
+                column.describes == "worker" and column.size < MANY_LEVELS and sizes.max() > 2 * sizes.min()
+            )
+            if not (kinds and self.factors) or self._scores is None or self._matters(column):
+                return True
         if _crossed(column.codes, self.cells) and self._changes_the_effect(column):
             return True
         self.too_few.append(column)
@@ -117,7 +151,7 @@ class Search:
         if self._in_a_factor(column, least=2):
             return True
         sizes = column.sizes(column.units)
-        planned = column.size >= 20 or (column.size > 3 and sizes.std() < 0.15 * sizes.mean())
+        planned = column.size >= MANY_LEVELS or (column.size > 3 and sizes.std() < 0.15 * sizes.mean())
         return planned and (column.numbers is None or self._scatters(column))
 
     def _in_a_factor(self, column: Column, least: int = 1) -> bool:
@@ -164,11 +198,16 @@ class Search:
         scores, (codes, cells) = self._observed(column, column.codes, self.cells)
         return partitions.interaction_test(scores, codes, cells) < evidence
 
-    def _shows(self, column: Column) -> bool:
+    def _matters(self, column: Column) -> bool:
+        """For a column about workers. Their leniency cancels unless each is in one condition."""
+        between = any(nested(self.ratings.worker, factor) for factor in self.factors.values())
+        return self._shows(column, EVIDENCE) if between else self._changes_the_effect(column)
+
+    def _shows(self, column: Column, evidence: float = 5 * EVIDENCE) -> bool:
         if self._scores is None:
             return column in self.groups[:MANY_GROUPS]
         scores, (codes, cells) = self._observed(column, column.codes, self.cells)
-        return partitions.effect_test(scores, codes, cells) < 5 * EVIDENCE or self._changes_the_effect(column)
+        return partitions.effect_test(scores, codes, cells) < evidence or self._changes_the_effect(column)
 
     def _reused_codes(self) -> Iterator[tuple[str, Column, bool]]:
         """Each parent, a column whose codes mean something else in each of its levels, and whether it also stays."""

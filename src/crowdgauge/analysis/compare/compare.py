@@ -1,6 +1,7 @@
 """Did the condition change the ratings?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ...errors import InputError
@@ -78,7 +79,11 @@ def compare(
     """
     if (chosen := choose_method(ratings, method)) == "censored":
         raise InputError("compare tests the means of the ratings as given. Leave out the method.", "method")
-    columns = _columns(ratings, by)
+    sources = {role: ratings.account.columns.get(role, role) for role in ("task", "worker")}
+    columns = _columns(ratings, by, sources)
+    ratings = _with_ids(ratings, {source: role for role, source in sources.items() if source in columns})
+    # Products or experts that are themselves compared are no sample of others.
+    compared = [role for role, name in sources.items() if name in columns or {*name.split(",")} <= {*columns}]
     controls = {"hidden_reference": hidden_reference, "mid_anchor": mid_anchor, "trapping": trapping}
     screening = None
     if exclude or screen != "auto" or scoring != "raw" or any(controls.values()):
@@ -104,7 +109,7 @@ def compare(
         ratings,
         named_groups,
         [*columns, *adjusted],
-        as_names(whole, "whole"),
+        [*as_names(whole, "whole"), *compared],
         refused,
         slopes=[column for named in covariates for column in named.numeric],
     )
@@ -139,16 +144,27 @@ def compare(
     )
 
 
-def _columns(ratings: Ratings, by: str | Sequence[str]) -> list[str]:
-    """One column's name may hold a comma."""
-    names = [str(name) for name in by] if isinstance(by, list | tuple) else [str(by)]
-    if len(names) == 1 and names[0].strip().casefold() not in map(str.casefold, ratings.covariates):
-        names = as_names(names[0], "by")
-    elif len(names) > 1:
-        names = [part for name in names for part in _columns(ratings, name)]
+def _columns(ratings: Ratings, by: str | Sequence[str], sources: dict[str, str]) -> list[str]:
+    """One column's name may hold a comma. `sources` are the file's names for the task and the worker."""
+    ids = {alias.casefold(): source for role, source in sources.items() for alias in (role, source)}
+    known = [name.casefold() for name in ratings.covariates]
+    given = [str(name) for name in by] if isinstance(by, list | tuple) else [str(by)]
+    names = [
+        part
+        for name in given
+        for part in ([name] if name.strip().casefold() in known else as_names(name, "by"))
+    ]
     if not names:
         raise InputError("Name the column that says which condition each rating belongs to.", "by")
-    return list(dict.fromkeys(ratings.column_name(name, "by") for name in names))
+    ids = {alias: source for alias, source in ids.items() if alias not in known}
+    return list(dict.fromkeys(ids.get(name.casefold()) or ratings.column_name(name, "by") for name in names))
+
+
+def _with_ids(ratings: Ratings, roles: dict[str, str]) -> Ratings:
+    """The task or the worker as a further column too, so that results call it by its name in the file."""
+    factors = {name: ratings.factor(role) for name, role in roles.items() if name != role}
+    added = {name: ids[codes] for name, (codes, ids) in factors.items()}
+    return replace(ratings, covariates=added | dict(ratings.covariates)) if added else ratings
 
 
 def _screened(ratings: Ratings, columns: list[str], **options: Any) -> "Screening":

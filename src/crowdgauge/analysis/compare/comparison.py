@@ -161,7 +161,8 @@ class Comparison(Result):
             return f"That is the model behind the logits, and not behind the {self.measure}. {self.in_r.note}"
         return (
             "That call gives the same means and differences. Its standard errors assume that all conditions vary "
-            "alike and that every factor is a sample, so they are close to these only where that holds. "
+            f"alike{' and independently' * self.is_factorial} and that every factor is a sample, so they are close to "
+            "these only where that holds. "
             f"{self.in_r.note}"
         )
 
@@ -174,6 +175,14 @@ class Comparison(Result):
     @property
     def headline(self) -> str:
         """The answer in plain words."""
+        if not (lone := self.structure.lone):
+            return self._answer()
+        return (
+            f"{self._answer()} Each condition has only one level of {listing(lone)}. If that is a speaker or other "
+            "sample, the condition's effect cannot be told from theirs."
+        )
+
+    def _answer(self) -> str:
         if self.is_factorial:
             return self._terms_verdict()
         rows = self._differences.to_dict("records")
@@ -190,14 +199,34 @@ class Comparison(Result):
             f"The {self.measure} is {end} for {self._called(best)} ({number(self.ranking['mean'].iloc[0])})"
         )
         doubt = f", but {listing(rivals, 4)} could also be {end.partition(',')[0]}" if rivals else ""
+        if not clear:
+            return f"No clear difference in any of the {len(rows):,} comparisons. {lead}{doubt}."
         return f"{lead}{doubt}. {tally}"
 
+    @property
+    def discord(self) -> str:
+        """Why the overall test and the pairs disagree, if they do."""
+        if self.is_factorial or len(self.means) < 3:
+            return ""
+        overall, pair = (table["p_value"].min() < 1 - LEVEL for table in (self.tests, self._differences))
+        if overall == pair:
+            return ""
+        if overall and self._against_first:
+            return "The overall test also covers differences among the other conditions, which were not compared."
+        if overall:
+            return (
+                "The overall test suggests some difference, but no comparison is clear, so these ratings do not "
+                "show which conditions differ."
+            )
+        return "The overall test pools all conditions, so it can miss a difference that one comparison shows."
+
     def _terms_verdict(self) -> str:
-        """Interactions first, since a clear one changes what the columns' own effects mean."""
+        """What is clear first, and then interactions, since they change what the columns' own effects mean."""
         sentences = []
         terms = zip(subsets(list(self.levels)), self.tests["p_value"], strict=True)
-        for columns, p_value in sorted(terms, key=lambda term: -len(term[0])):
-            what = f"{'interaction' if len(columns) > 1 else 'overall effect'} of {' and '.join(columns)}"
+        for columns, p_value in sorted(terms, key=lambda term: (not term[1] < 1 - LEVEL, -len(term[0]))):
+            *others, last = columns
+            what = f"interaction of {', '.join(others)} and {last}" if others else f"overall effect of {last}"
             lead = "A clear" if p_value < 1 - LEVEL else "No clear"
             untested = f"The {what} cannot be tested."
             sentences.append(untested if np.isnan(p_value) else f"{lead} {what} ({p_text(p_value)}).")
@@ -286,7 +315,8 @@ class Comparison(Result):
 
     def _test_lines(self) -> list[str]:
         rows = self.tests.dropna().to_dict("index")
-        return ["Tests", *(f"  {term}: {f_text(row)}" for term, row in rows.items())] if rows else []
+        lines = [*(f"{term}: {f_text(row)}" for term, row in rows.items()), self.discord]
+        return ["Tests", *(f"  {line}" for line in lines if line)] if rows else []
 
     def _simple_lines(self) -> list[str]:
         rows = self.simple_effects.to_dict("records")

@@ -186,7 +186,10 @@ class RandomTerms:
                     "by",
                 )
         fixed = without_aliases(fixed, ratings.n_ratings)[0]
-        kept, notes = identified(main, fixed)
+        compared = [
+            named.name for named in main if named.name in structure.whole and spanned(named.term, own)
+        ]
+        kept, notes = identified([named for named in main if named.name not in compared], fixed)
         factors = [named for named in kept if named.name not in structure.whole]
         sampled = outermost([named.term for named in factors])
         if len(sampled) > MOST_CROSSED:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...numerics.arrays import Floats, Ints
-from ...numerics.clustered import crossing, residuals_within
+from ...numerics.clustered import Influence, crossing, residuals_within
 from ...numerics.crossed.model import Term, belongs_to
 from ...results import Z
 from ..model.estimability import same_groups
@@ -49,13 +49,30 @@ def _within(means: Means, group: int, twin: int) -> pd.DataFrame:
     errors = solution.uncertainty.shrinkage_error(twin)
     shrinkage = (errors[later] - errors[earlier]) ** 2
     shrinkage = (shrinkage + shrinkage.mean()) / 2 if len(level) else shrinkage
-    variance = trust * noise + (1 - trust) ** 2 * means.covariance.variances(weights)[0] + shrinkage
+    shared = ((weights @ _shared(means, named.term, cells)) * weights).sum(1)
+    overall_variance = np.maximum(means.covariance.variances(weights)[0] - shared, 0)
+    variance = trust * noise + (1 - trust) ** 2 * overall_variance + shrinkage
 
     span = means.ends[1] - means.ends[0]
     columns = [named.name, named.labels[level], conditions.names[first], conditions.names[base[level]]]
-    for estimate, spread in ((shrunk, variance), (own, noise)):
+    for estimate, spread in ((shrunk, variance + shared), (own, noise + shared)):
         columns += [np.clip(estimate + side * Z * np.sqrt(spread), -span, span) for side in (0, -1, 1)]
     return pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))
+
+
+def _shared(means: Means, group: Term, cells: Term) -> Floats:
+    """The means' covariance from the samples that cut across `group`.
+
+    Every word is said by the same few patients and controls, so each word's difference carries their error in full.
+    """
+    solution, conditions = means.fit.solution, means.conditions.term
+    whole = [*means.whole, *(crossing(term, conditions) for term in means.whole)]
+    influence, covariance = Influence(solution), np.zeros((conditions.size,) * 2)
+    for term, variance in zip(solution.model.random, solution.variances, strict=False):
+        own = belongs_to(group, term) or belongs_to(term, cells)
+        if not (own or any(same_groups(term, other) for other in whole)):
+            covariance += variance * sum(block.T @ block for block in influence.sums(term, means.design))
+    return covariance
 
 
 def _own(means: Means, group: Term, cells: Term) -> tuple[Floats, Floats]:

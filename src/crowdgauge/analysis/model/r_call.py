@@ -244,7 +244,11 @@ class RCall:
 def _source_names(ratings: Ratings, columns: Sequence[str]) -> dict[str, str]:
     """Each column's name in the user's table, if that has a row per rating and a column for each role."""
     roles = {role: ratings.account.columns.get(role, role) for role in _ROLES}
-    long = roles["response"] != "cells" and len(set(roles.values()) - set(ratings.covariates)) == len(roles)
+    others = set(ratings.covariates)
+    for role in ("task", "worker"):  # A comparison of the tasks themselves keeps a copy of their column.
+        if roles[role] in others and {*ratings.factor(roles[role])[1]} == {*ratings.factor(role)[1]}:
+            others.remove(roles[role])
+    long = roles["response"] != "cells" and len(set(roles.values()) - others) == len(roles)
     return {column: roles.get(column, column) if long else column for column in columns}
 
 

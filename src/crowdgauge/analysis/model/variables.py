@@ -70,11 +70,15 @@ class Variables:
     def is_factor(self, node: Node) -> bool:
         if node.kind != "name":
             return node.word in FACTORS
-        return self._numbers(self.column(node)) is None
+        return self._numbers(node) is None
 
-    def _numbers(self, column: str) -> Floats | None:
-        if column not in self.ratings.covariates:
-            return self.ratings.as_scores().values if column == "response" else None
+    def _numbers(self, node: Node) -> Floats | None:
+        if (column := self.column(node)) == "response":
+            return self.ratings.as_scores().values
+        if (
+            column not in self.ratings.covariates
+        ):  # Days or doses are numbers in R, even if they name the tasks.
+            return None if node.word == column else self.ratings.numeric(column)
         values = self.ratings.column(column)
         if isinstance(values, pd.Categorical) and pd.api.types.is_numeric_dtype(values.categories):
             return None
@@ -104,7 +108,7 @@ class Variables:
         if node.kind == "number":
             values = np.full(self.ratings.n_ratings, float(node.word))
         elif node.kind == "name":
-            if (found := self._numbers(self.column(node))) is None:
+            if (found := self._numbers(node)) is None:
                 raise refusal(node, "is not a column of numbers, so it can only be a factor or a group.")
             values = found
         else:
