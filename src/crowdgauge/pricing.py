@@ -125,7 +125,12 @@ class Pricing(PriceOptions):
     def cost_line(self, cost: Cost, workers: int) -> str:
         """The parts of a cost, and how many to invite for `workers` to finish and be kept."""
         parts = ", ".join(f"{name} {self.money(amount)}" for name, amount in cost.rows.items())
-        line = f"Cost: {parts}. One answer pays {self.money(self.pay_per_answer)}."
+        pay = self.pay_per_answer
+        # To the cent, a pay by the hour times the answers would not give the cost beside it.
+        each = (
+            self.money(pay) if pay == round(pay, 2) or pay < 0.01 else f"{SYMBOLS[self.currency]}{pay:,.4f}"
+        )
+        line = f"Cost: {parts}. One answer pays {each}."
         if cost.recruits > workers:
             line += f" Invite {count(cost.recruits, 'worker')} to end up with {workers:,}."
         return line

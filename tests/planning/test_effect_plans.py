@@ -167,3 +167,30 @@ def test_a_users_own_list_keeps_to_the_layout():
         cg.assign(study("tasks_within"), tasks=list(clips["task"]))
     sheet = cg.assign(study("crossed"), tasks=list(clips["task"])).table
     assert set(sheet.groupby(["worker", "item"])["task"].nunique()) == {2}
+
+
+def test_the_fewest_tasks_come_with_their_cost_and_that_of_twice_as_many():
+    short = cg.plan_power(0.5, tasks=12)
+    least = short.needs_at_least
+    few, more = (cg.plan_power(0.5, tasks=tasks) for tasks in (least, 2 * least))
+    said = f"${few.sizing.cost:,.2f} with {least} tasks, but ${more.sizing.cost:,.2f} with {2 * least} tasks"
+    assert said in short.summary()
+    assert said in few.summary()
+    assert "So few" not in cg.plan_power(0.5, tasks=400).summary()
+
+
+def test_speakers_that_cost_nothing_are_planned_as_free():
+    free = cg.plan_power(0.5, SHARES, speaker_cost=0, layout="speakers_within")
+    unknown = cg.plan_power(0.5, SHARES, layout="speakers_within")
+    assert free.sizing.cost < unknown.sizing.cost
+    assert "Give speaker_cost" not in free.summary()
+
+
+def test_the_pay_for_one_answer_multiplies_to_the_cost():
+    plan = cg.plan_power(0.5, price=cg.Pricing(hourly_pay=12, seconds_per_task=47))
+    assert "One answer pays $0.1567." in plan.summary()
+
+
+def test_a_crossed_sheet_states_the_loads_that_it_has():
+    sheet = cg.assign(cg.power(0.5, tasks=9, workers=4, workers_per_task=2, layout="crossed"), practice=2)
+    assert "4 workers with 8 or 10 tasks" in sheet.summary()

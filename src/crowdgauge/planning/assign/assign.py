@@ -57,8 +57,9 @@ class Sheet(Result):
     @property
     def loads(self) -> tuple[int, int]:
         """The fewest and the most tasks that a worker has, gold aside."""
-        answers = self.tasks * self.workers_per_task
-        return answers // self.workers, -(-answers // self.workers)
+        added = self.gold_per_worker + self.practice + self.repeats
+        loads = self.table["worker"].value_counts() - added
+        return int(loads.min()), int(loads.max())
 
     @property
     def blocks(self) -> dict[str, list[str]]:

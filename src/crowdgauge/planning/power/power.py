@@ -1,7 +1,7 @@
 """Power for a comparison of two conditions, and the cheapest study that reaches it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -153,9 +153,8 @@ def plan_power(
 
     chosen, rates = grouped and speakers is None, _rates(pricing)
     unit_costs = {"speakers": speaker_cost or 0.0, "tasks": task_cost}
-    weights = unit_costs | (
-        {"speakers": SPEAKER_IN_RATINGS * rates[0]} if chosen and not speaker_cost else {}
-    )
+    unpriced = chosen and speaker_cost is None
+    weights = unit_costs | ({"speakers": SPEAKER_IN_RATINGS * rates[0]} if unpriced else {})
     weighed = partial(_costs, question, rates, weights)
     mixes = sufficient_mixes(question, target, weighed, most_each if chosen and not each else None)
     if each and as_piloted and any(group.follows == "tasks_per_speaker" for group in source.groups):
@@ -164,14 +163,28 @@ def plan_power(
         others = sufficient_mixes(wider, target, weighed, most_each)
         if not weighed(mixes).min(initial=np.inf) < DEAREST_ALTERNATIVE * weighed(others).min(initial=np.inf):
             question, mixes, each = wider, others, None
+
+    def cost_with(counts: dict[str, int]) -> float:
+        """Of the cheapest study with these counts; infinite if there is none."""
+        other = replace(question, fixed=replace(question.fixed, **counts))
+        paid = partial(_costs, other, rates, unit_costs)
+        return float(paid(sufficient_mixes(other, target, paid, None)).min(initial=np.inf))
+
     if not len(mixes.tasks):
-        return _unreachable(question, source, pricing, target)
+        short = _unreachable(question, source, pricing, target)
+        if not (short.needs in ("speakers", "tasks") and short.needs_at_least):
+            return short
+        least = {short.needs: short.needs_at_least}
+        return replace(short, notes=(*_twice_as_many(least, cost_with, pricing), *short.notes))
     options = _cheapest(question, mixes, weighed(mixes))
     best = options.loc[[options["cost"].idxmin()]].to_dict("records")[0]
     mix = Counts(best.get("speakers"), best["tasks"], best["workers"], best["workers_per_task"])
     found, notes = _result(question, source, mix, pricing, unit_costs), []
     if grouped and not each and mix.tasks > most_each * mix.speakers:
         notes.append(f"That is over {most_each:,} tasks from each speaker. More speakers would need fewer.")
+    given = {name: n for name, n in (("speakers", speakers), ("tasks", tasks)) if n}
+    if held := given or ({"speakers": mix.speakers} if unpriced else {}):
+        notes += _twice_as_many(held, cost_with, pricing)
     if weights != unit_costs:
         options["cost"] = (options["cost"] - weights["speakers"] * options["speakers"]).round(4)
         notes.append(
@@ -179,6 +192,21 @@ def plan_power(
             "Give speaker_cost to weigh them at their own price."
         )
     return replace(found, target=target, alternatives=options, notes=(*notes, *found.notes))
+
+
+def _twice_as_many(
+    counts: dict[str, int], cost_with: Callable[[dict[str, int]], float], pricing: Pricing
+) -> list[str]:
+    """Near the fewest speakers or tasks that can reach a power, the ratings that make up for them grow without end."""
+    doubled = {name: 2 * n for name, n in counts.items()}
+    cost, less = cost_with(counts), cost_with(doubled)
+    if not 0 < DEAREST_ALTERNATIVE * less <= cost < math.inf:
+        return []
+    few, more = (" and ".join(f"{n:,} {name}" for name, n in one.items()) for one in (counts, doubled))
+    return [
+        f"So few take many ratings: the study costs {pricing.money(cost)} with {few}, but "
+        f"{pricing.money(less)} with {more}."
+    ]
 
 
 def _speakers_for(tasks: int, each: int, layout: LayoutName) -> int:
