@@ -34,7 +34,7 @@ def planning():
         ("pilot, target 85%", learnt, lambda tasks: {"target": 0.85}),
         ("pilot, budget of 5 answers a task", learnt, lambda tasks: {"budget": tasks / 4}),
         ("pilot, unreachable target", learnt, lambda tasks: {"target": 0.995}),
-        ("pilot, target 85%, aggregate auto", learnt, lambda tasks: {"target": 0.85, "aggregate": "auto"}),
+        ("pilot, target 85%, majority vote", learnt, lambda tasks: {"target": 0.85, "aggregate": "majority"}),
         ("CrowdED's crowd, target 95%", cg.Crowd.choice(3, 0.4), lambda tasks: {"target": 0.95}),
         ("ordinal ratings, reliability 0.9", cg.Crowd.ordinal(), lambda tasks: {"target": 0.9}),
     ):
