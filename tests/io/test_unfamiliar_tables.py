@@ -184,3 +184,95 @@ def test_a_shared_id_explains_a_few_repeats_under_several_criteria():
     with pytest.raises(cg.QuestionError) as caught:
         cg.read_ratings(source, response="clear,apt")
     assert caught.value.choices[0].options == {"task": "output_id"}
+
+
+def outputs(column="model", levels=("small", "large"), **more):
+    rng = np.random.default_rng(1)
+    factors = {"prompt_id": range(101, 113), column: levels, "rater": list("uvwx"), **more}
+    frame = pd.MultiIndex.from_product(factors.values(), names=list(factors)).to_frame(index=False)
+    prompt = rng.normal(0, 9, 12)[frame["prompt_id"] - 101]
+    return frame.assign(score=(50 + prompt + rng.normal(0, 3, len(frame))).round(2))
+
+
+def test_a_task_that_spans_two_columns_is_not_pooled_as_repeats():
+    ratings = cg.read_ratings(outputs())
+    assert (ratings.n_tasks, ratings.n_repeats) == (24, 0)
+    assert cg.read_ratings(outputs().sample(frac=0.7, random_state=0)).n_repeats == 0
+    assert cg.read_ratings(outputs(repeat=[1, 2])).n_tasks == 24
+    assert cg.read_ratings(outputs("generator", dimension=["clear", "kind"])).n_tasks == 24
+
+
+def test_planned_repeats_and_a_stated_task_stay_one_task():
+    assert cg.read_ratings(outputs(), task="prompt_id").n_tasks == 12
+    assert cg.read_ratings(outputs("round", (1, 2), dimension=["clear", "kind"])).n_tasks == 12
+    assert cg.read_ratings(outputs("condition", ("test", "retest"))).n_tasks == 12
+    checked = outputs("condition", ("main", "check")).query("condition == 'main' or prompt_id < 104")
+    assert cg.read_ratings(checked).n_repeats == 12
+
+
+def test_a_comparison_still_pairs_the_ratings_of_a_prompt():
+    whole, pooled = (
+        cg.compare(cg.read_ratings(outputs(), task=task), by="model").contrasts.select_dtypes("number")
+        for task in (None, "prompt_id")
+    )
+    pd.testing.assert_frame_equal(whole, pooled, rtol=1e-3)
+
+
+def test_names_that_hold_system_criterion_and_rater_are_read_by_the_number():
+    frame = pd.DataFrame({"sample": range(101, 161)})
+    for at, name in enumerate(["rnn-f", "rnn-g", "rules-f", "rules-g"]):
+        frame[[f"{name}1", f"{name}2"]] = np.array(POINTS)[:, 2 * at : 2 * at + 2]
+        frame[name] = frame[[f"{name}1", f"{name}2"]].mean(axis=1)
+    assert counts(choices(frame, "response")[0]) == (480, 60, 2)
+    for response in ("*1,*2", "*-f1,*-f2", "*-*"):
+        with pytest.raises(cg.QuestionError) as caught:
+            cg.read_ratings(frame, response=response)
+        workers = cg.read_ratings(frame, **caught.value.choices[0].options).worker_ids
+        assert [worker[-1] for worker in workers] == ["1", "2"]
+
+
+def test_a_table_of_averages_is_named_as_such():
+    frame = pd.DataFrame({"item": list("abcd"), "loud_avg": [1.5, 2, 3.3, 4], "kind_avg": [2, 2.5, 1, 4.7]})
+    with pytest.raises(cg.InputError, match="no single ratings"):
+        cg.read_ratings(frame)
+
+
+def test_a_criterion_that_uses_two_points_shares_the_scale_of_the_others():
+    rows = [
+        (f"t{at // 3}", f"w{at % 3}", trait, value)
+        for at, row in enumerate(POINTS)
+        for trait, value in (("clear", row[0]), ("safe", 4 + row[1] % 2), ("rude", row[2] % 2))
+    ]
+    parts = cg.read_ratings(pd.DataFrame(rows, columns=["item", "rater", "trait", "score"])).parts
+    assert parts["safe"].labels == tuple("12345")
+    assert parts["rude"].labels == ("0", "1")
+
+
+@pytest.mark.parametrize(
+    ("column", "letters", "ordered"),
+    [
+        ("label", "F C B- B B+ A", True),
+        ("label", "F D B A", True),
+        ("grade", "C B A", True),
+        ("label", "A B C", False),
+    ],
+)
+def test_letter_grades_are_ordered_or_pointed_out(column, letters, ordered):
+    rows = [[f"t{at}", worker, letter] for at, letter in enumerate(letters.split()) for worker in "xy"]
+    ratings = read(as_csv([["item", "rater", column], *rows]))
+    assert ratings.labels == tuple(letters.split())
+    assert ("If they are grades" not in ratings.summary()) == ordered
+
+
+def test_one_workers_file_is_offered_as_that():
+    rows = ([f"o{at}", "ab"[at % 2], *row[:2]] for at, row in enumerate(POINTS[:12]))
+    source = upload(as_csv([["output_id", "batch", "accuracy", "tone"], *rows]))
+    assert (24, 12, 1) in map(counts, choices(source, "task"))
+
+
+def test_a_consensus_is_told_from_its_values():
+    votes = np.array(POINTS)[:, :4] % 2
+    frame = pd.DataFrame(votes, columns=["ana", "bo", "cy", "einig"]).assign(item=range(101, 161))
+    assert cg.read_ratings(frame).n_workers == 4
+    frame["einig"] = (votes[:, :3].sum(axis=1) > 1).astype(int)
+    assert [it.n_workers for it in choices(frame, "response")] == [3, 4]

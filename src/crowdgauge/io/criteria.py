@@ -21,9 +21,13 @@ MOST_CRITERIA = 200
 
 
 def read_criteria(
-    table: Table, columns: list[str], options: ReadOptions, gold: Any, read: Callable[[Table, Any], Ratings]
+    table: Table,
+    columns: list[str],
+    options: ReadOptions,
+    gold: Any,
+    read: Callable[[Table, ReadOptions, Any], Ratings],
 ) -> Ratings:
-    """The ratings in `table`, split by `columns`. `read` takes one criterion's rows and its gold."""
+    """The ratings in `table`, split by `columns`. `read` takes one criterion's rows, options and gold."""
     if set(columns) & {*ROLES, "gold"}:
         raise InputError(
             "The criterion needs a column of its own, beside task, worker and response.", "criterion"
@@ -37,21 +41,21 @@ def read_criteria(
     require_rows(table)
     codes, criteria = ids.in_order(table.columns[column])
     if len(criteria) == 1:
-        return read(table if len(columns) == 1 else whole, gold)
+        return read(table if len(columns) == 1 else whole, options, gold)
     limits.check(
         len(criteria), MOST_CRITERIA, f"{column} has {{}} criteria", "Name another column.", "criterion"
     )
     outdated = {spanning_note(table.roles["task"], name) for name in columns}
     table = replace(table, notes=tuple(note for note in table.notes if note not in outdated))
     key = None if gold is None else gold_table(gold, options)
-    parts = {}
+    parts, short = {}, {}
     for at, name in enumerate(criteria):
         rows = replace(table.take(codes == at), dropped={})
         if name in table.answers:  # The name of a criterion's own column says something of its scale.
             rows = rows.adding({}, response=name)
         own = key and rows_for(key, rows, table, columns, name)
         try:
-            parts[name] = read(rows, own)
+            parts[name] = read(rows, options, own)
         except InputError as error:
             skip = (
                 f" To leave it out, use {flag('where', f'{column}!={name}')}."
@@ -60,6 +64,12 @@ def read_criteria(
             )
             error.args = (f"For the criterion {name!r}: {error.args[0]}{skip}",)
             raise
+        if not (options.scale or options.labels) and _is_part_of_a_scale(parts[name].labels):
+            short[name] = rows, own
+    for name, (rows, own) in short.items():
+        if labels := _scale_beside(parts[name].labels, parts):
+            note = f"The ratings are all {' or '.join(parts[name].labels)}, so the other criteria's scale was taken."
+            parts[name] = read(rows.noting(note), replace(options, labels=labels), own)
     if key and all(part.gold is None for part in parts.values()):
         raise InputError(
             "The gold has no answer for any rated task and criterion. Use the same names in both.", "gold"
@@ -76,6 +86,19 @@ def read_criteria(
     return replace(
         ratings, account=replace(ratings.account, columns=named, dropped=dropped, notes=tuple(notes))
     )
+
+
+def _is_part_of_a_scale(labels: tuple[str, ...]) -> bool:
+    """Whether one or two numbers, such as 4 and 5, are not those that code no and yes."""
+    return 0 < len(labels) <= 2 and all(map(str.isdecimal, labels)) and 2 < max(map(int, labels)) <= 10
+
+
+def _scale_beside(own: tuple[str, ...], parts: dict[str, Ratings]) -> tuple[str, ...]:
+    """The points of the other criteria's numbered scales, with `own`, if it lies on or next to them."""
+    scales = (part.labels for part in parts.values() if part.scale.has_scores and len(part.labels) > 2)
+    points = {int(label) for labels in scales if all(map(str.isdecimal, labels)) for label in labels}
+    fits = points and all(min(points) - 1 <= int(label) <= max(points) + 1 for label in own)
+    return tuple(map(str, sorted(points.union(map(int, own))))) if fits else ()
 
 
 def _notes(parts: dict[str, Ratings], known: tuple[str, ...]) -> list[str]:

@@ -18,7 +18,7 @@ from .covariates import as_covariate
 from .criteria import read_criteria
 from .filters import PRACTICE, without_practice
 from .gold import separate, with_gold, with_gold_table
-from .infer.criterion import criterion_columns
+from .infer.criterion import criterion_columns, with_whole_task
 from .infer.roles import with_named_columns
 from .infer.scale import bounds_of_scale, score
 from .options import ROLES, ReadOptions, parse_options
@@ -134,11 +134,16 @@ class Source:
         table = without_practice(to_long(tables, columns), options)
         if options.criterion:
             options = with_named_columns(tables[0], options, "")[1]
-        if not (criteria := criterion_columns(table, options)):
+        criteria = criterion_columns(table, options)
+        # The task is settled by its option, by a gold file's ids, or by the names task, worker and response.
+        guessed = not options.task and gold is None and any(table.roles[role] != role for role in ROLES)
+        if guessed and table.roles["task"] in tables[0].columns:
+            table = with_whole_task(table, criteria)
+        if not criteria:
             return _read(table, options, gold), table
         everyone = ids.without_decimals(table.columns["worker"]).filled
         return read_criteria(
-            table, criteria, options, gold, lambda rows, key: _read(rows, options, key, everyone)
+            table, criteria, options, gold, lambda rows, own, key: _read(rows, own, key, everyone)
         ), table
 
 

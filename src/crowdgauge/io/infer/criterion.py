@@ -1,15 +1,19 @@
-"""Which column, if any, says what question each rating answers."""
+"""Why a worker meets a task again: which columns say what question was asked, or what version was rated."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ...numerics.arrays import Ints
 from ...ratings import NO_CRITERION
+from ...results import listing
 from .. import names
-from ..cells import Cells, repeats, same_grouping
+from ..cells import Cells, joined, repeats, same_grouping
 from ..numbers import loose_numbers
-from ..options import ROLES, ReadOptions
+from ..options import ROLES, ReadOptions, flag
 from ..table import Table
+from .roles import spanning_note
 
 MOST_FOUND = 60
 """A column with more levels than this holds criteria only if the user says so."""
@@ -25,10 +29,11 @@ _REPEATS = frozenset(
     "repeat repeated repetition rep replicate replication retest trial round pass run attempt take "  # noqa: SIM905
     "presentation occasion session block order position second date timestamp".split()
 )
-_CONDITIONS = frozenset(
-    "condition cond system model codec algorithm method treatment arm group version variant phase time "  # noqa: SIM905
-    "timepoint visit wave day week speaker talker rank".split()
+_VERSIONS = frozenset(
+    "condition cond system model codec algorithm method treatment arm version variant visit speaker talker".split()  # noqa: SIM905
 )
+_CONDITIONS = _VERSIONS | {"group", "phase", "time", "timepoint", "wave", "day", "week", "rank"}
+"""Those that are no versions may be occasions on which the very same thing was rated again."""
 
 
 def criterion_columns(table: Table, options: ReadOptions) -> list[str]:
@@ -44,6 +49,72 @@ def criterion_columns(table: Table, options: ReadOptions) -> list[str]:
         if _is_called(name, _CRITERIA) and _could_be(table.columns[name], table):
             return [name]
     return _explaining_repeats(table, others) if others else []
+
+
+def with_whole_task(table: Table, criteria: list[str]) -> Table:
+    """Join to a guessed task the columns, such as `model`, whose levels are why workers meet it again.
+
+    The guess stays as a covariate, so that a comparison still pairs the ratings of one prompt.
+    """
+    others = [name for name in table.columns if name not in (*ROLES, "gold", *criteria)]
+    # Beside known criteria, a column of any other name would else be pooled.
+    open_ended = [name for name in others if criteria and not is_condition_or_counter(name)]
+    versions = [name for name in others if _names_versions(name, table.columns[name])]
+    if not versions and not open_ended:
+        return table
+    grid = table.columns["task"].codes
+    for name in ("worker", *criteria):
+        grid = _crossed(grid, table.columns[name])
+    if (again := len(table) - _size(grid)) < max(2, len(table) / 20):
+        return table
+    parts: list[str] = []
+    for name in dict.fromkeys([*versions, *open_ended]):
+        cells = table.columns[name]
+        if len(cells.texts) < 2 or cells.blank().mean() > 0.2 or _size(grid) == len(table):
+            continue
+        finer = _crossed(grid, cells)
+        explains = len(table) - _size(finer) <= again / 10
+        fills = _size(finer) >= _FILLED * _size(grid) * len(cells.texts)
+        if name in versions:
+            # A rare level may mark the retests, and so may another file name for the same recording.
+            even = 2 * len(cells.texts) <= len(table) >= 1.5 * cells.counts.max()
+            splits = fills or (explains and even and names.rank(name, "task") is None)
+        else:
+            splits = fills and explains and not _is_repeat_or_condition(name, cells)
+        if splits:
+            parts, grid = [*parts, name], finer
+    if not parts:
+        return table
+    guess, task = table.roles["task"], table.columns["task"]
+    outdated = {spanning_note(guess, name) for name in parts}
+    return (
+        replace(table, notes=tuple(note for note in table.notes if note not in outdated))
+        .adding(
+            {
+                "task": joined(task, *(table.columns[name] for name in parts)),
+                f"{guess}_column" if guess.casefold() in ROLES else guess: task,
+            },
+            task=",".join([guess, *parts]),
+        )
+        .noting(
+            f"Workers rated the same {guess} at several values of {listing(parts)}, so each combination is a "
+            f"task. If those ratings are repeats of one task, use {flag('task', guess)}."
+        )
+    )
+
+
+def _names_versions(name: str, cells: Cells) -> bool:
+    """Whether a column says which version of a task was rated, and is no counter or measurement."""
+    words = set(names.words(name))
+    named = bool(words & _VERSIONS) and words <= _VERSIONS | {"id", "name", "type"}
+    return (named or names.rank(name, "task") in (1, 2)) and not (
+        names_criteria(name) or names.key(name) == "id" or _are_repeats(cells.filled[:MOST_FOUND])
+    )
+
+
+def _are_repeats(levels: list[str]) -> bool:
+    words = {word for text in levels for word in names.words(text) if not word.isdigit()}
+    return bool(words & _REPEATS) and words <= _REPEATS | {"first", "third", "test", "original"}
 
 
 def names_criteria(name: str) -> bool:
@@ -109,7 +180,7 @@ def _is_repeat_or_condition(name: str, cells: Cells) -> bool:
         return True
     levels = cells.filled[:MOST_FOUND]
     in_levels = {word for text in levels for word in names.words(text) if not word.isdigit()}
-    if in_levels & _REPEATS and in_levels <= _REPEATS | {"first", "third", "test", "original"}:
+    if _are_repeats(levels):
         return True
     # Blocks called fluency and coherence are questions; blocks 1 and 2, or A and B, are repeats.
     counts = np.isfinite(loose_numbers(levels)).all() or len(in_levels) <= 1 or max(map(len, in_levels)) == 1

@@ -318,8 +318,17 @@ def _readings(table: Table, found: dict[str, list[str]], several: bool) -> Itera
             {"worker": FILE, "task": ROW}, "Each file or sheet is one worker's, with the tasks in one order"
         )
     yield from wide * mostly_alike
-    for task, worker in grids[: 2 if mostly_alike else 4]:
+    own_file = Choice({"worker": FILE}, "Each file or sheet is one worker's")
+    alone = "worker" not in known and not any(names.hints_at(name, "worker") for name in free)
+    # One worker's file has each task once.
+    tasks = found["task"] or list(filter(names.is_a_things_id, free))
+    once = [name for name in tasks if name in table.columns and len(table[name].texts) == len(table)]
+    if alone and once:
+        yield own_file if "task" in known else replace(own_file, options={"worker": FILE, "task": once[0]})
+    for at, (task, worker) in enumerate(grids[: 2 if mostly_alike else 4]):
         yield from islice(answered(task, worker), 2)
+        if alone and not at and "task" in known:
+            yield own_file
     if (
         grids and known.keys() & {"task", "worker"} and grids[0][0] in table.columns
     ):  # A subject may rate, or be rated.
@@ -334,7 +343,7 @@ def _readings(table: Table, found: dict[str, list[str]], several: bool) -> Itera
         yield Choice({"worker": ROW}, "Nothing says who rated, so each row is another worker's")
     yield from wide * is_long
     if "worker" not in known and (several or not grids):
-        yield Choice({"worker": FILE}, "Each file or sheet is one worker's")
+        yield own_file
     if "task" not in known and several:
         yield Choice({"task": ROW}, "The files or sheets list the same tasks in the same order")
 

@@ -39,6 +39,14 @@ def from_words(table: Table, scale: ScaleName | None) -> Scored:
     if scale is None and is_free_text(table.columns["response"], share=0.5):
         raise free_text(table, [], f"{table.roles['response']} ({table.values('response')})")
     table, order = _without_non_answers(table, scale)
+    if not order and scale in (None, "ordinal") and (grades := wordings.grade_order(table["response"].texts)):
+        if scale or "grade" in names.words(table.roles["response"]):
+            order = grades
+        else:
+            use = flag("labels", ",".join(grades))
+            table = table.noting(
+                f"The letters were read as unordered classes. If they are grades, use {use}."
+            )
     labels = order or _natural_order(table.columns["response"].texts)
     if scale is None:
         if order and _numbers_classes(table, order):

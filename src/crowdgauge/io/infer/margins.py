@@ -9,11 +9,13 @@ from ...errors import Choice, InputError, QuestionError
 from ...numerics.arrays import Floats, Ints
 from ...results import listing
 from .. import names
-from ..cells import Cells
+from ..cells import Cells, stacked
 from ..numbers import loose_numbers
 from ..options import NO_HEADER, flag
 from ..table import Table
+from .kinds import is_gap, kinds
 from .roles import FILE
+from .series import ask_which, crossed, describe, series
 
 
 def require_header(table: Table) -> None:
@@ -62,6 +64,62 @@ def require_workers(table: Table, columns: list[str], stated: bool) -> None:
         )
 
 
+def require_single_ratings(table: Table, found: dict[str, list[str]]) -> None:
+    """Refuse a table that names no worker, and whose only ratings are averages."""
+    words = {name: set(names.words(name)) for name in table.shown()}
+    summaries = [name for name, own in words.items() if own & (_MEANS | _SPREADS)]
+    means = [name for name in summaries if words[name] & _MEANS and not names.suggests_no_bounds(name)]
+    if not means or not set(found["response"]) <= set(summaries):
+        return
+    rest = [name for name in words if name not in (*summaries, *found["task"]) and not names.is_context(name)]
+    rest = [name for name in rest if not (names.is_an_id(name) or names.is_nameless(name))]
+    if not kinds(table, rest) and kinds(table, means):
+        raise InputError(
+            f"{table.name} holds averages ({listing(means, 4)}) and no single ratings, so it cannot show how "
+            "workers differ. Give the file that they were computed from, with each worker's own ratings. If "
+            f"these are single ratings, name their columns with {flag('response')}.",
+            "source",
+        )
+
+
+def require_no_consensus(table: Table, columns: list[str]) -> None:
+    """Ask about a last column that always sides with the majority of the others, whatever it is called."""
+    *others, last = columns
+    if not 3 <= len(others) <= 30 or names.pattern(last) in map(names.pattern, others):
+        return
+    answers = stacked([table.columns[name].take(np.arange(min(len(table), 500))) for name in columns])
+    codes = np.where(answers.flags(is_gap), -1, answers.codes).reshape(len(columns), -1)
+    votes = ((codes[:, None] == codes[None, :-1]) & (codes[:-1] >= 0)).sum(axis=1)
+    most, cast = votes[:-1].max(axis=0), (codes[:-1] >= 0).sum(axis=0)
+    decided = (2 * most > cast) & (codes[-1] >= 0)
+    if len(np.unique(codes[-1, decided])) < 2:
+        return
+    # One more worker would side with the majority about as often as the others do.
+    if (votes[-1] == most)[decided].all() and np.prod(most[decided] / cast[decided]) < 0.01:
+        problem = f"has a column that always agrees with the majority, and so may be no worker's: {last}"
+        raise ask_which(table, problem, [others, columns], table.shown())
+
+
+def require_numbered_workers(table: Table, columns: list[str], workers: list[str]) -> None:
+    """Ask before names such as `lstm-s1` are split into `workers` in any way but by their last number."""
+    parts = {name: found for name in columns if (found := _THREE_PARTS.fullmatch(name))}
+    numbered = [name for name, found in parts.items() if names.rank(found[2], "task") is None]
+    split = crossed(series(numbered))
+    if len({parts[name][1] for name in split}) > 1 and set(workers) != {item for item, _ in split.values()}:
+        choices = [
+            Choice(
+                {"response": describe(table, numbered, table.shown())},
+                "The last number is the worker, and the rest of the name is a criterion",
+            ),
+            Choice({"layout": "task-rows"}, f"The workers are {listing(workers, 4)}"),
+        ]
+        problem = f"{table.name}: it is not clear which part of {listing(numbered, 4)} names the worker."
+        raise QuestionError(problem, "response", choices)
+
+
+_THREE_PARTS = re.compile(r"(.*[^\W_])[\W_]([^\W\d_]+)[\W_]?\d+")
+_MEANS = frozenset({"mean", "average", "avg", "median"})
+_SPREADS = frozenset({"sd", "std", "stdev", "se", "sem", "var", "variance", "ci", "count", "n", "min", "max"})
 _TOTALS = re.compile(
     r"((grand|overall) )?(totals?|sum|mean|average|avg|median|sd|std|stdev)( (rating|score)s?)?:?"
 )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..options import ROLES, ReadOptions
 from ..table import Table
-from . import evidence, wide
+from . import evidence, margins, wide
 from .roles import FILE, ROW, as_long, candidates, could_be_one_workers, with_stand_ins
 from .series import select
 
@@ -15,6 +15,8 @@ def from_plain(table: Table, options: ReadOptions, file: str, several: bool, ali
     It is called `file`, and may be one of `several`. They are `aligned` if all have as many rows.
     """
     found = candidates(table, options)
+    if not (found["worker"] or options.response or options.layout or several):
+        margins.require_single_ratings(table, found)
     if options.layout or not all(found.values()):
         layout = wide.layout_of(table, options, found)
         if layout != "long":

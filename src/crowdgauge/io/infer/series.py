@@ -45,10 +45,13 @@ def rating_columns(
         together = _without(pool, _without(pool, chain(*runs)))
         if _are_criteria(runs, together):
             return together
+        # Beside `loud1, loud2, clear1, clear2` may stand their means, which form no such grid.
+        numbered = [run for run in runs if all(name[-1].isdigit() for name in run)]
+        grid = list(chain(*numbered)) if numbered != runs and crossed(numbered) else []
         raise ask_which(
             table,
             "holds more than one series of columns",
-            [*sorted(runs, key=len, reverse=True)[:5], together],
+            [grid, *sorted(runs, key=len, reverse=True)[:5], together],
             shown,
         )
     longest = max(runs, key=len, default=[])

@@ -93,6 +93,7 @@ def from_wide(
         return slots.adding({}, **{down: ids})
     if layout == "task-rows" and not options.response and not split:
         require_workers(table, columns, stated=bool(options.layout))
+        margins.require_no_consensus(table, columns)
     rest = [name for name in table.shown() if name not in {*columns, *parts}]
     shape = f"Read as a row per {down} and a column per {across}"
     note = f"{shape}: {listing(columns, 6)}." + (f" Not read as ratings: {listing(rest)}." if rest else "")
@@ -102,7 +103,10 @@ def from_wide(
     if not getattr(options, down) and len(cells.filled) < len(table) / 2:
         each_row = f"{FILE},{ROW}" if file and down == "worker" else ROW
         evidence.require_own_rows(long, down, ids, long.columns[HEADERS], each_row)
-    return with_criteria(long, columns, options)
+    long = with_criteria(long, columns, options)
+    if layout == "task-rows" and options.response and not (options.layout or options.criterion):
+        margins.require_numbered_workers(table, columns, long.columns[HEADERS].texts)
+    return long
 
 
 def _with_ids_beside(

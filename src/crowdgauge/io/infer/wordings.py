@@ -79,10 +79,21 @@ def ordinal_order(labels: Sequence[str]) -> list[str] | None:
     """Labels from low to high, if they are numbered or are points of a well-known scale."""
     plain = [_plain(label) for label in labels]
     attempts = [label_numbers(labels), _degrees(plain)]
+    # A to D alone may as well be the options of a question.
+    plainly_grades = any(len(label) > 1 for label in labels) or ("f" in plain and "e" not in plain)
+    if plainly_grades and (grades := grade_order(labels)):
+        return grades
     for points in (*attempts, *([order.get(label) for label in plain] for order in _ORDERS)):
         if None not in points and len(set(points)) == len(labels):
             return [label for _, label in sorted(zip(points, labels, strict=True))]
     return None
+
+
+def grade_order(labels: Sequence[str]) -> list[str] | None:
+    """Three or more labels from low to high, if all could be letter grades, such as `F`, `B-` and `A+`."""
+    if len(labels) < 3 or not all(re.fullmatch(r"[A-F](\+{0,2}|[-−–])", label) for label in labels):
+        return None
+    return sorted(labels, key=lambda label: (-ord(label[0]), 2 * label.count("+") - len(label[1:])))
 
 
 def declines(answer: str) -> bool:
