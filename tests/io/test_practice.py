@@ -31,3 +31,13 @@ def test_practice_as_a_group_of_workers_or_a_word_to_rate_stays():
     table = collected(0)
     assert not cg.read_ratings(table.assign(practice=table["worker"] < "w3")).account.dropped
     assert not cg.read_ratings(table.replace({"task": {"t01": "practice"}})).account.dropped
+
+
+def test_catch_trials_are_left_out_unless_there_is_gold_to_mark_them_by():
+    table = cg.assign(tasks=20, workers=8, workers_per_task=4, gold=2, gold_per_worker=2).table
+    table["rating"] = np.where(
+        table["catch"], 100, np.random.default_rng(0).normal(50, 10, len(table)).round(1)
+    )
+    assert cg.read_ratings(table).account.dropped == {"in catch trials": 16}
+    assert cg.read_ratings(table, keep="catch").n_tasks == 22
+    assert cg.read_ratings(table, gold={"gold1": 100, "gold2": 100}).n_tasks == 22

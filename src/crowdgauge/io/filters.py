@@ -1,22 +1,23 @@
-"""Reading only some of the rows: those that `where` asks for, and no practice trials."""
+"""Reading only some of the rows: those that `where` asks for, and no practice or catch trials."""
 
 import re
 from collections import defaultdict
+from itertools import product
 
 import numpy as np
 
 from ..errors import InputError
+from ..numerics.arrays import Flags
 from ..results import listing
 from . import names
+from .cells import Cells
 from .infer.answers import declared_positions
 from .options import ReadOptions, flag
 from .table import Table
 
-PRACTICE = "practice"
-_PRACTICE_FLAG = re.compile(r"(is)?practi[cs]e(trial)?")
-_PRACTICE_VALUE = re.compile(r"practi[cs]e([ _-]?(trials?|block|\d+))?", re.IGNORECASE)
+PRACTICE, CATCH = "practice", "catch"
 _PARTS = frozenset({"task", "phase", "block", "blocktype", "trialtype", "part", "section", "stage"})
-"""The columns in which the word practice marks such a trial. Elsewhere it may be a condition or a word to rate."""
+"""The columns in which such a word marks a trial. Elsewhere it may be a condition or a word to rate."""
 
 
 def where(table: Table, conditions: tuple[str, ...]) -> Table:
@@ -43,30 +44,34 @@ def where(table: Table, conditions: tuple[str, ...]) -> Table:
     return table
 
 
-def without_practice(table: Table, options: ReadOptions) -> Table:
-    """A long table less its practice trials, unless the user keeps them or chooses rows by their column."""
-    if PRACTICE in map(names.key, options.keep):
-        return table
+def without_unscored_trials(table: Table, options: ReadOptions, has_gold: bool) -> Table:
+    """A long table less its practice trials, and its catch trials if there is no gold to mark them by."""
+    kinds = [PRACTICE] if has_gold or "gold" in table.columns else [PRACTICE, CATCH]
     chosen = {names.key(re.split("[!=]", condition)[0]) for condition in options.where}
-    for name, cells in table.columns.items():
-        key = names.key(name)
-        if _PRACTICE_FLAG.fullmatch(key):
-            marked = cells.flags(lambda text: text.casefold() in ("true", "yes", "1", "1.0", PRACTICE))
-        elif key in _PARTS:
-            # A task that is called just "practice" may be a word to rate.
-            marked = cells.flags(_PRACTICE_VALUE.fullmatch)
-            if name == "task" and marked.any():
-                marked &= cells.flags(lambda text: text[-1:].isdigit())
-        else:
+    for kind, name in product(kinds, table.columns):
+        if kind in map(names.key, options.keep) or names.key(name) in chosen:
             continue
-        if key in chosen or not 0 < marked.sum() < len(table) / 2:
+        marked = _marked(kind, name, table.columns[name])
+        if marked is None or not 0 < marked.sum() < len(table) / 2:
             continue
         # Where those who practised gave nothing else, practice is a condition between groups of workers.
         worker = table.columns["worker"].codes
         if np.isin(worker[marked], worker[~marked]).mean() > 0.5:
-            note = (
-                f"Practice trials were told by the column {table.roles.get(name, name)}. "
-                f"To score them too, use {flag('keep', PRACTICE)}."
+            marking = " To screen the workers by them, give their right answers as gold." * (kind == CATCH)
+            table = table.drop(marked, f"in {kind} trials").noting(
+                f"The column {table.roles.get(name, name)} marks {kind} trials.{marking} "
+                f"To score them too, use {flag('keep', kind)}."
             )
-            return table.drop(marked, "in practice trials").noting(note)
     return table
+
+
+def _marked(kind: str, name: str, cells: Cells) -> Flags | None:
+    """The rows that this column marks as trials of a `kind`, if it is one that can."""
+    key = names.key(name)
+    if re.fullmatch(f"(is)?{kind}(trial)?", key):
+        return cells.flags(lambda text: text.casefold() in ("true", "yes", "1", "1.0", kind))
+    if key not in _PARTS:
+        return None
+    # A task that is called just "practice" or "catch" may be a word to rate.
+    ending = r"[ _-]?\d+" if name == "task" else r"([ _-]?(trials?|block|\d+))?"
+    return cells.flags(re.compile(kind + ending, re.IGNORECASE).fullmatch)

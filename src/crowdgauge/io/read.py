@@ -16,7 +16,7 @@ from . import ids, names, privacy
 from .cells import NO_TICK
 from .covariates import as_covariate
 from .criteria import read_criteria
-from .filters import PRACTICE, without_practice
+from .filters import CATCH, PRACTICE, without_unscored_trials
 from .gold import separate, with_gold, with_gold_table
 from .infer.criterion import criterion_columns, with_whole_task
 from .infer.roles import with_named_columns
@@ -127,11 +127,11 @@ class Source:
             parsed = parse_options(**ReadOptions.among(more))
             options = replace(options, **{name: getattr(parsed, name) for name in ReadOptions.among(more)})
         tables, gold = separate(self.tables(options), more.get("gold", self.gold))
-        switches = {"worker"} if tables[0].find(PRACTICE) else {"worker", PRACTICE}
+        switches = {"worker", *(kind for kind in (PRACTICE, CATCH) if not tables[0].find(kind))}
         columns = replace(
             options, keep=tuple(name for name in options.keep if names.key(name) not in switches)
         )
-        table = without_practice(to_long(tables, columns), options)
+        table = without_unscored_trials(to_long(tables, columns), options, gold is not None)
         if options.criterion:
             options = with_named_columns(tables[0], options, "")[1]
         criteria = criterion_columns(table, options)

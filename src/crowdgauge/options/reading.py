@@ -43,7 +43,7 @@ class TableOptions(Options):
     encoding: str | None = option("The text encoding, such as shift_jis, if it is not Unicode or Western European.",
         label="Text encoding")
     keep: tuple[str, ...] = option("Personal or platform columns to keep, such as age,_channel. Other columns are "
-        "kept anyway. worker keeps email addresses as ids, and practice keeps practice trials.", (),
+        "kept anyway. worker keeps email addresses as ids, and practice or catch keeps such trials.", (),
         "Personal columns to keep")
     pseudonyms: bool = option("Replace worker ids with numbered names.", False,
         "Replace worker ids with pseudonyms, for sharing")
