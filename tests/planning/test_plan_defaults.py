@@ -160,3 +160,10 @@ def test_the_experts_tasks_and_the_sheet_do_not_follow_the_order_of_the_rows():
     for goal in ("gold", "labels"):
         one, other = (cg.next_batch(ratings, 30, goal=goal) for ratings in (first, second))
         pd.testing.assert_frame_equal(one.sheet, other.sheet)
+
+
+@pytest.mark.parametrize(("column", "metric"), [("label", "accuracy"), ("rating", "reliability")])
+def test_a_yes_or_no_pilot_without_gold_is_planned_for_what_its_column_is_called(column, metric):
+    table = cg.simulate(cg.Design(60, 12, 4), cg.Crowd.binary()).to_frame()[["task", "worker", "response"]]
+    crowd = cg.Crowd.from_pilot(cg.read_ratings(table.rename(columns={"response": column})))
+    assert cg.plan(crowd, tasks=50, workers_per_task=3, rounds=1).to_dict()["metric"] == metric

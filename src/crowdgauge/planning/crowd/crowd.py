@@ -302,6 +302,7 @@ def require_crowd(crowd: object) -> None:
 
 def _learners(ratings: Ratings, **structure_options: Any) -> list[Callable[[Ratings, int], Learnt]]:
     """The ways to read a pilot, the likeliest to be meant first."""
+    from ...io.names import suggests_classes
     from .pilot_labels import learn_labels, matches_gold
     from .pilot_ratings import learn_ratings
 
@@ -310,7 +311,14 @@ def _learners(ratings: Ratings, **structure_options: Any) -> list[Callable[[Rati
         return [learn_labels]
     if not ratings.scale.has_votes:
         return [learn_scores]
-    return [learn_labels, learn_scores] if matches_gold(ratings) else [learn_scores, learn_labels]
+    called_labels = ratings.scale.seeks_labels and suggests_classes(
+        ratings.account.columns.get("response", "")
+    )
+    return (
+        [learn_labels, learn_scores]
+        if called_labels or matches_gold(ratings)
+        else [learn_scores, learn_labels]
+    )
 
 
 def _described(belief: Belief) -> str:
