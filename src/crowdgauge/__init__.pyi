@@ -16,6 +16,7 @@ from .analysis.labels.screening import Screening as Screening
 from .analysis.model.fit import fit as fit
 from .analysis.model.fitted import Fit as Fit
 from .analysis.overview import Overview as Overview
+from .analysis.preferences.leaderboard import Leaderboard as Leaderboard
 from .design import Design as Design
 from .errors import CrowdgaugeError as CrowdgaugeError
 from .errors import DesignError as DesignError

@@ -15,8 +15,10 @@ from .checks import settle
 from .errors import InputError
 from .numerics.arrays import Flags, Floats, Ints, Texts
 from .numerics.clipping import Bounds
+from .numerics.preferences.orders import Orders
 from .results import Result, count, extent_of, listing, plain
 from .scales import scale_named
+from .scales.items import SLOT_COLUMN, ItemScale
 from .scales.scale import Scale, as_numbers
 
 NO_CRITERION = "none"
@@ -40,7 +42,8 @@ class Ratings(Result):
     """Ratings with their ids encoded once. Make one with `read_ratings` or `simulate`.
 
     `task` and `worker` are int32 positions in `task_ids` and `worker_ids`, which are sorted text, all in use.
-    The scale says how `response` holds a rating: as a number, a position in `labels` or a row of flags.
+    The scale says how `response` holds a rating: as a number, a position in `labels`, a row of flags, or a row of
+    items with their places.
     """
 
     task: Ints
@@ -286,10 +289,26 @@ class Ratings(Result):
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per rating: task, worker, response, then the covariates."""
+        """A row per rating: task, worker, response, then the covariates. A ranking has a row per item."""
+        if isinstance(self.scale, ItemScale):
+            return self._item_frame(self.scale)
         response = self.scale.texts(self.response, self.labels)
         ids = {"task": self.task_ids[self.task], "worker": self.worker_ids[self.worker]}
         return pd.DataFrame({**ids, "response": response, **self.covariates})
+
+    def _item_frame(self, scale: ItemScale) -> pd.DataFrame:
+        rows, slots, own = scale.columns(self.response, self.labels)
+        columns = {"task": self.task_ids[self.task[rows]], "worker": self.worker_ids[self.worker[rows]]}
+        if len(rows) > self.n_ratings > len(self.pairs[0]):
+            columns["trial"] = pd.Series(self.task).groupby(self.pairs[2]).cumcount().to_numpy()[rows] + 1
+        by_slot: dict[str, list[Any]] = {}
+        for name, values in self.covariates.items():
+            if len(rows) > self.n_ratings and (parts := SLOT_COLUMN.fullmatch(name)):
+                by_slot.setdefault(parts[1], []).append(values)
+            else:
+                own[name] = values[rows]
+        own |= {name: _stacked(each)[slots * self.n_ratings + rows] for name, each in by_slot.items()}
+        return pd.DataFrame(columns | own)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"ratings": self.to_frame()}
@@ -315,7 +334,7 @@ class Ratings(Result):
         if account.dropped:
             reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in account.dropped.items())
             lines.append(f"Left out: {reasons}.")
-        if self.n_repeats:
+        if self.n_repeats and not (self.scale.has_items and self.n_workers == 1):
             lines.append(f"Repeats (the same worker on the same task again): {self.n_repeats:,}.")
         return "\n".join([*lines, *account.notes])
 
@@ -335,7 +354,15 @@ def join_criteria(column: str, parts: Mapping[str, Ratings]) -> Ratings:
     worker_ids = np.array(sorted(set().union(*(part.worker_ids for part in each))), dtype=object)
     tasks, workers = pd.Index(task_ids), pd.Index(worker_ids)
     scale, labels = _shared_scale(each) or (scale_named("choice"), ())
-    if all(part.scale == scale and part.labels == labels for part in each):
+    if scale.has_items:
+        width, index = max(part.response.shape[1] for part in each) // 2, pd.Index(labels)
+        response = np.concatenate(
+            [
+                Orders.unpack(part.response).recoded(index.get_indexer(part.labels), width).packed()
+                for part in each
+            ]
+        )
+    elif all(part.scale == scale and part.labels == labels for part in each):
         response = np.concatenate([part.response for part in each])
     elif labels or scale.has_votes:
         texts = np.concatenate([part.scale.texts(part.response, part.labels).astype(str) for part in each])
@@ -387,6 +414,8 @@ def _shared_scale(parts: list[Ratings]) -> tuple[Scale, tuple[str, ...]] | None:
     if all(part.scale == widest.scale and part.labels == widest.labels for part in parts):
         return widest.scale, widest.labels
     labels = sorted({label for part in parts for label in part.labels})
+    if widest.scale.has_items:
+        return widest.scale, tuple(labels)
     if any(part.scale.has_ticks for part in parts):
         return None
     if len(labels) == len(widest.labels):
@@ -415,7 +444,7 @@ def _stacked(columns: list[Any]) -> Any:
 
 
 def require_ratings(ratings: object, field: str = "ratings") -> None:
-    """Refuse a path or a table where checked ratings belong, and several criteria where one does."""
+    """Refuse a path or a table where checked ratings belong, several criteria, and judgements of items."""
     if not isinstance(ratings, Ratings):
         raise InputError("Read the ratings first, with read_ratings.", field)
     if ratings.criterion:
@@ -426,6 +455,10 @@ def require_ratings(ratings: object, field: str = "ratings") -> None:
             f"(ratings.by_criterion()[{first!r}] in Python). If they are one "
             f'question, use --criterion {NO_CRITERION} (criterion="{NO_CRITERION}" in Python).',
             field if field == "pilot" else "where",
+        )
+    if ratings.scale.has_items:
+        raise InputError(
+            f"This does not take {ratings.scale.noun}. Use analyze, fit or compare on them.", field
         )
 
 

@@ -27,6 +27,7 @@ from .agreement.reliability_table import Reliability
 from .agreement.validity import Reference, TaskMeasure, correlate, reference_of
 from .analysis import Analysis
 from .criteria import per_criterion
+from .items import on_items
 from .labels import aggregate as aggregating
 from .labels import screen as screening
 from .labels.consensus import METHOD_NAMES, Consensus
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 
 @per_criterion(Overview)
 @takes(StructureOptions, ModelOptions, AnalysisOptions, CommonOptions)
+@on_items("analyze:analyze")
 def analyze(
     ratings: Ratings,
     *,
@@ -71,7 +73,8 @@ def analyze(
 
     Ordered ratings get model scores, unordered labels a consensus, and two-valued ones both. A part that the
     ratings cannot support is None, and `findings` says why. Columns that cluster the tasks or workers, such as
-    the speaker, are found in the data and allowed for; `structure` says which.
+    the speaker, are found in the data and allowed for; `structure` says which. Pairs, rankings and best-worst
+    choices get a leaderboard, `items`.
 
     Returns
     -------

@@ -31,12 +31,12 @@ def headline(analysis: "Analysis") -> str:
 def sections(analysis: "Analysis") -> dict[str, list[str]]:
     validity, bootstrap = analysis.validity, analysis.bootstrap
     found = {
-        "Data": _data(analysis.ratings),
+        "Data": data_lines(analysis.ratings),
         "Structure": [text] if analysis.structure and (text := analysis.structure.describe()) else [],
         "Tasks": [*_scores(analysis), *_labels(analysis)],
         "Reliability": list(_reliability(analysis)),
         "Validity": [validity.verdict()] if validity else [],
-        "Workers": [*_leniency(analysis.fit), *_accuracy(analysis), *_screening(analysis)],
+        "Workers": [*_leniency(analysis.fit), *_accuracy(analysis), *screening_lines(analysis)],
         "Model": list(_model(analysis.fit)) if analysis.fit else [],
         "Panel size": bootstrap.summary().split("\n") if bootstrap else [],
         "Notes": [f"- {finding}" for finding in analysis.findings],
@@ -44,7 +44,7 @@ def sections(analysis: "Analysis") -> dict[str, list[str]]:
     return {title: lines for title, lines in found.items() if lines}
 
 
-def _data(ratings: Ratings) -> list[str]:
+def data_lines(ratings: Ratings) -> list[str]:
     """How the file was read matters only if there was a choice to make."""
     obvious = all(role == name for role, name in ratings.account.columns.items())
     return [line for line in ratings.summary().split("\n") if not (obvious and line.startswith("Format: "))]
@@ -182,7 +182,7 @@ def _accuracy(analysis: "Analysis") -> Iterator[str]:
     yield f"Estimated accuracy of {what}: {percent(accuracy)}."
 
 
-def _screening(analysis: "Analysis") -> Iterator[str]:
+def screening_lines(analysis: "Analysis") -> Iterator[str]:
     screening = analysis.screening
     if screening.workers["score"].isna().all():
         return

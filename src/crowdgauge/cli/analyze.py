@@ -14,7 +14,13 @@ from .output import progress_bar, saved_in, show, tell
 from .study_flags import READING, gather, read
 
 _ALWAYS_WRITTEN = ("report.html", "tasks.csv", "workers.csv", "reliability.csv", "summary.json")
-_SOMETIMES_WRITTEN = ("bootstrap.csv", "figure-*", "criteria*.csv", "reliability_by_condition.csv")
+_SOMETIMES_WRITTEN: tuple[str, ...] = (
+    "bootstrap.csv",
+    "figure-*",
+    "criteria*.csv",
+    "reliability_by_condition.csv",
+)
+_SOMETIMES_WRITTEN += ("items.csv", "pairs.csv", "coefficients.csv")
 
 
 @command(

@@ -22,7 +22,14 @@ _ALWAYS_WRITTEN = (
     "ranking.csv",
     "components.csv",
 )
-_SOMETIMES_WRITTEN = ("group_effects.csv", "simple_effects.csv", "trends.csv", "figure-*")
+_SOMETIMES_WRITTEN = (
+    "group_effects.csv",
+    "simple_effects.csv",
+    "trends.csv",
+    "figure-*",
+    "items.csv",
+    "pairs.csv",
+)
 
 
 @command(
@@ -34,7 +41,7 @@ _SOMETIMES_WRITTEN = ("group_effects.csv", "simple_effects.csv", "trends.csv", "
 )
 def compare(
     *files: FilesFlag,
-    by: Annotated[tuple[str, ...], Parameter(help=ComparisonOptions.declared["by"].help)],
+    by: Annotated[tuple[str, ...], Parameter(help=ComparisonOptions.declared["by"].help)] = (),
     out: Path | None = None,
     figures: FiguresFlag = "svg",
     json: JsonFlag = False,

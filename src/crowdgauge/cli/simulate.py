@@ -10,7 +10,7 @@ from ..options.common import SeedOptions
 from ..options.crowd import CrowdOptions
 from ..options.design import DesignOptions
 from ..options.price import PriceOptions
-from ..scales import ScaleName, scale_named
+from ..scales import ScaleName
 from .flags import Flags, JsonFlag, StudyFlag, command
 from .output import show
 from .study_flags import gather, planned_effect, read_pilot, with_planned_design
@@ -67,7 +67,9 @@ def simulate(
         for name in DesignOptions.among(given):
             raise DesignError(f"An effect plan is simulated as planned. To change {name}, plan again.", name)
         result = simulate_effect(effect, seed)
-    elif scale_named((simulated := make_crowd(settings, read_pilot(found), "crowded")).scale).has_scores:
+    elif (
+        simulated := make_crowd(settings, read_pilot(found), "crowded")
+    ).scale.has_scores or simulated.scale.has_items:
         result = cg.simulate(_design(settings), simulated, seed)
     else:
         result = cg.experiment(

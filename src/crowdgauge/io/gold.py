@@ -10,6 +10,8 @@ import pandas as pd
 
 from ..errors import InputError
 from ..numerics.arrays import Ints, Texts
+from ..numerics.partitions import nested, per_level
+from ..numerics.preferences.orders import Orders
 from ..ratings import NO_CRITERION, Ratings
 from ..results import count, listing
 from ..scales.multi import TICK_SEPARATOR
@@ -17,6 +19,7 @@ from ..scales.ordinal import label_numbers
 from . import names
 from .cells import NO_TICK, Cells, as_text, from_values, joined, merged, varies_within
 from .ids import loosely
+from .infer import sides
 from .infer.answers import declared_positions, plain_integer
 from .infer.roles import named_cells
 from .numbers import NOT_AVAILABLE, parse_numbers
@@ -120,6 +123,8 @@ def with_gold(
     ratings: Ratings, task: Ints, truth: Cells, notes: list[str], decimal: str | None, likely: str | None
 ) -> Ratings:
     """`ratings` with `truth` as the gold of the tasks at positions `task`."""
+    if ratings.scale.has_items:
+        truth = _as_items(ratings, task, truth)
     truth = merged(truth.codes, _as_answers(truth.texts, ratings, decimal, likely))
     known = ~truth.blank()
     task, codes = task[known], truth.codes[known]
@@ -145,6 +150,26 @@ def with_gold(
     gold = np.array([*truth.texts, None], dtype=object)[per_task]
     account = replace(ratings.account, notes=(*ratings.account.notes, *notes))
     return replace(ratings, gold=gold, labels=labels, account=account)
+
+
+def _as_items(ratings: Ratings, task: Ints, truth: Cells) -> Cells:
+    """The name of each task's best item, or tie, where the gold may give a side."""
+    texts, shown = truth.per_row(), Orders.unpack(ratings.response).items
+    named = truth.flags({"", *NOT_AVAILABLE, *ratings.labels}.__contains__)
+    if named.all():
+        return truth
+    side = np.sign(sides.worded(truth.texts, ("left", "right")))[truth.codes]
+    fixed = shown.shape[1] == 2 and all(nested(ratings.task, slot) for slot in shown.T)
+    if (stray := ~named & (side != 0) & (np.isnan(side) | (not fixed))).any():
+        raise InputError(
+            f"These gold answers name no item: {listing(np.unique(texts[stray]), 5)}. Name each task's best "
+            "item. A side will do only if all workers saw a task's pair the same way round.",
+            "gold",
+        )
+    left, right = (
+        np.array(ratings.labels, dtype=object)[per_level(slot, ratings.task)[task]] for slot in shown.T[:2]
+    )
+    return from_values(np.select([named, side < 0, side > 0], [texts, left, right], "tie"))
 
 
 def _without_header(table: Table, task_ids: Texts) -> tuple[Cells, Cells] | None:

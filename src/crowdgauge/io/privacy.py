@@ -64,7 +64,7 @@ def with_pseudonyms(table: Table, options: ReadOptions, everyone: list[str] | No
 
 def without_own_words(ratings: Ratings, declared: Sequence[str]) -> Ratings:
     """`ratings` with a number for each label that is one worker's own phrase, as typed under "other"."""
-    if ratings.scale.has_scores or declared or ratings.n_workers < 2:
+    if ratings.scale.has_scores or ratings.scale.has_items or declared or ratings.n_workers < 2:
         return ratings
     labels, hidden = list(ratings.labels), 0
     gold = "\n".join(() if ratings.gold is None else set(filter(None, ratings.gold)))

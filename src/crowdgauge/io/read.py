@@ -19,6 +19,8 @@ from .criteria import read_criteria
 from .filters import CATCH, PRACTICE, without_unscored_trials
 from .gold import separate, with_gold, with_gold_table
 from .infer.criterion import criterion_columns, with_whole_task
+from .infer.items import ITEM_ROLES, shows_items
+from .infer.orders import judgements
 from .infer.roles import with_named_columns
 from .infer.scale import bounds_of_scale, score
 from .options import ROLES, ReadOptions, parse_options
@@ -42,6 +44,7 @@ def read_ratings(
     gold: Any = None,
     *,
     criterion: str | None = None,
+    item_columns: str | Sequence[str] | None = None,
     labels: str | Sequence[Any] | None = None,
     bounds: str | Sequence[float] | None = None,
     layout: Layout | None = None,
@@ -171,7 +174,7 @@ def _build(table: Table, options: ReadOptions, everyone: list[str] | None) -> tu
     for role in ("task", "worker"):
         if "" in table.columns[role].texts:
             table = _drop_nameless(table, role)
-    scored = score(table, options)
+    scored = (judgements if shows_items(table) else score)(table, options)
     table = scored.table
     require_rows(table)
     tasks, workers = (
@@ -196,7 +199,10 @@ def _build(table: Table, options: ReadOptions, everyone: list[str] | None) -> tu
         {name: as_covariate(cells, options.decimal or table.decimal) for name, cells in covariates.items()},
         bounds=bounds_of_scale(scored, options),
         account=Account(
-            table.format, {role: table.roles[role] for role in ROLES}, table.dropped, table.notes
+            table.format,
+            {role: table.roles[role] for role in (*ROLES, *ITEM_ROLES) if role in table.roles},
+            table.dropped,
+            table.notes,
         ),
     )
     if (rounded := ids.rounded(tasks) or ids.rounded(workers)) and ratings.n_repeats:

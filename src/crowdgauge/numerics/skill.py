@@ -75,9 +75,34 @@ def by_accuracy(
     weight = n * (trusted & (gain * np.sqrt(n) > -1))
     kappa = max(np.nansum(weight * gain), 0) / max(np.nansum(weight * room), 1e-9)
     typical = np.maximum(chance + kappa * room, usual)
+    return Evidence(n, accuracy, chance, typical, _binomial(n, accuracy, chance, typical))
+
+
+def by_preference(worker: Ints, favour: Floats, lean: Floats, weight: Floats, trusted: Flags) -> Evidence:
+    """How often each worker sides with the favourite of two items, where a clearer favourite counts for more.
+
+    `favour` is the first item's expected share of the win less a half, and `lean` is the worker's own.
+    """
+
+    def total(values: Floats) -> Floats:
+        return sum_by(worker, weight * values, len(trusted))
+
+    reach, squares, agreed = total(np.abs(favour)), total(favour**2), total(favour * lean)
+    slope = max(agreed[trusted].sum(), 0) / max(squares[trusted].sum(), 1e-12)
+    # A tie is half as far from any expectation as a wrong side is, so a crowd that ties often is less noisy.
+    spread = np.clip(
+        4 * total(lean**2)[trusted].sum() / max(total(lean * 0 + 1)[trusted].sum(), 1e-12), 0.25, 1
+    )
+    trials, reach = reach**2 / np.maximum(squares, 1e-12) / spread, np.where(reach > 1e-9, reach, np.nan)
+    score, typical = 0.5 + agreed / reach, np.minimum(0.5 + slope * squares / reach, 1)
+    chance = np.full(len(trusted), 0.5)
+    return Evidence(trials, score, chance, typical, _binomial(trials, score, chance, typical))
+
+
+def _binomial(n: Floats | Ints, accuracy: Floats, chance: Floats, typical: Floats) -> Floats:
     right = np.clip(chance[:, None] + (typical - chance)[:, None] * SKILLS, 0.01, 0.99)
     fits = (n * accuracy)[:, None] * np.log(right) + (n * (1 - accuracy))[:, None] * np.log1p(-right)
-    return Evidence(n, accuracy, chance, typical, np.nan_to_num(fits, copy=False))
+    return np.nan_to_num(fits, copy=False)
 
 
 def poor_probability(

@@ -1,7 +1,6 @@
 """How to analyse ratings, and how to compare conditions."""
 # fmt: off
 
-from dataclasses import MISSING
 from typing import Literal
 
 from .option import Options, option
@@ -20,7 +19,8 @@ class ModelOptions(Options):
     method: str | None = option("reml (the default for continuous ratings) or ml, which fit any ratings as plain "
         "numbers; censored is the default where a slider's ratings pile up at its ends. "
         "For binary and ordinal ratings also quadrature (their default) or laplace, the estimator of lme4 "
-        "and ordinal, which puts the task SD too low when tasks have few ratings.")
+        "and ordinal, which puts the task SD too low when tasks have few ratings. For pairs and rankings, "
+        "bradley_terry is the plain model that other tools fit.")
     fixed: tuple[str, ...] = option("Covariate columns, such as condition,trial. Numbers get a slope, and text a "
         "coefficient per level after the first. factor(x) reads numbers as levels, and a*b adds an interaction.", ())
     groups: tuple[str, ...] = option("Further random factors, nested or crossed, such as speaker,word or "
@@ -70,7 +70,8 @@ class AnalysisOptions(Options):
 
 class ComparisonOptions(StructureOptions):
     by: tuple[str, ...] = option("The column that holds the condition, treatment or system. Several, such as "
-        "group,time, make a factorial design.", MISSING, "Column with the condition", commas=False)
+        "group,time, make a factorial design. Leave it out to compare the items of pairs or rankings.", (),
+        "Column with the condition", commas=False)
     baseline: str | None = option("Compare each condition with this one only.", label="Baseline (optional)")
     margin: float | None = option("The largest difference in rating that would not matter. Adds an equivalence test.",
         label="Too small to matter (optional)", above=0)

@@ -29,8 +29,18 @@ class CrowdOptions(Options):
     tick_share: float | None = option("For tasks with several right answers: the chance that each further option is "
         "right too.", least=0, most=1)
     mean: float | None = option("The mean rating; in logits if binary or ordinal, like the SDs.", label="Mean")
-    task_sd: float | None = option("How much the tasks' ratings differ.", label="How much tasks differ (SD)")
-    worker_sd: float | None = option("How much workers differ in leniency.",
+    task_sd: float | None = option("How much the tasks' ratings differ, or an item's strength between the tasks "
+        "of one prompt.", label="How much tasks differ (SD)")
+    worker_sd: float | None = option("How much workers differ in leniency, or in their liking for an item.",
         label="How much workers differ in leniency (SD)")
     residual_sd: float | None = option("The noise in one continuous rating.", label="Noise in one rating (SD)")
+    items: int | None = option("For pairs, rankings and best-worst: how many items are compared.", label="Items")
+    item_sd: float | None = option("How much the items' strengths differ, in logits.",
+        label="How much items differ (SD)")
+    prompts: int | None = option("How many prompts, scenes or sentences the items are compared on.", label="Prompts")
+    prompt_sd: float | None = option("How much an item's strength varies from prompt to prompt, in logits.",
+        label="How much an item varies by prompt (SD)")
+    tie_share: float | None = option("How often two items of equal strength tie.", label="Ties")
+    position_bias: float | None = option("The log-odds that being shown first adds.", label="Liking for the first")
+    set_size: int | None = option("How many items a ranking or best-worst task shows.", label="Items in a task")
     thresholds: tuple[float, ...] | None = option("The cuts between ordinal categories, such as -2,0,2.")

@@ -19,11 +19,14 @@ class TableOptions(Options):
         label="Who rated it")
     response: str | None = option("The column or question with the ratings; or several, or a pattern "
         "such as 'Q1_*'.", label="The rating")
+    item_columns: tuple[str, ...] = option("For pairs, rankings and best-worst: the columns that name the items, "
+        "such as model_a,model_b. Found if left out.", (), "Columns of items to compare")
     criterion: str | None = option("The column that says which question a rating answers, such as fluency or "
         "coherence. Each is analysed by itself. Found if left out; none reads one question.",
         label="Column of criteria")
     scale: ScaleName | None = option("The kind of rating. Inferred if left out.", label="Kind of rating")
-    labels: tuple[str, ...] = option("The scale's points from low to high, unused ones too, such as poor,fair,good.",
+    labels: tuple[str, ...] = option("The scale's points from low to high, unused ones too, such as poor,fair,good. "
+        "For pairs, the answers from the left item being best to the right one.",
         (), "Labels, from low to high")
     bounds: tuple[str, ...] = option("The ends of a slider, such as 0,100. Inferred where the ratings reach them; "
         "none reads a measure without ends.", (), "Ends of a slider")

@@ -22,6 +22,10 @@ SOURCES = {
         "Cameron, A. C., Gelbach, J. B., & Miller, D. L. (2011). Robust inference with multiway clustering. "
         "Journal of Business & Economic Statistics, 29(2), 238–249."
     ),
+    "Bradley & Terry, 1952": (
+        "Bradley, R. A., & Terry, M. E. (1952). Rank analysis of incomplete block designs: I. The method of paired "
+        "comparisons. Biometrika, 39(3/4), 324–345."
+    ),
     "Dawid & Skene, 1979": (
         "Dawid, A. P., & Skene, A. M. (1979). Maximum likelihood estimation of observer error-rates using "
         "the EM algorithm. Applied Statistics, 28(1), 20–28."

@@ -10,7 +10,7 @@ from ..checks import one_of
 if TYPE_CHECKING:
     from .scale import Scale
 
-ScaleName = Literal["choice", "multi", "binary", "ordinal", "continuous"]
+ScaleName = Literal["choice", "multi", "binary", "ordinal", "continuous", "pairs", "ranking", "best_worst"]
 """Each is a module of this package, whose `SCALE` is the scale."""
 
 

@@ -14,7 +14,7 @@ TICK_SEPARATOR = "|"
 class Multi(Scale):
     noun, prompt = "multiple-answer responses", "Tick all labels that apply"
     has_votes = has_ticks = seeks_labels = True
-    has_scores = has_grades = has_open_labels = scores_a_share = False
+    has_scores = has_items = has_grades = has_open_labels = scores_a_share = False
     methods, distance = (), "nominal"
     usual_crowd = parameters(**Choice.usual_crowd, tick_share=0.2)
 

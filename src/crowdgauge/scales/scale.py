@@ -32,6 +32,8 @@ class Scale(str):
     """Responses are numbers in an order, so a task has a score."""
     has_votes: ClassVar[bool]
     """Responses are drawn from `labels`, so a task has a winner."""
+    has_items: ClassVar[bool]
+    """A response puts several items in order, so an item has a score."""
     has_ticks: ClassVar[bool]
     """A response is a yes-or-no vote on every label."""
     has_grades: ClassVar[bool]
@@ -85,7 +87,7 @@ class LabelScale(Scale, abstract=True):
     """A scale whose response is a position in `labels`."""
 
     has_votes = True
-    has_ticks = False
+    has_ticks = has_items = False
 
     def texts(self, response: Responses, labels: Labels) -> Texts:
         return np.array(labels, dtype=object)[response]
@@ -97,7 +99,7 @@ class LabelScale(Scale, abstract=True):
 class RatingScale(Scale, abstract=True):
     """A scale on which a rating reflects a mean, a task's effect and a worker's: together, the predictor."""
 
-    has_scores = True
+    has_scores, has_items = True, False
 
     largest_effect: ClassVar[float]
     """The limit on a stated mean or SD."""

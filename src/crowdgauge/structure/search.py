@@ -109,6 +109,8 @@ class Search:
             for group in self.groups
             if nested(group.codes[column.is_filled], column.codes[column.is_filled])
         ]
+        if self.ratings.scale.has_items and not inner:
+            return self._clusters_judgements(column)
         units = inner[-1].codes if inner else column.units
         if column.size > MOST_DISTINCT * column.sizes(units).sum():
             return False
@@ -135,6 +137,21 @@ class Search:
             if not (kinds and self.factors) or self._scores is None or self._matters(column):
                 return True
         if _crossed(column.codes, self.cells) and self._changes_the_effect(column):
+            return True
+        self.too_few.append(column)
+        return False
+
+    def _clusters_judgements(self, column: Column) -> bool:
+        """Among judgements of items, a group that has no effect costs little, so the design alone decides."""
+        sizes = np.bincount(column.codes)
+        numbers = column.numbers
+        if numbers is not None and (numbers % 1).any():
+            return False
+        # A few numbers that vary within tasks and workers, in uneven counts, are an answer such as a confidence.
+        per_rating = column.describes == "rating" or len(column.by_unit) == len(column.codes)
+        if per_rating and numbers is not None and column.size <= 10 and column.looks_measured(column.units):
+            return False
+        if column.size >= FEW_LEVELS - (column.describes == "task") and sizes.max() <= sizes.sum() / 2:
             return True
         self.too_few.append(column)
         return False

@@ -89,12 +89,12 @@ def analyse(submission: Submission, progress: Reporter) -> Reply:
 
 def comparison(submission: Submission, progress: Reporter) -> Reply:
     options = filled([_COMPARISON], submission.fields)
-    if "by" not in options:
+    ratings = _ratings(submission, progress)
+    if "by" not in options and not ratings.scale.has_items:
         raise InputError("Choose the column that says which condition each rating belongs to.", "by")
-    by = [options["by"], *filter(None, [options.get("second")])]
+    by = tuple(filter(None, [options.get("by"), options.get("second")]))
     ticked = [name for name in options.get("groups", "").splitlines() if name not in by]
     margin = number(options.get("margin"), "margin")
-    ratings = _ratings(submission, progress)
     # The ticks were set before the condition was chosen, so only the user's changes to them are passed on.
     offered = [name for name in uploads.offered_groups(ratings) if name not in by]
     progress.begin("Comparing")

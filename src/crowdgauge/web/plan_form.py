@@ -18,8 +18,9 @@ from .reading_form import DETAILS, GOLD, SCALES, column_fields
 _FIRST = scales()[0]
 _PILOT = {"basis": ["pilot"]}
 _STATED = {"basis": ["stated"]}
-_LABELS = {"kind": scales(lambda scale: not scale.has_scores)}
-_ONE_LABEL = {"kind": scales(lambda scale: not (scale.has_scores or scale.has_ticks))}
+_KINDS = {name: words for name, words in SCALES.items() if name in scales(lambda scale: not scale.has_items)}
+_LABELS = {"kind": scales(lambda scale: not (scale.has_scores or scale.has_items))}
+_ONE_LABEL = {"kind": scales(lambda scale: not (scale.has_scores or scale.has_ticks or scale.has_items))}
 _TICKS = {"kind": scales(lambda scale: scale.has_ticks)}
 _RATINGS = {"kind": scales(lambda scale: scale.has_scores)}
 _SCORING = {"question": ["", "scores"]}
@@ -67,7 +68,7 @@ def _effect(scale: Scale) -> Field:
 
 
 _STUDY = Group("The study", [
-    _setting("kind", _FIRST, choices=SCALES),
+    _setting("kind", _FIRST, choices=_KINDS),
     Field("question", "The ratings are to", "switch", "scores", when=_RATINGS,
           choices={"scores": "Score each task", "effect": "Test an effect"}),
     _setting("tasks", USUAL_TASKS, stops=round_numbers(10, 1_000_000), when=_SCORING),

@@ -28,7 +28,7 @@ def column_fields(when: Conditions | None = None) -> list[Field]:
 
 _EXAMPLES = {"criterion": "Detect", "layout": "", "labels": "poor, fair, good", "bounds": "0, 100",
              "missing": "skip, 999", "where": "phase=test", "sheet": "", "header": "Detect", "separator": "Detect",
-             "decimal": "", "encoding": "shift_jis", "keep": "age"}  # fmt: skip
+             "decimal": "", "encoding": "shift_jis", "keep": "age", "item_columns": "Detect"}  # fmt: skip
 DETAILS = tuple(Field.of(_READING[name], placeholder=example) for name, example in _EXAMPLES.items())
 GOLD = Field.of(_READING["gold"], control="file", placeholder="A file with the columns task and truth")
 SCALE = Field.of(_READING["scale"], choices={"": "Detect", **SCALES})

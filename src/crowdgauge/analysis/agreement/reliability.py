@@ -15,6 +15,7 @@ from ...ratings import Ratings, require_ratings
 from ...results import Interval, count, listing
 from ...structure import Structure
 from ..criteria import per_criterion
+from ..items import on_items
 from ..model import fit as fitting
 from ..model.fitted import Fit
 from ..model.structured import structure_of
@@ -31,6 +32,7 @@ _DATA = ("task_ids", "task_counts", "worker_counts")
 
 @per_criterion()
 @takes(StructureOptions, AnalysisOptions, CommonOptions)
+@on_items("reliability:reliability")
 def reliability(
     ratings: Ratings,
     fit: Fit | None = None,

@@ -5,6 +5,7 @@ import math
 from ...results import Interval
 
 MEANINGS = {
+    "order": "the order of the items: the share of the spread between scores that is real",
     "icc_worker_single": "one worker's rating of a task",
     "icc_worker_mean": "a task's mean rating",
     "icc_task_single": "one task, as a measure of a worker's leniency",
@@ -31,6 +32,7 @@ MEANINGS = {
 }
 
 LEAD_NAMES = {
+    "order": "Reliability of the order",
     "icc_worker_mean": "Reliability of task means",
     "krippendorff_alpha": "Krippendorff's alpha",
     "agreement": "Agreement",

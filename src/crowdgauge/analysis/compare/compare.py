@@ -20,6 +20,7 @@ from ...ratings import Ratings
 from ...results import listing
 from ...structure import Structure
 from ..criteria import per_criterion
+from ..items import on_items
 from ..model.fit import choose_method, fit_terms
 from ..model.terms import Names, as_names, fixed_terms
 from .comparison import Comparison
@@ -32,9 +33,10 @@ if TYPE_CHECKING:
 
 @per_criterion()
 @takes(ComparisonOptions, ModelOptions, AnalysisOptions, CommonOptions)
+@on_items("compare:compare")
 def compare(
     ratings: Ratings,
-    by: str | Sequence[str],
+    by: str | Sequence[str] = (),
     groups: Names = None,
     *,
     not_groups: Names = None,
@@ -56,7 +58,8 @@ def compare(
 ) -> Comparison:
     """Compare the conditions' mean ratings, allowing for tasks, workers and groups being samples.
 
-    Each difference has its own standard error, from how much it varies over those samples.
+    Each difference has its own standard error, from how much it varies over those samples. Pairs, rankings and
+    best-worst choices take no `by`, since their items are what is compared.
 
     Returns
     -------

@@ -27,6 +27,12 @@ class Family:
     """One of `CORRECTION_NAMES`, or "none"."""
     conditions: int
     freedom: Floats
+    all_pairs: bool = False
+    """The differences are only some of those among all pairs, which are the family."""
+
+    @property
+    def _size(self) -> int:
+        return self.conditions * (self.conditions - 1) // 2 if self.all_pairs else len(self.freedom)
 
     def p_values(self, t: Floats) -> Floats:
         """Two-sided, for each difference over its standard error."""
@@ -48,7 +54,7 @@ class Family:
 
     def critical(self) -> Floats:
         """How many standard errors each interval reaches. Holm's has no intervals, and takes Bonferroni's."""
-        n = 1 if self.correction == "none" else len(self.freedom)
+        n = 1 if self.correction == "none" else self._size
         miss = 1 - LEVEL ** (1 / n) if self.correction == "sidak" else (1 - LEVEL) / n
         reach = -special.stdtrit(self.freedom, miss / 2)
         if self.correction == "tukey" and self.conditions > 2:
@@ -60,7 +66,7 @@ class Family:
 
         Tukey's assumes one standard error. With one per pair, from few clusters, some pair's is small by chance.
         """
-        sidak = -np.expm1(special.xlog1py(len(t), -2 * special.stdtr(self.freedom, -t)))
+        sidak = -np.expm1(special.xlog1py(self._size, -2 * special.stdtr(self.freedom, -t)))
         weight = 1 / (1 + (self.freedom / _HALFWAY_FREEDOM) ** 2)
         return sidak**weight * self.studentized_range(t) ** (1 - weight)
 
@@ -70,7 +76,7 @@ class Family:
         tails = np.exp(np.interp(np.sqrt(2) * t[:, None] * errors, _RANGES, self._log_range_tail))
         # These bounds always hold, and take over in the far tail, which the nodes do not reach.
         single = 2 * special.stdtr(self.freedom, -t)
-        return np.clip((tails * weights).sum(1), single, np.minimum(single * len(t), 1))
+        return np.clip((tails * weights).sum(1), single, np.minimum(single * self._size, 1))
 
     @cached_property
     def _log_range_tail(self) -> Floats:

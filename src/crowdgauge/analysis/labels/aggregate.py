@@ -22,6 +22,7 @@ from ...ratings import Ratings, require_ratings
 from ...results import Z, count
 from ...scales.multi import tick_texts
 from ..criteria import per_criterion
+from ..items import on_items
 from .ballots import Ballots, ballots
 from .consensus import AMBIGUOUS_BELOW, Consensus
 from .workers import checkable, judge_scores, judge_votes
@@ -64,6 +65,7 @@ def set_columns(ratings: Ratings, posterior: Posterior) -> dict[str, Any]:
 
 @per_criterion()
 @takes(AnalysisOptions, CommonOptions)
+@on_items("analyze:aggregate")
 def aggregate(
     ratings: Ratings,
     method: Aggregation = AnalysisOptions.aggregate,

@@ -19,6 +19,7 @@ from ...results import count
 from ..agreement.coefficients import alpha_estimate
 from ..agreement.reliability import check_inputs
 from ..agreement.validity import spearman, task_means
+from ..items import on_items
 from .aggregate import aggregate, among
 from .consensus import Consensus
 from .controls import find_control
@@ -33,6 +34,7 @@ SIGNIFICANCE = 0.05
 
 
 @takes(AnalysisOptions, CommonOptions)
+@on_items("workers:screen")
 def screen(
     ratings: Ratings,
     rule: ScreeningRule = AnalysisOptions.screen,
@@ -89,7 +91,7 @@ def screen(
             if rule in STANDARDS
             else _by_counting(rule, judged, consensus)
         )
-        workers, criteria, notes = _ruled(workers, ruling), ruling.criteria, [*ruling.notes]
+        workers, criteria, notes = ruled(workers, ruling), ruling.criteria, [*ruling.notes]
     workers = workers.loc[ratings.worker_index]
     excluded = workers["excluded"].to_numpy()
     kept, kept_consensus = (None, None) if excluded.all() else (ratings, consensus)
@@ -97,7 +99,7 @@ def screen(
         kept = ratings.select(~excluded[ratings.worker], "by workers who failed screening")
         kept_consensus = consensus and among(kept, consensus)
     comparison, tasks = _compare(ratings, consensus, kept, kept_consensus)
-    risk = _wrongly_excluded(workers["poor_probability"].to_numpy(), excluded)
+    risk = wrongly_excluded(workers["poor_probability"].to_numpy(), excluded)
     notes += _notes(rule, workers, ratings)
     return Screening(
         rule, workers, risk, comparison, tasks, ratings, kept, kept_consensus, tuple(notes), criteria, scored
@@ -122,7 +124,7 @@ def _check_controls(
             raise InputError(f"Nothing uses {name}. Set screen to {fix}.", name)
 
 
-def _ruled(auto: pd.DataFrame, ruling: Ruling) -> pd.DataFrame:
+def ruled(auto: pd.DataFrame, ruling: Ruling) -> pd.DataFrame:
     """The default verdicts, with a rule's in place of theirs. Whoever either would block is blocked."""
     return auto.assign(
         n=ruling.n,
@@ -138,6 +140,10 @@ def _by_counting(rule: Any, ratings: Ratings, consensus: Consensus | None) -> Ru
     """Gold marks the answers if there is any, but for "agreement"."""
     on_gold = rule == "gold" or (rule != "agreement" and ratings.gold is not None)
     marks = against_gold(ratings) if on_gold else against_crowd(ratings, consensus)
+    return by_marks(rule, marks, on_gold)
+
+
+def by_marks(rule: Any, marks: Marks, on_gold: bool) -> Ruling:
     marked = (marks.correct, marks.done, DesignOptions.screen_threshold)
     passed = _beats_chance(marks) if rule == "gold" else selection.select(rule, *marked)
 
@@ -160,7 +166,7 @@ def _beats_chance(marks: Marks) -> Flags:
     return np.where(testable, luck <= SIGNIFICANCE, above | (marks.done == 0))
 
 
-def _wrongly_excluded(poor: Floats, excluded: Flags) -> float:
+def wrongly_excluded(poor: Floats, excluded: Flags) -> float:
     """A worker who cannot be judged is as likely to be good as the average one who can."""
     if np.isnan(poor).all():
         return np.nan if excluded.any() else 0.0

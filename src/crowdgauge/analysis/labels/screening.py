@@ -133,6 +133,10 @@ class Screening(Result):
             changes.append(
                 f"old and new means correlate at {coefficient(known.at['means_spearman', 'kept'])}"
             )
+        if "scores_spearman" in known.index:
+            changes.append(
+                f"old and new scores correlate at {coefficient(known.at['scores_spearman', 'kept'])}"
+            )
         if lost := int(known.at["tasks", "all"] - known.at["tasks", "kept"]):
             changes.append(f"no rating is left for {count(lost, 'task')}")
         return changes

@@ -14,5 +14,9 @@ SKILLS_APART = 0.05
 """The prior probability that a worker's skill on gold is not their skill elsewhere. Not fitted."""
 FAR = 4
 """A worker is far from the rest at this many times the distance that three in four stay within. Not fitted."""
+ONE_SIDED, ONE_SIDED_Z = 0.9, 3.5
+"""A one-sided worker picks one side this often, and this many standard errors more often than is due. Not fitted."""
+CLEAR_FAVOURITE = 0.75
+"""Picking a side whose item wins this often is no sign of being one-sided. Not fitted."""
 FEWEST_TASKS, FEWEST_ANSWERS = 3, 20
 """The checked tasks that judging a worker takes, and the checked answers that an accuracy takes. Not fitted."""

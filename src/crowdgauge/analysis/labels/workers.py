@@ -39,7 +39,7 @@ def judge_votes(ratings: Ratings, posterior: Posterior, quality: Quality) -> pd.
     if on_gold.any():
         parts = [assess(posterior, Z, votes.checked * part) for part in (~on_gold, on_gold)]
     judged = (quality.checked / boxes > FEWEST_TASKS - 1e-6) & ~np.isnan(quality.accuracy)
-    poor, source, found = _weigh(lambda trusted: [skill.by_labels(part, trusted) for part in parts], judged)
+    poor, source, found = weigh(lambda trusted: [skill.by_labels(part, trusted) for part in parts], judged)
 
     def reason(j: int) -> str:
         part = parts[source[j]]
@@ -47,7 +47,7 @@ def judge_votes(ratings: Ratings, posterior: Posterior, quality: Quality) -> pd.
         return swaps + _shortfall(found[source[j]], j, round(part.checked[j] / boxes), source[j] > 0)
 
     n = np.bincount(votes.worker[votes.first_of_pair]) // boxes
-    return _verdicts(ratings, {"n": n, "score": quality.accuracy, "chance": quality.chance}, poor, reason)
+    return verdicts(ratings, {"n": n, "score": quality.accuracy, "chance": quality.chance}, poor, reason)
 
 
 def judge_scores(ratings: Ratings, use_gold: bool) -> pd.DataFrame:
@@ -71,7 +71,7 @@ def judge_scores(ratings: Ratings, use_gold: bool) -> pd.DataFrame:
         return found
 
     shared = np.bincount(worker, ratings.workers_per_task[task] > 1) > 3
-    poor, source, found = _weigh(sources, shared | (marks.done >= FEWEST_TASKS if marks else False))
+    poor, source, found = weigh(sources, shared | (marks.done >= FEWEST_TASKS if marks else False))
     crowd, distant = found[0], far(found[0])
 
     def reason(j: int) -> str:
@@ -89,7 +89,7 @@ def judge_scores(ratings: Ratings, use_gold: bool) -> pd.DataFrame:
         name: np.where(on_crowd, getattr(crowd, name), getattr(found[-1], name))
         for name in ("n", "score", "chance")
     }
-    return _verdicts(ratings, columns, poor, reason)
+    return verdicts(ratings, columns, poor, reason)
 
 
 def worker_lines(workers: pd.DataFrame, most: int) -> list[str]:
@@ -112,7 +112,7 @@ def why_more_are_blocked(workers: pd.DataFrame) -> list[str]:
     return [sentence] * (blocked > flagged)
 
 
-def _weigh(sources: Sources, judged: Flags) -> tuple[Floats, np.ndarray, list[skill.Evidence]]:
+def weigh(sources: Sources, judged: Flags) -> tuple[Floats, np.ndarray, list[skill.Evidence]]:
     """The posterior; the source that tells most against each worker; the sources."""
     trusted = np.ones(len(judged), dtype=bool)
     # Poor workers lower the standard that they are held to, so it is set again without them.
@@ -130,10 +130,11 @@ def _weigh(sources: Sources, judged: Flags) -> tuple[Floats, np.ndarray, list[sk
     return poor, source, found
 
 
-def _verdicts(ratings: Ratings, figures: dict, poor: Floats, reason: Callable[[int], str]) -> pd.DataFrame:
+def verdicts(ratings: Ratings, figures: dict, poor: Floats, reason: Callable[[int], str]) -> pd.DataFrame:
     blocked, reasons = poor >= BLOCK, np.full(len(poor), "", dtype=object)
     if blocked.any():
-        habits = _habits(ratings.select(blocked[ratings.worker]))
+        plain = ratings.scale.has_items
+        habits = [""] * blocked.sum() if plain else _habits(ratings.select(blocked[ratings.worker]))
         reasons[blocked] = [
             habit + reason(j) for j, habit in zip(np.flatnonzero(blocked).tolist(), habits, strict=True)
         ]

@@ -18,6 +18,7 @@ from ...options.common import CommonOptions
 from ...options.option import takes
 from ...ratings import Ratings, require_ratings
 from ...results import listing
+from ..items import on_items
 from . import estimability
 from .fitted import Fit
 from .formula import Formula
@@ -34,6 +35,7 @@ _FEWEST_SLIDER_VALUES = 11
 
 
 @takes(ModelOptions, CommonOptions)
+@on_items("fit:fit")
 def fit(
     ratings: Ratings,
     method: str | None = None,
@@ -48,6 +50,8 @@ def fit(
     Continuous ratings follow y = μ + α[task] + β[worker] + ε (Fernández et al., equation 1). Binary ones put
     μ + α + β on the logit scale (equation 4), and ordinal ones on the cumulative logit scale. Where a
     slider's ratings pile up at its ends, y is cut off there, so scores stay on the scale; "reml" ignores the ends.
+
+    Pairs, rankings and best-worst choices give a `Leaderboard`, whose `items` has each item's score.
 
     Parameters
     ----------

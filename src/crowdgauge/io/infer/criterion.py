@@ -13,6 +13,7 @@ from ..cells import Cells, joined, repeats, same_grouping
 from ..numbers import loose_numbers
 from ..options import ROLES, ReadOptions, flag
 from ..table import Table
+from .items import shows_items
 from .roles import spanning_note
 
 MOST_FOUND = 60
@@ -48,7 +49,7 @@ def criterion_columns(table: Table, options: ReadOptions) -> list[str]:
     for name in others:
         if _is_called(name, _CRITERIA) and _could_be(table.columns[name], table):
             return [name]
-    return _explaining_repeats(table, others) if others else []
+    return _explaining_repeats(table, others) if others and not shows_items(table) else []
 
 
 def with_whole_task(table: Table, criteria: list[str]) -> Table:
@@ -60,7 +61,7 @@ def with_whole_task(table: Table, criteria: list[str]) -> Table:
     # Beside known criteria, a column of any other name would else be pooled.
     open_ended = [name for name in others if criteria and not is_condition_or_counter(name)]
     versions = [name for name in others if _names_versions(name, table.columns[name])]
-    if not versions and not open_ended:
+    if shows_items(table) or not (versions or open_ended):
         return table
     grid = table.columns["task"].codes
     for name in ("worker", *criteria):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ..options import ROLES, ReadOptions
 from ..table import Table
 from . import evidence, margins, wide
+from .items import from_items
 from .roles import FILE, ROW, as_long, candidates, could_be_one_workers, with_stand_ins
 from .series import select
 
@@ -14,6 +15,8 @@ def from_plain(table: Table, options: ReadOptions, file: str, several: bool, ali
 
     It is called `file`, and may be one of `several`. They are `aligned` if all have as many rows.
     """
+    if judged := from_items(table, options, file if several else None):
+        return judged
     found = candidates(table, options)
     if not (found["worker"] or options.response or options.layout or several):
         margins.require_single_ratings(table, found)

@@ -23,6 +23,7 @@ from .answers import drop_remarks, drop_unrated, with_ticks
 from .codes import MOST_CODES, ask_scale, scale_of_few, scale_of_numbers
 from .ends import evident_bounds
 from .labels import Scored, check_label_count, from_declared, from_ticks, from_words, has_ticks
+from .orders import judgements
 from .value_labels import with_value_labels
 
 _KINDS = {"choice": "unordered classes", "ordinal": "an ordered scale", "continuous": "a continuous scale"}
@@ -222,6 +223,9 @@ PARSERS: dict[ScaleName, Callable[[Table, ReadOptions], Scored]] = {
     "binary": _single_answers,
     "ordinal": _single_answers,
     "continuous": _amounts,
+    "pairs": judgements,
+    "ranking": judgements,
+    "best_worst": judgements,
 }
 """How each scale is read when it is stated. The table has task, worker and response, then every other column."""
 

@@ -9,8 +9,9 @@ import pandas as pd
 from ...errors import Choice, InputError, QuestionError
 from ...results import listing
 from .. import names
-from ..cells import Cells, constant, from_values, joined, same_grouping, varies_within
+from ..cells import Cells, constant, from_values, joined, same_grouping, stacked, varies_within
 from ..formats import ibex
+from ..infer.items import as_pairs
 from ..infer.roles import FILE, ask, best_named, named_cells
 from ..numbers import loose_numbers
 from ..options import flag
@@ -244,7 +245,25 @@ def arrange_gorilla(table: Table, context: Context) -> Table:
 
 def arrange_webmushra(table: Table, context: Context) -> Table:
     table = table if "worker" in table.roles else _with_listeners(table, context)
-    return table.drop(has_value(table, "choice_answer", ["unknown"]), "without a choice")
+    table = table.drop(has_value(table, "choice_answer", ["unknown"]), "without a choice")
+    sides, options = ("choice_reference", "choice_non_reference"), context.options
+    is_paired = all(name in table.columns for name in (*sides, "choice_answer"))
+    if (
+        not is_paired
+        or options.scale not in (None, "pairs")
+        or options.response not in (None, "choice_answer")
+    ):
+        return table
+    # The page shuffles the sides and does not record them. `correct` means that the reference was chosen.
+    tasks = named_cells(table, table.roles["task"], "task")[0]
+    kept = has_value(table, "choice_answer", ["correct"])
+    table = table.adding({"trial and condition": tasks}, task="trial and condition")
+    both = stacked([from_values(table[name].per_row()) for name in sides])
+    rows, size = np.arange(len(table)), len(table)
+    table = table.adding({"chosen": both.take(rows + size * ~kept), "other": both.take(rows + size * kept)})
+    table = replace(table, hidden=table.hidden | {*sides, "choice_time", "choice_comment"})
+    answers = table["choice_answer"].map(lambda text: "left" if text.casefold().endswith("correct") else text)
+    return as_pairs(table, ("chosen", "other"), "choice_answer", answers)
 
 
 def _with_listeners(table: Table, context: Context) -> Table:

@@ -12,6 +12,7 @@ from .. import names
 from ..cells import NO_TICK, Cells, constant, from_values, merged, varies_within
 from ..filters import where
 from ..infer import evidence, wide
+from ..infer.items import shows_items, with_ids
 from ..infer.roles import FILE, as_long, ask, candidates, is_free_text, is_remarks, named_cells
 from ..infer.series import rating_columns, select
 from ..options import ReadOptions
@@ -85,6 +86,10 @@ def from_export(export: Export, table: Table, options: ReadOptions, file: str, s
     table = opened(export, table, options)
     if export.arrange:
         table = export.arrange(table, Context(options, file, several))
+    if shows_items(table):
+        return with_ids(
+            table, replace(options, task=table.roles.get("task"), worker=table.roles.get("worker")), None
+        )
     if "response" not in table.roles:
         questions = _questions(export, table, options.response)
         if len(questions) == 1:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Self, TypeVar, cast
 
 from ...beliefs.choices import PRESETS, ChoiceBelief, CrowdEDBelief
+from ...beliefs.items import ItemBelief
 from ...beliefs.ratings import RatingBelief, scenario
 from ...beliefs.table import TableBelief, pooled
 from ...checks import kind_of, one_of
@@ -16,13 +17,14 @@ from ...options.crowd import CrowdOptions
 from ...options.option import takes
 from ...ratings import Ratings, require_ratings
 from ...results import Result, count, number, plain
-from ...scales import binary, choice, continuous, ordinal
+from ...scales import best_worst, binary, choice, continuous, ordinal, pairs, ranking
 from ...scales.scale import Scale
 
-Belief = RatingBelief | ChoiceBelief
+Belief = RatingBelief | ChoiceBelief | ItemBelief
 Learnt = tuple[Belief, tuple[Belief, ...], tuple[str, ...]]
 _Kind = TypeVar("_Kind", bound=Belief)
 _CHOICE, _SLIDER, _YES_NO, _POINTS = (one.SCALE.usual_crowd for one in (choice, continuous, binary, ordinal))
+_PAIRS, _SETS = pairs.SCALE.usual_crowd, ranking.SCALE.usual_crowd
 
 
 @dataclass(frozen=True, repr=False)
@@ -212,6 +214,111 @@ class Crowd(Result):
         return cls(RatingBelief(ordinal.SCALE, mean, task_sd, worker_sd, thresholds=tuple(thresholds)))
 
     @classmethod
+    @takes(CrowdOptions)
+    def pairs(
+        cls,
+        items: int = _PAIRS["items"],
+        item_sd: float = _PAIRS["item_sd"],
+        prompts: int = _PAIRS["prompts"],
+        prompt_sd: float = _PAIRS["prompt_sd"],
+        worker_sd: float = _PAIRS["worker_sd"],
+        *,
+        tie_share: float = _PAIRS["tie_share"],
+        task_sd: float = 0.0,
+        position_bias: float = 0.0,
+        strengths: Sequence[float] = (),
+    ) -> Self:
+        """Votes between two items, on the logit scale.
+
+        Parameters
+        ----------
+        strengths
+            Each item's true strength, in place of `items` and `item_sd`.
+
+        Returns
+        -------
+        Crowd
+            What `simulate` takes.
+
+        Examples
+        --------
+        >>> cg.simulate(cg.Design(50, 10, 3), cg.Crowd.pairs(items=4)).labels
+        ('item1', 'item2', 'item3', 'item4')
+        """
+        sizes = items, item_sd, prompts, prompt_sd, task_sd, worker_sd, position_bias
+        return cls(ItemBelief(pairs.SCALE, *sizes, tie_share=tie_share, strengths=tuple(strengths)))
+
+    @classmethod
+    @takes(CrowdOptions)
+    def ranking(
+        cls,
+        items: int = _SETS["items"],
+        item_sd: float = _SETS["item_sd"],
+        prompts: int = _SETS["prompts"],
+        prompt_sd: float = _SETS["prompt_sd"],
+        worker_sd: float = _SETS["worker_sd"],
+        *,
+        set_size: int = _SETS["set_size"],
+        task_sd: float = 0.0,
+        position_bias: float = 0.0,
+        strengths: Sequence[float] = (),
+    ) -> Self:
+        """Rankings of `set_size` items, on the logit scale.
+
+        Parameters
+        ----------
+        strengths
+            Each item's true strength, in place of `items` and `item_sd`.
+
+        Returns
+        -------
+        Crowd
+            What `simulate` takes.
+
+        Examples
+        --------
+        >>> cg.simulate(cg.Design(50, 10, 3), cg.Crowd.ranking(items=4)).labels
+        ('item1', 'item2', 'item3', 'item4')
+        """
+        sizes = items, item_sd, prompts, prompt_sd, task_sd, worker_sd, position_bias
+        return cls(ItemBelief(ranking.SCALE, *sizes, set_size=set_size, strengths=tuple(strengths)))
+
+    @classmethod
+    @takes(CrowdOptions)
+    def best_worst(
+        cls,
+        items: int = _SETS["items"],
+        item_sd: float = _SETS["item_sd"],
+        prompts: int = _SETS["prompts"],
+        prompt_sd: float = _SETS["prompt_sd"],
+        worker_sd: float = _SETS["worker_sd"],
+        *,
+        set_size: int = _SETS["set_size"],
+        task_sd: float = 0.0,
+        position_bias: float = 0.0,
+        strengths: Sequence[float] = (),
+    ) -> Self:
+        """The best and the worst of `set_size` items, on the logit scale.
+
+        Parameters
+        ----------
+        strengths
+            Each item's true strength, in place of `items` and `item_sd`.
+
+        Returns
+        -------
+        Crowd
+            What `simulate` takes.
+
+        Examples
+        --------
+        >>> cg.simulate(cg.Design(50, 10, 3), cg.Crowd.best_worst(items=4)).labels
+        ('item1', 'item2', 'item3', 'item4')
+        """
+        sizes = items, item_sd, prompts, prompt_sd, task_sd, worker_sd, position_bias
+        return cls(ItemBelief(best_worst.SCALE, *sizes, set_size=set_size, strengths=tuple(strengths)))
+
+    @classmethod
     def scenario(cls, name: str) -> Self:
         """One of the 24 scenarios of Fernández et al., such as "wvtm".
 
@@ -292,11 +399,15 @@ class Crowd(Result):
         }
 
 
-def require_crowd(crowd: object) -> None:
-    """Refuse ratings, a path or a table where a crowd belongs."""
+def require_crowd(crowd: object, items: bool = False) -> None:
+    """Refuse ratings, a path or a table where a crowd belongs; and one that compares `items`, unless that is taken."""
     if not isinstance(crowd, Crowd):
         raise InputError(
             f"crowd must be a Crowd, such as Crowd.from_pilot(ratings). It is {kind_of(crowd)}.", "crowd"
+        )
+    if crowd.scale.has_items and not items:
+        raise DesignError(
+            f"This does not take {crowd.scale.noun}. They can be simulated and analysed.", "crowd"
         )
 
 
@@ -322,6 +433,8 @@ def _learners(ratings: Ratings, **structure_options: Any) -> list[Callable[[Rati
 
 
 def _described(belief: Belief) -> str:
+    if isinstance(belief, ItemBelief):
+        return belief.describe()
     if isinstance(belief, RatingBelief):
         spread = f"task SD {number(belief.task_sd)}, worker SD {number(belief.worker_sd)}"
         rest = f", residual SD {number(belief.residual_sd)}" if not belief.scale.has_votes else " in logits"

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ...beliefs.choices import ChoiceBelief
+from ...beliefs.items import ItemBelief
 from ...beliefs.ratings import RatingBelief
 from ...errors import DesignError
 from ...options.design import USUAL_ROUNDS
@@ -260,7 +261,7 @@ class Explanation:
 
     def _guessing(self) -> str | None:
         belief = self.forecast.crowd.belief
-        if isinstance(belief, RatingBelief) or belief.scale.has_ticks:
+        if isinstance(belief, RatingBelief | ItemBelief) or belief.scale.has_ticks:
             return None
         if self.winner.quality.mean > 1 / belief.options + _NEAR_CHANCE:
             return None

@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ...beliefs.choices import ChoiceBelief
+from ...beliefs.items import ItemBelief
 from ...beliefs.ratings import RatingBelief
 from ...design import Design, require_design
 from ...errors import DesignError
@@ -16,6 +18,7 @@ from ...ratings import Account, Ratings
 from ...scales.multi import TICK_SEPARATOR, tick_texts
 from ..crowd.crowd import Crowd, require_crowd
 from .assignment import assign_design
+from .items import draw_orders
 from .trial import Trial, check_size, run_trial
 
 
@@ -25,6 +28,7 @@ def simulate(design: Design, crowd: Crowd, seed: int = CommonOptions.seed) -> Ra
 
     The gold of a choice task is its right answer. That of a rated task is the mean rating of a worker with no
     bias; for binary ratings, that worker's likelier answer. A two-stage design adds the covariate `stage`.
+    Pairs, rankings and best-worst choices have each task's best item as gold, and the covariate `prompt`.
 
     Returns
     -------
@@ -37,11 +41,11 @@ def simulate(design: Design, crowd: Crowd, seed: int = CommonOptions.seed) -> Ra
     150
     """
     require_design(design)
-    require_crowd(crowd)
+    require_crowd(crowd, items=True)
     rng = generator(seed)
     if design.strategy != "fixed":
         crowd = crowd.view(ChoiceBelief) or crowd
-    if isinstance(crowd.belief, RatingBelief):
+    if isinstance(crowd.belief, RatingBelief | ItemBelief):
         return _simulate_ratings(design, crowd.belief, rng)
     return trial_ratings(run_trial(design, crowd.belief, rng), crowd.belief)
 
@@ -75,13 +79,15 @@ def trial_ratings(trial: Trial, belief: ChoiceBelief) -> Ratings:
     )
 
 
-def _simulate_ratings(design: Design, belief: RatingBelief, rng: np.random.Generator) -> Ratings:
+def _simulate_ratings(design: Design, belief: RatingBelief | ItemBelief, rng: np.random.Generator) -> Ratings:
     if design.strategy != "fixed":
         field = "screen_share" if design.screen_share else "top_up"
         raise DesignError(f"{field} can be simulated for choice tasks only. Set it to 0 for ratings.", field)
-    check_size(design, design.tasks)
+    check_size(design, design.tasks * getattr(belief, "set_size", 2) // 2)
     worker = assign_design(rng, design)
     task = np.repeat(np.arange(design.tasks, dtype=np.int32), design.workers_per_task)
+    if isinstance(belief, ItemBelief):
+        return _simulate_orders(design, belief, task, worker, rng)
     by_task, by_worker = belief.draw_effects(design.tasks, int(worker.max()) + 1, rng)
     response, scale = belief.draw_responses(by_task[task] + by_worker[worker], rng), belief.scale
     gold = np.array([*map(repr, belief.truth(by_task).tolist())], dtype=object)
@@ -94,6 +100,24 @@ def _simulate_ratings(design: Design, belief: RatingBelief, rng: np.random.Gener
         scale=scale,
         labels=scale.points(belief),
         bounds=belief.bounds,
+    )
+
+
+def _simulate_orders(
+    design: Design, belief: ItemBelief, task: Ints, worker: Ints, rng: np.random.Generator
+) -> Ratings:
+    orders, prompt, best = draw_orders(belief, design.tasks, task, worker, rng)
+    names, used = numbered("item", belief.items), orders.times_shown(belief.items) > 0
+    prompts = numbered("p", min(belief.prompts, design.tasks))
+    return _ratings(
+        task,
+        worker,
+        design.workers,
+        orders.recoded(np.cumsum(used) - 1).packed(),
+        names[best],
+        scale=belief.scale,
+        labels=tuple(names[used]),
+        covariates={"prompt": pd.Categorical.from_codes(prompt[task], prompts)} if len(prompts) > 1 else {},
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from ...beliefs.choices import ChoiceBelief
+from ...beliefs.items import ItemBelief
 from ...beliefs.ratings import RatingBelief
 from ...design import Design
 from ...errors import DesignError, InputError
@@ -20,6 +21,7 @@ from ...ratings import Ratings
 from ...results import Result
 from ...runner.run import Progress
 from ...scales import scale_named, scales
+from ...scales.items import ItemScale
 from ...scales.scale import RatingScale
 from ..crowd.crowd import Crowd
 from ..plan.plan import Plan
@@ -57,7 +59,7 @@ def make_crowd(settings: Settings, pilot: Pilot = None, model: str = "typical") 
             return crowd
     stated = CrowdOptions.arguments(settings)
     scale = scale_named(stated.pop("scale", None) or _implied_scale(stated), "kind")
-    if not scale.has_scores:
+    if not (scale.has_scores or scale.has_items):
         implied = "crowded" if scale.has_ticks or stated.keys() - set(_OF_TYPICAL) else model
         model = stated.pop("model", "typical" if "answer_accuracy" in stated else implied)
         if model == "typical" and not scale.has_ticks:
@@ -69,6 +71,8 @@ def make_crowd(settings: Settings, pilot: Pilot = None, model: str = "typical") 
         if not scale.has_ticks:
             _refuse(stated.keys() & {"answer_accuracy"}, "in CrowdED's model")
     _refuse(sorted(stated), f"for {scale} answers", but=scale.usual_crowd)
+    if isinstance(scale, ItemScale):
+        return Crowd(ItemBelief(scale, **{**scale.usual_crowd, **stated}))
     if isinstance(scale, RatingScale):
         return Crowd(RatingBelief(scale, **{**scale.usual_crowd, **stated}))
     return Crowd.choice(**{**scale.usual_crowd, "options": None, **stated})
@@ -149,7 +153,7 @@ def _implied_scale(stated: Collection[str]) -> str:
     if sole := [found[0] for found in owners if len(found) == 1]:
         return sole[-1]
     if shared := [found for found in owners if found and scales()[0] not in found]:
-        *others, last = shared[0]
+        *others, last = [scale for scale in shared[0] if all(scale in found for found in shared)] or shared[0]
         raise DesignError(f"Say which kind of rating this is: {', '.join(others)} or {last}.", "kind")
     return scales()[0]
 

@@ -1,0 +1,1 @@
+"""The verbs on pairs, rankings and best-worst choices."""

@@ -1,0 +1,423 @@
+"""Tables in which workers put items in order: recognising their layouts, and bringing them to one of two.
+
+Pairs come out with the columns left and right. Rankings and best-worst come out with a row per item, and the columns
+item and perhaps trial and position. `Table.roles` names the columns that these came from.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...errors import InputError
+from ...scales import scale_named
+from ...scales.best_worst import PLACES
+from .. import names
+from ..cells import Cells, constant, from_values, joined, merged, stacked
+from ..numbers import loose_numbers
+from ..options import ReadOptions, flag
+from ..table import Table
+from . import sides
+from .roles import FILE, as_long, best_named, named_cells
+
+EVERYONE = "everyone"
+"""The one worker of a file that names none."""
+NOT_IN_FILE = "none"
+ITEM_ROLES = ("left", "right", "item", "trial", "position")
+
+_SIDES = (("left", "right"), ("a", "b"), ("1", "2"), ("first", "second"), ("l", "r"), ("x", "y"), ("0", "1"))
+_THIRD = {"a": "c", "1": "3", "first": "third", "x": "z", "0": "2"}
+_OUTCOMES = (("winner", "loser"), ("chosen", "rejected"), ("better", "worse"), ("win", "lose"))
+_ITEMS = (
+    *(
+        "item",
+        "system",
+        "model",
+        "condition",
+        "method",
+        "algorithm",
+        "codec",
+        "voice",
+        "option",
+        "alternative",
+    ),
+    *("candidate", "stimulus", "object", "product", "player", "team"),
+)
+_RANKS = ("rank", "ranking", "place")
+_TRIALS = ("trial", "rankingid", "set", "tuple", "round", "block")
+_POSITIONS = ("position", "slot", "displayorder", "displayposition")
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
+_ENDS = {"best": "best", "most": "best", "worst": "worst", "least": "worst"}
+_MIDDLE = {"", "neither", "none", "middle", "neutral", "unchosen", "not chosen", "-"}
+_NEARLY_ALL = 0.9
+
+
+def shows_items(table: Table) -> bool:
+    return "left" in table.roles or "item" in table.roles
+
+
+def from_items(table: Table, options: ReadOptions, file: str | None) -> Table | None:
+    """The judgements in `table`, or None if it holds other ratings. `file` names it if it is one of several."""
+    scale = options.scale
+    if (scale and not scale_named(scale).has_items) or (options.layout and not scale):
+        if options.item_columns:
+            raise InputError("Only pairs, rankings and best-worst choices have items.", "item_columns")
+        return None
+    given = [table.require(name, "item_columns") for name in options.item_columns]
+    for name, recognise in _LAYOUTS:
+        if scale in (None, name) and (found := recognise(table, options, given)):
+            return with_ids(found, options, file)
+    if scale or given:
+        raise unclear_items(table)
+    return None
+
+
+def unclear_items(table: Table) -> InputError:
+    return InputError(
+        f"{table.name}: it is not clear which columns name the items and which holds the judgement. Pairs need "
+        "left, right and response; rankings need item and rank; best-worst needs item and response (best, worst "
+        f"or neither). Name others with {flag('item_columns')} and {flag('response')}. "
+        f"The columns are: {table.listing()}.",
+        "item_columns",
+    )
+
+
+def place_words(cells: Cells) -> Cells:
+    """Best-worst answers as `PLACES` spells them. Others stay as they are."""
+    signs = {"1": "best", "+1": "best", "0": "neither", "-1": "worst"}
+    return cells.map(
+        lambda text: PLACES[1] if (word := text.casefold()) in _MIDDLE else (_ENDS | signs).get(word, text)
+    )
+
+
+def as_pairs(table: Table, columns: Sequence[str], response: str, answers: Cells | None = None) -> Table:
+    """`table` with two of its columns as the sides."""
+    own = {"left": table.columns[columns[0]], "right": table.columns[columns[1]]}
+    own["response"] = table.columns[response] if answers is None else answers
+    return _with_roles(table, own, {"left": columns[0], "right": columns[1], "response": response})
+
+
+def _with_roles(table: Table, own: Mapping[str, Cells], roles: Mapping[str, str]) -> Table:
+    """`own` in place of the columns that `roles` lists."""
+    used = {name for listed in roles.values() for name in (listed, *listed.split(","))}
+    rest = {
+        f"{name}_column" if name.casefold() in own else name: cells
+        for name, cells in table.columns.items()
+        if name not in used
+    }
+    return replace(
+        table, columns={**own, **rest}, roles={**table.roles, **roles}, hidden=table.hidden - {*own}
+    )
+
+
+def with_ids(table: Table, options: ReadOptions, file: str | None) -> Table:
+    """Find the task and the worker. Neither is needed to rank the items."""
+    own = [role for role in ("response", *ITEM_ROLES) if role in table.roles]
+    found, stand_ins = {"response": ["response"]}, {}
+    for role in ("worker", "task"):
+        free = [name for name in table.shown() if name not in own and [name] not in found.values()]
+        named = getattr(options, role)
+        # A file's only set of items may be told from the next by the column that also counts the trials.
+        named = "trial" if named and named == table.roles.get("trial") else named
+        found[role] = [named] if named else best_named(table, free, role)
+    if not found["worker"]:
+        table = table.adding({FILE: constant(file or EVERYONE, len(table))})
+        found["worker"], stand_ins["worker"] = [FILE], FILE if file else NOT_IN_FILE
+        if not file:
+            table = table.noting(
+                "No column names the workers, so differences between them cannot be allowed for."
+            )
+    if not found["task"] or (found["task"] == ["trial"] and "trial" in own):
+        table = table.adding({"task": _tasks(table)})
+        found["task"], stand_ins["task"] = ["task"], table.roles.get("trial", NOT_IN_FILE)
+    elif not options.task and len(found["task"]) > 1:
+        found["task"] = [",".join(found["task"])]
+    long = as_long(table, replace(options, task="task"), found, file)
+    return replace(long, roles={**long.roles, **{role: table.roles[role] for role in own}, **stand_ins})
+
+
+def _tasks(table: Table) -> Cells:
+    if "left" not in table.roles:
+        return table.columns.get("trial") or constant("all", len(table))
+    (left, right), labels = sides.item_codes([table.columns["left"], table.columns["right"]])
+    low, high = np.minimum(left, right), np.maximum(left, right)
+    return joined(Cells(low, list(labels)), Cells(high, list(labels)))
+
+
+def _called(table: Table, wanted: Sequence[str]) -> str | None:
+    """The first column with one of these names, alone or followed by id or name."""
+    keys = {names.key(name): name for name in reversed(table.shown())}
+    return next(
+        (keys[key] for word in wanted for key in (word, f"{word}id", f"{word}name") if key in keys), None
+    )
+
+
+def _responses(table: Table, options: ReadOptions, taken: Sequence[str]) -> list[str]:
+    if options.response:
+        return [found] if (found := table.find(options.response)) else []
+    others = [name for name in table.shown() if name not in taken]
+    winners = sorted(filter(sides.names_a_winner, others), key=lambda name: len(names.words(name)))
+    best = best_named(table, others, "response")
+    return list(dict.fromkeys([*best, *winners] if "response" in best else [*winners, *best]))
+
+
+def twins(
+    columns: Sequence[str], endings: Sequence[tuple[str, str]] = _SIDES
+) -> Iterator[tuple[str, str, str]]:
+    """Each two columns whose names differ only in a side, as model_a and model_b do; and the rest of the name."""
+    by_words = {names.words(name): name for name in columns}
+    for words, name in by_words.items():
+        for at, word in enumerate(words):
+            for first, second in endings:
+                if word == first:
+                    other, third = (
+                        by_words.get((*words[:at], side, *words[at + 1 :]))
+                        for side in (second, _THIRD.get(first, ""))
+                    )
+                    if other and not third:
+                        yield name, other, "".join((*words[:at], *words[at + 1 :]))
+
+
+def _pairs(table: Table, options: ReadOptions, given: list[str]) -> Table | None:
+    if given and len(given) != 2:
+        return None
+    stated = bool(given or options.scale)
+    found = [(given[0], given[1], "")] if given else list(twins(table.shown()))
+    found = [one for one in found if stated or names.rank(one[2], "worker") is None]
+    found.sort(
+        key=lambda one: (one[2].removesuffix("id").removesuffix("name") not in ("", *_ITEMS), bool(one[2]))
+    )
+    for left, right, stem in found:
+        columns = (left, right)
+        plain = stated or (names.key(left), names.key(right)) == _SIDES[0]
+        if stem == "winner" or sides.names_a_winner(left):
+            continue
+        responses = _responses(table, options, columns)
+        if not responses or not (plain or _share_items(table, columns, stem)):
+            continue
+        if not options.response and (flags := _winner_flags(table, responses)):
+            return as_pairs(table, columns, *flags)
+        for response in responses:
+            if sides.could_be_votes(table, columns, response):
+                return as_pairs(table, columns, response)
+        if stated and stem in ("", *_ITEMS):
+            return as_pairs(table, columns, responses[0])
+    outcomes = [(given[0], given[1], "")] if given else twins(table.shown(), _OUTCOMES)
+    for winner, loser, stem in sorted(outcomes, key=lambda one: one[2] not in ("", "id", "name", *_ITEMS)):
+        others = [name for name in table.shown() if name not in (winner, loser)]
+        if stated or (not options.response and _share_items(table, (winner, loser), stem or "item")):
+            tie = _called(
+                replace(table, columns={name: table.columns[name] for name in others}), ("tie", "draw")
+            )
+            tied = table.columns[tie].flags(_is_yes) if tie else np.zeros(len(table), dtype=bool)
+            answers = merged(tied.astype(np.int32), ["left", "tie"]).take(np.arange(len(table)))
+            if stated or not best_named(table, others, "response"):
+                return as_pairs(table, (winner, loser), tie or winner, answers)
+    return None
+
+
+def _is_yes(text: str) -> bool:
+    return text.casefold() in ("1", "true", "yes")
+
+
+def _share_items(table: Table, columns: tuple[str, str], stem: str) -> bool:
+    """Whether two columns hold different items in a row, and not two raters' answers or two texts of its own."""
+    left, right = (table.columns[name] for name in columns)
+    (first, second), labels = sides.item_codes([left, right])
+    if (first != second).mean() < _NEARLY_ALL:
+        return False
+    called_items = stem.removesuffix("id").removesuffix("name") in _ITEMS
+    if not called_items and np.isfinite(loose_numbers([*labels[:50]])).all() and stem:
+        return False
+    n_pairs = len(
+        np.unique(np.minimum(first, second).astype(np.int64) * len(labels) + np.maximum(first, second))
+    )
+    return (n_pairs == 1 and len(table) > 1) or len(labels) < 1.8 * n_pairs + (
+        called_items and n_pairs < 5
+    ) * 2
+
+
+def _winner_flags(table: Table, responses: list[str]) -> tuple[str, Cells] | None:
+    """A column of 0 and 1 for each outcome, as winner_model_a, winner_model_b and winner_tie are."""
+    for left, right, _ in twins([name for name in responses if sides.names_a_winner(name)]):
+        columns = [left, right, *(name for name in responses if {"tie", "draw"} & set(names.words(name)))][:3]
+        flags = np.array([table.columns[name].flags(_is_yes) for name in columns])
+        codes = np.where(flags.sum(0) == 1, flags.argmax(0), 3).astype(np.int32)
+        return ",".join(columns), Cells(codes, ["left", "right", "tie", ""]).take(np.arange(len(table)))
+    return None
+
+
+def _item_rows(table: Table, item: str, response: str) -> Table:
+    roles = {"item": item, "response": response}
+    rest = replace(
+        table, columns={name: cells for name, cells in table.columns.items() if name not in roles.values()}
+    )
+    for role, wanted in (("trial", _TRIALS), ("position", _POSITIONS)):
+        if name := _called(rest, wanted):
+            roles[role] = name
+    return _with_roles(table, {role: table.columns[name] for role, name in roles.items()}, roles)
+
+
+def _item_column(table: Table, options: ReadOptions, given: list[str]) -> str | None:
+    taken = {table.find(name) for name in (options.task, options.worker, options.response) if name}
+    free = replace(table, columns={name: cells for name, cells in table.columns.items() if name not in taken})
+    return (given[0] if len(given) == 1 else None) if given else _called(free, _ITEMS)
+
+
+def _ranks_in_rows(table: Table, options: ReadOptions, given: list[str]) -> Table | None:
+    """A row per item. A column that is not called rank must count from 1 up in nearly every judgement."""
+    if not (item := _item_column(table, options, given)):
+        return None
+    rank, responses = _called(table, _RANKS), _responses(table, options, [item])
+    if rank and (responses in ([], [rank]) or (options.scale and not options.response)):
+        return _item_rows(table, item, rank)
+    if not responses:
+        return None
+    if options.scale:
+        return _item_rows(table, item, responses[0])
+    answers = table.columns[responses[0]]
+    if not 3 <= len(answers.texts) <= 100 or {*answers.texts} != {
+        str(n + 1) for n in range(len(answers.texts))
+    }:
+        return None
+    found = _item_rows(table, item, responses[0])
+    free = [name for name in found.shown() if name not in ("response", *ITEM_ROLES)]
+    ids = [
+        [named] if (named := getattr(options, role)) else best_named(found, free, role)
+        for role in ("task", "worker")
+    ]
+    if not all(ids) or not all(found.find(one[0]) for one in ids):
+        return None
+    keys = [
+        named_cells(found, name, "task")[0] for name in (ids[0][0], ids[1][0], *{"trial"} & {*found.roles})
+    ]
+    judgement = joined(*keys).codes
+    sizes, ranks = np.bincount(judgement), loose_numbers(answers.texts)[answers.codes]
+    complete = np.bincount(judgement, 2.0 ** (ranks - 1)) == 2.0**sizes - 1
+    return found if len(sizes) >= 5 and (complete & (sizes >= 3)).mean() >= _NEARLY_ALL else None
+
+
+def _best_worst_in_rows(table: Table, options: ReadOptions, given: list[str]) -> Table | None:
+    if not (item := _item_column(table, options, given)):
+        return None
+    for response in _responses(table, options, [item]):
+        answers = table.columns[response]
+        if len(answers.texts) > 12:
+            continue
+        worded = {"best", "worst"} <= {_ENDS.get(text.casefold()) for text in answers.texts}
+        if options.scale or (worded and {*place_words(answers).texts} <= {*PLACES}):
+            found = _item_rows(table, item, response)
+            return found.adding({"response": place_words(answers)})
+    return None
+
+
+def _series(table: Table, but: Sequence[str] = ()) -> dict[tuple[str, ...], list[str]]:
+    """Columns that count from the first, as rank1 and rank2 or first and second do, by the rest of their names."""
+    found: dict[tuple[str, ...], dict[int, str]] = {}
+    for name in table.shown():
+        words = tuple(word for word in names.words(name) if word not in ("st", "nd", "rd", "th"))
+        for at, word in enumerate(words if name not in but else ()):
+            number = int(word) if word.isdecimal() else _ORDINALS.index(word) + 1 if word in _ORDINALS else 0
+            if number := number or (len(word) == 1 and at > 0 and ord(word) - ord("a") + 1):
+                found.setdefault((*words[:at], *words[at + 1 :]), {})[number] = name
+    return {
+        stem: [columns[number] for number in sorted(columns)]
+        for stem, columns in found.items()
+        if len(columns) > 1 and sorted(columns) == list(range(1, len(columns) + 1))
+    }
+
+
+def _melted(table: Table, used: list[str], items: list[Cells], answers: list[Cells], shown: bool) -> Table:
+    """A row per item, from a row per judgement. `shown` says that the columns are in the order on the screen."""
+    size, listed = len(table), ",".join(used)
+    rest = replace(table, columns={name: cells for name, cells in table.columns.items() if name not in used})
+    long = rest.take(np.tile(np.arange(size), len(items)))
+    own = {"item": stacked(items), "response": stacked(answers)}
+    own["trial"] = from_values(table.rows.tolist()).take(np.tile(np.arange(size), len(items)))
+    if shown:
+        own["position"] = stacked([constant(str(at + 1), size) for at in range(len(items))])
+    roles = dict.fromkeys(own, NOT_IN_FILE) | {"item": listed, "response": listed}
+    long = _with_roles(long, own, roles)
+    return long.take(~long.columns["item"].blank())
+
+
+def _are_distinct(table: Table, columns: list[str]) -> bool:
+    """Whether the cells of a row are nearly always different, as items are and raters' answers are not."""
+    codes, labels = sides.item_codes([table.columns[name] for name in columns])
+    rows = np.sort(np.column_stack(codes))
+    twice = (rows[:, 1:] == rows[:, :-1]) & (rows[:, 1:] >= (labels[0] == ""))
+    return bool(twice.any(1).mean() <= 1 - _NEARLY_ALL)
+
+
+def _ranks_in_columns(table: Table, options: ReadOptions, given: list[str]) -> Table | None:
+    """A column per rank that names its item; columns of items beside columns of ranks; or a column per item."""
+    size, series = len(table), _series(table)
+    ranked = [columns for stem, columns in series.items() if not {*_RANKS}.isdisjoint(stem)]
+    named = [given] if given else [columns for stem, columns in series.items() if {*stem} & {*_ITEMS}]
+    for ranks in ranked:
+        for items in named:
+            numbers = loose_numbers(table.columns[items[0]].filled[:50])
+            twin = items != ranks and len(items) == len(ranks)
+            if twin and (len(named) < 3 or not np.isfinite(numbers).all()) and _are_distinct(table, items):
+                cells = [[table.columns[name] for name in columns] for columns in (items, ranks)]
+                return _melted(table, items + ranks, cells[0], cells[1], shown=True)
+    ordinal = [
+        columns
+        for stem, columns in series.items()
+        if stem in ((), ("choice",)) and len(columns) > 2 and not names.key(columns[0]).isdecimal()
+    ]
+    for columns in ranked + ordinal:
+        if not options.response and not given and _are_distinct(table, columns):
+            places = [constant(str(at + 1), size) for at in range(len(columns))]
+            return _melted(table, columns, [table.columns[name] for name in columns], places, shown=False)
+    if options.scale:
+        ids = {table.find(name) for name in (options.task, options.worker) if name}
+        columns = given or [
+            name
+            for name in table.shown()
+            if name not in ids
+            and all(names.rank(name, role) is None for role in ("task", "worker"))
+            and all(
+                text.isdecimal() and 0 < int(text) <= len(table.columns)
+                for text in table.columns[name].filled
+            )
+        ]
+        if len(columns) > 1 and (given or _are_distinct(table, columns)):
+            titles = [constant(name, size) for name in columns]
+            return _melted(table, columns, titles, [table.columns[name] for name in columns], shown=False)
+    return None
+
+
+def _best_and_worst_columns(table: Table, options: ReadOptions, given: list[str]) -> Table | None:
+    """The items shown, then a column that names the best and one that names the worst, or gives their positions."""
+    for best, worst, _ in twins(table.shown(), (("best", "worst"), ("most", "least"))):
+        ends = [table.columns[best], table.columns[worst]]
+        for columns in [given] if given else _series(table, (best, worst)).values():
+            items = [table.columns[name] for name in columns]
+            codes = sides.item_codes([*ends, *items])[0]
+            blank = [end.blank() for end in ends]
+            by_name = [(np.array(codes[2:]) == codes[at]) & ~blank[at] for at in (0, 1)]
+            slots = np.arange(1, len(items) + 1)[:, None]
+            by_position = [loose_numbers(end.texts)[end.codes] == slots for end in ends]
+            picked = max(by_name, by_position, key=lambda found: np.sum([one.any(0) for one in found]))
+            stray = np.any([~one.any(0) & ~empty for one, empty in zip(picked, blank, strict=True)], axis=0)
+            if stray.mean() > 0.5:
+                continue
+            if stray.any():
+                raise InputError(
+                    f"{table.name}: in {table.place(stray)}, {best} or {worst} is none of the items shown. Correct it.",
+                    "source",
+                )
+            places = (1 - picked[0] + picked[1]).astype(np.int32)
+            answers = [Cells(row, list(PLACES)).take(np.arange(len(table))) for row in places]
+            return _melted(table, [*columns, best, worst], items, answers, shown=True)
+    return None
+
+
+_LAYOUTS = (
+    ("best_worst", _best_and_worst_columns),
+    ("pairs", _pairs),
+    ("best_worst", _best_worst_in_rows),
+    ("ranking", _ranks_in_rows),
+    ("ranking", _ranks_in_columns),
+)

@@ -1,0 +1,101 @@
+"""The default model and the plain one, from votes to scores with their uncertainty."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ..arrays import Floats, Ints, sum_by
+from . import scores
+from .orders import Votes
+from .scores import WEAK_SD, Information
+from .uncertainty import Uncertainty
+
+_FLAT = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    votes: Votes
+    own: Floats
+    """The items' scores and then the covariates' effects, from the votes alone. Intervals are around these."""
+    curvature: Information
+    factors: Mapping[str, Ints]
+    shrunk: Floats
+    """The same, drawn towards the mean as far as an item's votes are few. These predict best."""
+    item_sd: float
+    is_plain: bool = False
+
+    @classmethod
+    def of(cls, votes: Votes, factors: Mapping[str, Ints]) -> Self:
+        """`factors` has each judgement's level of everything that was sampled."""
+        sizes = np.mean(votes.covariates**2, axis=1)
+        shrunk, item_sd = scores.shrunk(votes, sizes / scores.USUAL_SD**2)
+        given = votes
+        for _ in range(0 if votes.stated.all() else 3):
+            votes = given.at(shrunk)
+            shrunk, item_sd = scores.shrunk(votes, sizes / scores.USUAL_SD**2)
+        weak = np.concatenate([np.full(votes.n_items, max(WEAK_SD, 1.5 * item_sd) ** -2), sizes / WEAK_SD**2])
+        own = scores.maximise(votes, weak, shrunk)
+        return cls(votes, own, scores.information(votes, own, weak), factors, shrunk, item_sd)
+
+    @classmethod
+    def plain(cls, votes: Votes) -> Self:
+        """Maximum likelihood, with every stated pair as one independent vote. A set that has none gets a prior."""
+        if len(votes.first) > votes.judgement[-1] + 1 or not votes.stated.all():
+            votes = replace(votes, weight=votes.stated + _FLAT)
+        precision = np.where(votes.bounded_sets(), _FLAT, WEAK_SD**-2)[votes.sets]
+        own = scores.maximise(votes, precision)
+        return cls(votes, own, scores.information(votes, own, precision), {}, own, float(own.std()), True)
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        return Uncertainty(self.votes, self.own, self.curvature, self.factors)
+
+    @cached_property
+    def variances(self) -> tuple[Floats, Floats]:
+        """Of `own`, with their degrees of freedom."""
+        if self.is_plain:
+            return self.curvature.variances, np.full(self.votes.size, 1e6)
+        return self.uncertainty.parameters
+
+    def differences(self, first: Ints, second: Ints) -> tuple[Floats, Floats, Floats]:
+        """Each difference between two items' own scores, its standard error and its degrees of freedom."""
+        if self.is_plain:
+            inverse, each = self.curvature.inverse, self.curvature.variances
+            variance: Floats = (
+                each[first] + each[second] - (0 if inverse is None else 2 * inverse[first, second])
+            )
+            freedom: Floats = np.full(len(first), 1e6)
+        else:
+            variance, freedom = self.uncertainty.differences(first, second)
+        return self.own[first] - self.own[second], np.sqrt(variance), freedom
+
+    def intervals(self, level: float) -> tuple[Floats, Floats, Floats]:
+        """Each item's score, and the ends of its interval. Shrinking never takes a score out of its interval."""
+        n_items, sets = self.votes.n_items, self.votes.sets
+        variance, freedom = (values[:n_items] for values in self.variances)
+        reach = stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance)
+        low, high = self.own[:n_items] - reach, self.own[:n_items] + reach
+        score = self.shrunk[:n_items].astype(float)
+        for _ in range(200):
+            score = np.clip(score, low, high)
+            if np.abs(means := sum_by(sets, score) / np.bincount(sets)).max() < 1e-12:
+                break
+            score -= means[sets]
+        return score, low, high
+
+
+def separable(votes: Votes, row: int) -> float:
+    """The share of a covariate's information that is left once the items and earlier covariates are allowed for."""
+    part = replace(votes, covariates=votes.covariates[:row])
+    values = votes.covariates[row]
+    whole = float(votes.weight @ values**2)
+    if not whole:
+        return 0.0
+    links = part.signed_sums(votes.weight * values)
+    curvature = Information(part.merged, part.merged.weight, np.full(part.size, 1e-8), votes.sets)
+    return float(1 - links @ curvature.solve(links, 1e-8) / whole)

@@ -1,0 +1,182 @@
+"""Scores from pairs, rankings and best-worst choices."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+
+import crowdgauge as cg
+from crowdgauge.cli.main import main
+from crowdgauge.numerics.preferences import scores
+
+SCALES = ("pairs", "ranking", "best_worst")
+
+
+def simulated(scale="pairs", design=(200, 20, 3), seed=0, **crowd):
+    return cg.simulate(cg.Design(*design), getattr(cg.Crowd, scale)(**crowd), seed)
+
+
+def votes(*counted):
+    rows = [row for *row, times in counted for _ in range(times)]
+    return cg.read_ratings(pd.DataFrame(rows, columns=["left", "right", "winner"]))
+
+
+def test_the_plain_model_maximises_the_likelihood():
+    frame = simulated(items=7, tie_share=0.3).to_frame()
+    left, right = (frame[side].str[4:].astype(int).to_numpy() - 1 for side in ("left", "right"))
+    share = frame["response"].map({"left": 1, "tie": 0.5, "right": 0}).to_numpy(float)
+
+    def loss(s):
+        return (
+            s.sum() ** 2 - share @ log_expit(s[left] - s[right]) - (1 - share) @ log_expit(s[right] - s[left])
+        )
+
+    found = cg.fit(cg.read_ratings(frame), method="bradley_terry").items["score"].sort_index()
+    assert found.to_numpy() == pytest.approx(minimize(loss, np.zeros(7)).x, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("scale", "prompts", "tasks"), [("pairs", 6, 300), ("ranking", 20, 80), ("best_worst", 20, 80)]
+)
+def test_intervals_cover_equal_items_that_vary_by_prompt_and_worker(scale, prompts, tasks):
+    covered = {"clustered": [], "bradley_terry": []}
+    for seed in range(30):
+        ratings = simulated(
+            scale, (tasks, 20, 3), seed, item_sd=0, prompts=prompts, prompt_sd=0.7, worker_sd=0.5
+        )
+        for method, found in covered.items():
+            items = cg.fit(ratings, method=method).items
+            found.append(((items["low"] < 0) & (items["high"] > 0)).mean())
+    assert 0.91 < np.mean(covered["clustered"]) < 0.985
+    assert np.mean(covered["bradley_terry"]) < 0.8
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_strengths_and_position_are_recovered(scale):
+    truth = np.linspace(-1, 1, 6)
+    fit = cg.fit(
+        simulated(scale, (2500, 40, 2), strengths=truth, prompt_sd=0, worker_sd=0, position_bias=0.5)
+    )
+    assert fit.items["score"].sort_index().to_numpy() == pytest.approx(truth, abs=0.13)
+    assert fit.position_bias.estimate == pytest.approx(0.5, abs=0.12)
+    assert fit.items["tier"].tolist() == [1, 2, 3, 4, 5, 6]
+    assert not fit.cycles
+
+
+def test_the_belief_is_that_of_the_crowd():
+    fit = cg.fit(
+        simulated(design=(4000, 40, 3), item_sd=0.3, prompts=40, prompt_sd=0.6, worker_sd=0.4, tie_share=0.3)
+    )
+    found = fit.belief
+    assert (found.prompts, found.prompt_sd, found.worker_sd) == pytest.approx((40, 0.6, 0.4), abs=0.1)
+    assert found.tie_share == pytest.approx(0.3, abs=0.06)
+    assert np.diag(fit.covariance) == pytest.approx(fit.items["se"].sort_index() ** 2)
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_row_order_and_names_change_nothing(scale):
+    frame = simulated(scale, items=6).to_frame()
+    names = dict(zip([f"item{n}" for n in range(1, 7)], "zcxamk", strict=True))
+    other = frame.sample(frac=1, random_state=1).replace(names).rename(columns={"prompt": "v7"})
+    other = other.assign(v7=other["v7"].str[1:].astype(int) * 10, worker=other["worker"].str[::-1])
+    one, two = (cg.analyze(cg.read_ratings(table)) for table in (frame, other))
+    assert two.structure.groups == ("v7",)
+    assert one.items.index.map(names).tolist() == two.items.index.tolist()
+    assert one.items.to_numpy() == pytest.approx(two.items.to_numpy(), rel=1e-5, abs=1e-6)
+    assert one.reliability.table.to_numpy() == pytest.approx(two.reliability.table.to_numpy(), abs=1e-6)
+
+
+def test_an_unbeaten_item_is_finite_and_sets_are_apart():
+    ratings = votes(("a", "b", "left", 20), ("c", "d", "left", 6), ("d", "c", "left", 4))
+    for method in (None, "bradley_terry"):
+        items = cg.fit(ratings, method=method).items
+        assert np.isfinite(items[["score", "low", "high"]]).all(axis=None)
+        assert items.groupby("set")["score"].sum().tolist() == pytest.approx([0, 0], abs=1e-9)
+    assert items.loc["c", "score"] == pytest.approx(np.log(6 / 4) / 2)
+    contrasts = cg.compare(ratings).contrasts.set_index(["first", "second"])["p_value"]
+    assert contrasts.lt(0.05).to_dict() == {("a", "b"): True, ("c", "d"): False}
+
+
+def test_a_cycle_is_found():
+    cycle = [(a, b, side, n) for a, b in ("ab", "bc", "ca") for side, n in (("left", 40), ("right", 10))]
+    swapped = [(b, a, "right" if side == "left" else "left", n) for a, b, side, n in cycle]
+    assert cg.fit(votes(*cycle, *swapped)).cycles == (("a", "b", "c"),)
+
+
+def test_length_is_taken_out():
+    frame, rng = simulated(design=(1500, 30, 1), items=4).to_frame(), np.random.default_rng(0)
+    for side in ("left", "right"):
+        frame[f"{side}_length"] = rng.normal(500, 100, len(frame)) + 150 * (frame[side] == "item1")
+    chance = expit((frame["left_length"] - frame["right_length"]) / 100)
+    ratings = cg.read_ratings(
+        frame.assign(response=np.where(rng.random(len(frame)) < chance, "left", "right"))
+    )
+    fit = cg.fit(ratings, fixed="length")
+    assert cg.fit(ratings).items.loc["item1", "low"] > 0.5
+    assert fit.items.loc["item1", "low"] < 0 < fit.items.loc["item1", "high"]
+    assert fit.coefficients.loc["length", "estimate"] == pytest.approx(0.01, rel=0.2)
+
+
+def test_careless_and_one_sided_workers_fail():
+    frame = simulated(design=(600, 20, 3), item_sd=1.5).to_frame()
+    guesses = np.random.default_rng(0).choice(["left", "right"], len(frame))
+    frame["response"] = np.select(
+        [frame.worker == "w01", frame.worker == "w02"], [guesses, "left"], frame.response
+    )
+    screened = cg.screen(cg.read_ratings(frame))
+    assert sorted(screened.excluded) == ["w01", "w02"]
+    assert "shown first 100%" in screened.workers.loc["w02", "reason"]
+    assert cg.analyze(cg.read_ratings(frame), exclude=True).ratings.n_workers == 18
+
+
+def test_a_good_worker_is_not_one_sided_where_the_better_item_is_on_the_left():
+    frame = simulated(design=(600, 10, 3), strengths=np.linspace(8, -8, 6), tie_share=0).to_frame()
+    swap = frame.left > frame.right
+    frame.loc[swap, ["left", "right"]] = frame.loc[swap, ["right", "left"]].to_numpy()
+    frame.loc[swap, "response"] = frame.loc[swap, "response"].map({"left": "right", "right": "left"})
+    assert cg.screen(cg.read_ratings(frame)).excluded.empty
+
+
+def test_alpha_is_that_of_the_sides_where_they_are_fixed():
+    frame = simulated(position_bias=1).to_frame()
+    frame[["left", "right"]] = frame.groupby("task")[["left", "right"]].transform("first")
+    ours, labels = (cg.reliability(cg.read_ratings(frame, scale=scale)) for scale in (None, "choice"))
+    for name in ("agreement", "krippendorff_alpha"):
+        assert ours[name].estimate == pytest.approx(labels[name].estimate)
+    assert cg.aggregate(cg.read_ratings(frame)).tasks.equals(
+        cg.aggregate(cg.read_ratings(frame, scale="choice")).tasks
+    )
+
+
+def test_coin_flips_show_no_agreement(shared):
+    ratings = cg.read_ratings(shared / "failing/designs/pairwise_coin_flips.csv")
+    assert cg.reliability(ratings)["krippendorff_alpha"].estimate == pytest.approx(0, abs=0.06)
+
+
+def test_many_items_need_no_matrix(monkeypatch):
+    ratings = simulated(design=(6000, 30, 1), items=320, prompts=5)
+    dense = cg.fit(ratings).items
+    monkeypatch.setattr(scores, "MOST_DENSE", 100)
+    fit = cg.fit(ratings)
+    assert fit.covariance is None
+    assert fit.items["own"][dense.index].to_numpy() == pytest.approx(dense["own"], abs=0.01)
+    assert (fit.items["se"] / dense["se"]).between(0.9, 1.1).all()
+
+
+def test_what_does_not_apply_is_refused():
+    ratings = simulated()
+    for call in (lambda: cg.compare(ratings, by="prompt"), lambda: cg.analyze(ratings, bootstrap=True)):
+        with pytest.raises(cg.InputError, match="does not apply to pairwise votes"):
+            call()
+
+
+@pytest.mark.parametrize(("command", "table"), [("analyze", "workers.csv"), ("compare", "contrasts.csv")])
+def test_the_commands_write_a_leaderboard(command, table, tmp_path, capsys):
+    simulated(items=5).to_frame().to_csv(tmp_path / "votes.csv", index=False)
+    assert main([command, str(tmp_path / "votes.csv"), "--out", str(tmp_path / "out"), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["fit"]["n_items"] == 5
+    written = {path.name for path in (tmp_path / "out").iterdir()}
+    assert {"items.csv", "pairs.csv", table, "report.html", "figure-leaderboard.svg"} <= written
