@@ -194,3 +194,13 @@ def test_the_pay_for_one_answer_multiplies_to_the_cost():
 def test_a_crossed_sheet_states_the_loads_that_it_has():
     sheet = cg.assign(cg.power(0.5, tasks=9, workers=4, workers_per_task=2, layout="crossed"), practice=2)
     assert "4 workers with 8 or 10 tasks" in sheet.summary()
+
+
+def test_a_plan_with_cheaper_alternatives_is_not_called_the_cheapest_and_its_methods_give_no_advice(tmp_path):
+    assert main(["plan", "--effect", "0.5", "--comparison", "speakers_within", "--out", str(tmp_path)]) == 0
+    lead, methods = (tmp_path / "report.html").read_text().split("Power was computed")
+    assert "The recommended study" in lead
+    assert "Give speaker_cost" in lead
+    assert "counted as 500 ratings" in methods
+    assert "Give speaker_cost" not in methods
+    assert cg.plan_power(0.5).summary().startswith("The cheapest study")

@@ -167,3 +167,9 @@ def test_a_yes_or_no_pilot_without_gold_is_planned_for_what_its_column_is_called
     table = cg.simulate(cg.Design(60, 12, 4), cg.Crowd.binary()).to_frame()[["task", "worker", "response"]]
     crowd = cg.Crowd.from_pilot(cg.read_ratings(table.rename(columns={"response": column})))
     assert cg.plan(crowd, tasks=50, workers_per_task=3, rounds=1).to_dict()["metric"] == metric
+
+
+def test_a_plan_that_passes_the_ceiling_does_not_blame_it_for_a_missed_target():
+    plan = cg.plan(cg.Crowd.typical(0.55, 4), tasks=300, target=0.999, strategy="screening")
+    assert "This plan gets past it" in plan.summary()
+    assert "no number of workers reaches it" not in plan.summary()

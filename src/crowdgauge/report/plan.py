@@ -1,5 +1,6 @@
 """The reports of what `crowdgauge plan` answers: a plan, power, a sample size and a grid search."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -179,5 +180,7 @@ def search_report(search: Search) -> Page:
 
 def _page(title: str, result: Result, blocks: Sequence[Block], sections: list[Section], method: str) -> Page:
     answer, *rest = result.summary().split("\n")
-    methods = methods_section([method, answer, *rest], getattr(result, "seed", None))
+    # Advice on options has no place in a paper.
+    stated = [re.sub(r"(?<=\.) (Give \w+_|The option )[^.]*\.$", "", line) for line in rest]
+    methods = methods_section([method, answer, *stated], getattr(result, "seed", None))
     return Page(title, [answer, *blocks, *rest], [*sections, methods])

@@ -21,6 +21,7 @@ from ..search.thresholds import NEGLIGIBLE, WORTHWHILE_SAVING
 from .plan import STRATEGY_NAMES
 
 _NEAR_CHANCE = 0.02
+_NEAR_CEILING = 0.005
 _TOO_WIDE = 0.5
 """A 90% range of accuracy or reliability that covers half of the scale."""
 
@@ -251,7 +252,9 @@ class Explanation:
             design, cost = cheapest.design, self.money(cheapest.cost)
             return f"{target} is out of reach of the budget. Reaching it costs {cost}: {design.describe()}."
         shown = "the best for the budget" if goal.budget else "where more answers stop paying"
-        if goal.surplus(self.ceiling) < 0:
+        # The ceiling is a majority vote's, so it explains nothing where this plan already passes it.
+        passed = goal.metric.key == "accuracy" and winner.quality.mean > self.ceiling.mean + _NEAR_CEILING
+        if goal.surplus(self.ceiling) < 0 and not passed:
             advice = " Add tasks." if goal.metric.key == "precision" else ""
             limit = "the worse end of the ceiling's range" if goal.assured else "the ceiling"
             return f"{target} is beyond {limit}, so no number of workers reaches it.{advice} This plan is {shown}."

@@ -136,8 +136,11 @@ class Power(Result):
         if self.target is None:
             lines = [f"Power is {self.power:.1%} for {self._effect} with {sizing.describe()}, at {cost}."]
         else:
+            # Speakers of unknown cost are weighed in the search, so more of them can show a lower total.
+            undercut = self.alternatives is not None and self.alternatives["cost"].min() < sizing.cost - 0.01
+            which = "recommended" if undercut else "cheapest"
             lines = [
-                f"The cheapest study to detect {self._effect} has {sizing.describe()}. It costs {cost}, and "
+                f"The {which} study to detect {self._effect} has {sizing.describe()}. It costs {cost}, and "
                 f"its power is {self.power:.1%}."
             ]
         if sizing.groups:
