@@ -237,13 +237,16 @@ def test_a_table_of_averages_is_named_as_such():
         cg.read_ratings(frame)
 
 
-def test_a_criterion_that_uses_two_points_shares_the_scale_of_the_others():
+@pytest.mark.parametrize(("low", "scale"), [(4, None), (1, None), (4, "ordinal")])
+def test_a_criterion_that_uses_two_points_shares_the_scale_of_the_others(low, scale):
     rows = [
         (f"t{at // 3}", f"w{at % 3}", trait, value)
         for at, row in enumerate(POINTS)
-        for trait, value in (("clear", row[0]), ("safe", 4 + row[1] % 2), ("rude", row[2] % 2))
+        for trait, value in (("clear", row[0]), ("safe", low + row[1] % 2), ("rude", row[2] % 2))
     ]
-    parts = cg.read_ratings(pd.DataFrame(rows, columns=["item", "rater", "trait", "score"])).parts
+    parts = cg.read_ratings(
+        pd.DataFrame(rows, columns=["item", "rater", "trait", "score"]), scale=scale
+    ).parts
     assert parts["safe"].labels == tuple("12345")
     assert parts["rude"].labels == ("0", "1")
 

@@ -64,7 +64,11 @@ def read_criteria(
             )
             error.args = (f"For the criterion {name!r}: {error.args[0]}{skip}",)
             raise
-        if not (options.scale or options.labels) and _is_part_of_a_scale(parts[name].labels):
+        if (
+            options.scale in (None, "ordinal")
+            and not options.labels
+            and _is_part_of_a_scale(parts[name].labels)
+        ):
             short[name] = rows, own
     for name, (rows, own) in short.items():
         if labels := _scale_beside(parts[name].labels, parts):
@@ -89,8 +93,8 @@ def read_criteria(
 
 
 def _is_part_of_a_scale(labels: tuple[str, ...]) -> bool:
-    """Whether one or two numbers, such as 4 and 5, are not those that code no and yes."""
-    return 0 < len(labels) <= 2 and all(map(str.isdecimal, labels)) and 2 < max(map(int, labels)) <= 10
+    """Whether one or two numbers, such as 4 and 5, could be points of a longer scale. 0 and 1 are no and yes."""
+    return 0 < len(labels) <= 2 and all(map(str.isdecimal, labels)) and 2 <= max(map(int, labels)) <= 10
 
 
 def _scale_beside(own: tuple[str, ...], parts: dict[str, Ratings]) -> tuple[str, ...]:
