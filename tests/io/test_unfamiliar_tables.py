@@ -198,6 +198,7 @@ def test_a_task_that_spans_two_columns_is_not_pooled_as_repeats():
     ratings = cg.read_ratings(outputs())
     assert (ratings.n_tasks, ratings.n_repeats) == (24, 0)
     assert cg.read_ratings(outputs().sample(frac=0.7, random_state=0)).n_repeats == 0
+    assert cg.read_ratings(outputs("blinded_system_id")).n_tasks == 24
     assert cg.read_ratings(outputs(repeat=[1, 2])).n_tasks == 24
     assert cg.read_ratings(outputs("generator", dimension=["clear", "kind"])).n_tasks == 24
 
@@ -229,6 +230,12 @@ def test_names_that_hold_system_criterion_and_rater_are_read_by_the_number():
             cg.read_ratings(frame, response=response)
         workers = cg.read_ratings(frame, **caught.value.choices[0].options).worker_ids
         assert [worker[-1] for worker in workers] == ["1", "2"]
+
+
+def test_an_average_does_not_stand_in_for_the_answers_beside_it():
+    rows = ([f"t{at // 3}", f"w{at % 3}", *row[:2], sum(row[:2]) / 2] for at, row in enumerate(POINTS))
+    source = upload(as_csv([["item", "rater", "grammar", "plot", "average_score"], *rows]))
+    assert ["grammar", "plot"] in [list(it.parts or ()) for it in choices(source, "response")]
 
 
 def test_a_table_of_averages_is_named_as_such():

@@ -156,6 +156,10 @@ def is_context(name: str) -> bool:
     return is_gold(name) or (bool(_CONTEXT_WORDS.intersection(parts)) and not in_series)
 
 
+def is_a_mean(name: str) -> bool:
+    return not {"mean", "average", "avg", "median"}.isdisjoint(words(name))
+
+
 def is_control(name: str) -> bool:
     """Whether a name is one that a listening test gives to a stimulus outside its series, such as `anchor`."""
     return bool(_CONTROLS.intersection(words(name)))

@@ -9,7 +9,7 @@ from ...numerics.arrays import Ints
 from ...ratings import NO_CRITERION
 from ...results import listing
 from .. import names
-from ..cells import Cells, joined, repeats, same_grouping
+from ..cells import Cells, joined, repeats, same_grouping, varies_within
 from ..numbers import loose_numbers
 from ..options import ROLES, ReadOptions, flag
 from ..table import Table
@@ -61,7 +61,8 @@ def with_whole_task(table: Table, criteria: list[str]) -> Table:
     # Beside known criteria, a column of any other name would else be pooled.
     open_ended = [name for name in others if criteria and not is_condition_or_counter(name)]
     versions = [name for name in others if _names_versions(name, table.columns[name])]
-    if shows_items(table) or not (versions or open_ended):
+    varied = (varies_within(table[name], table["task"]) for name in (*versions, *open_ended))
+    if not any(varied) or shows_items(table):
         return table
     grid = table.columns["task"].codes
     for name in ("worker", *criteria):
@@ -106,8 +107,8 @@ def with_whole_task(table: Table, criteria: list[str]) -> Table:
 
 def _names_versions(name: str, cells: Cells) -> bool:
     """Whether a column says which version of a task was rated, and is no counter or measurement."""
-    words = set(names.words(name))
-    named = bool(words & _VERSIONS) and words <= _VERSIONS | {"id", "name", "type"}
+    words = [word for word in names.words(name) if word not in ("id", "name", "type")]
+    named = not _VERSIONS.isdisjoint(words[-1:])
     return (named or names.rank(name, "task") in (1, 2)) and not (
         names_criteria(name) or names.key(name) == "id" or _are_repeats(cells.filled[:MOST_FOUND])
     )

@@ -147,6 +147,8 @@ def answers(table: Table, found: dict[str, list[str]]) -> list[str]:
     stem = names.key(named[0])
     if siblings := [name for name in others if names.key(name).rstrip("0123456789") == stem]:
         return [*named, *(name for name in siblings if are_criteria(table, [*named, name]))]
+    if names.is_a_mean(named[0]):  # Of the questions beside it, which the workers did answer.
+        return [*named, *(name for name in questions_beside(table, found) if name not in named)]
     # A label that is the same for every worker may be the stimulus's own.
     task = named_cells(table, found["task"][0], "task")[0]
     if (
@@ -268,9 +270,10 @@ def _readings(table: Table, found: dict[str, list[str]], several: bool) -> Itera
         rest = [name for name in free if name not in (*table.listed(task), *table.listed(worker))]
         beside = found["response"] or questions_beside(table, {"task": [task], "worker": [worker]})
         responses = [name for name in beside if name not in designed] or beside or rest[::-1]
-        rivals = any(names.rank(name, "response") is not None for name in responses)
-        alike = [] if rivals or not beside else kinds(table, responses)[:1]
-        numbered = [name for name in responses if None not in label_numbers(table[name].filled[:12])]
+        single = [name for name in responses if not names.is_a_mean(name)]
+        rivals = any(names.rank(name, "response") is not None for name in single)
+        alike = [] if rivals or not beside else kinds(table, single)[:1]
+        numbered = [name for name in single if None not in label_numbers(table[name].filled[:12])]
         alike = [max([*alike, numbered], key=len)] * bool(beside and not rivals)
         roles = choice(task=task, worker=worker)
         singly = [[name] for name in responses]
@@ -342,7 +345,7 @@ def _readings(table: Table, found: dict[str, list[str]], several: bool) -> Itera
     if is_long and "worker" not in known and not several:
         yield Choice({"worker": ROW}, "Nothing says who rated, so each row is another worker's")
     yield from wide * is_long
-    if "worker" not in known and (several or not grids):
+    if "worker" not in known and (several or alone or not grids):
         yield own_file
     if "task" not in known and several:
         yield Choice({"task": ROW}, "The files or sheets list the same tasks in the same order")

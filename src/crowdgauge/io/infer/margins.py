@@ -66,12 +66,12 @@ def require_workers(table: Table, columns: list[str], stated: bool) -> None:
 
 def require_single_ratings(table: Table, found: dict[str, list[str]]) -> None:
     """Refuse a table that names no worker, and whose only ratings are averages."""
-    words = {name: set(names.words(name)) for name in table.shown()}
-    summaries = [name for name, own in words.items() if own & (_MEANS | _SPREADS)]
-    means = [name for name in summaries if words[name] & _MEANS and not names.suggests_no_bounds(name)]
+    shown = table.shown()
+    summaries = [name for name in shown if names.is_a_mean(name) or _SPREADS.intersection(names.words(name))]
+    means = [name for name in summaries if names.is_a_mean(name) and not names.suggests_no_bounds(name)]
     if not means or not set(found["response"]) <= set(summaries):
         return
-    rest = [name for name in words if name not in (*summaries, *found["task"]) and not names.is_context(name)]
+    rest = [name for name in shown if name not in (*summaries, *found["task"]) and not names.is_context(name)]
     rest = [name for name in rest if not (names.is_an_id(name) or names.is_nameless(name))]
     if not kinds(table, rest) and kinds(table, means):
         raise InputError(
@@ -118,7 +118,6 @@ def require_numbered_workers(table: Table, columns: list[str], workers: list[str
 
 
 _THREE_PARTS = re.compile(r"(.*[^\W_])[\W_]([^\W\d_]+)[\W_]?\d+")
-_MEANS = frozenset({"mean", "average", "avg", "median"})
 _SPREADS = frozenset({"sd", "std", "stdev", "se", "sem", "var", "variance", "ci", "count", "n", "min", "max"})
 _TOTALS = re.compile(
     r"((grand|overall) )?(totals?|sum|mean|average|avg|median|sd|std|stdev)( (rating|score)s?)?:?"
