@@ -70,7 +70,7 @@ def _marked(kind: str, name: str, cells: Cells) -> Flags | None:
     key = names.key(name)
     if re.fullmatch(f"(is)?{kind}(trial)?", key):
         return cells.flags(lambda text: text.casefold() in ("true", "yes", "1", "1.0", kind))
-    if key not in _PARTS:
+    if key not in _PARTS or kind not in "".join(cells.texts).casefold():  # Spares a match for each task.
         return None
     # A task that is called just "practice" or "catch" may be a word to rate.
     ending = r"[ _-]?\d+" if name == "task" else r"([ _-]?(trials?|block|\d+))?"
