@@ -82,3 +82,18 @@ def test_a_listening_test_against_lme4_and_split_halves(shared):
             table.groupby(["system", half], observed=True)["response"].mean().unstack().corr().iloc[0, 1]
         )
     assert found["means"] == pytest.approx(2 * np.mean(halves) / (1 + np.mean(halves)), abs=0.005)
+
+
+def test_means_with_other_tasks_are_as_if_each_speaker_were_one_task():
+    random = np.random.default_rng(1)
+    speaker, word, worker = np.indices((12, 6, 5)).reshape(3, -1)
+    response = random.normal(0, 2, 12)[speaker] + random.normal(size=len(speaker)) + 2 * (speaker < 6)
+    rows = pd.DataFrame({"task": speaker * 6 + word, "worker": worker, "response": response})
+    rows = rows.assign(source=[f"s{code}" for code in speaker], arm=np.where(speaker < 6, "a", "b"))
+    by_speaker = rows.groupby(["source", "worker", "arm"], as_index=False)["response"].mean()
+
+    def anew(table):
+        return cg.reliability(cg.read_ratings(table)).by_condition.loc["arm", "means_other_tasks"].tolist()
+
+    assert anew(rows) == pytest.approx(anew(by_speaker.rename(columns={"source": "task"})))
+    assert anew(rows)[0] < anew(rows.drop(columns="source"))[0]

@@ -54,7 +54,8 @@ def task_codes(ratings: Ratings, column: str) -> Ints:
 
 def by_conditions(ratings: Ratings) -> pd.DataFrame:
     """The rows of `MEANINGS` for each column of conditions, the one with the lowest reliability within first."""
-    found, varies = {}, cache(Structure(ratings, ()).varies_within)
+    found, plain = {}, Structure(ratings, ())
+    varies, groups = cache(plain.varies_within), cache(lambda: Structure.of(ratings).groups_of("task"))
     columns = condition_columns(ratings) if ratings.scale.has_scores else []
     for column in columns:
         known = task_codes(ratings, column)[ratings.pairs[0]] >= 0
@@ -68,12 +69,25 @@ def by_conditions(ratings: Ratings) -> pd.DataFrame:
         others = [task_codes(ratings, other)[rated] + 1 for other in crossing]
         moments = ConditionMoments(values, task, worker, task_codes(ratings, column)[rated], others)
         if not np.isnan((single := moments.within(LEVEL))[0]):
-            found[column] = [single, step_up(single, harmonic_mean(workers)), *moments.of_means(LEVEL)]
+            means, anew = moments.of_means(LEVEL)
+            # Other tasks come from other speakers, so speakers who keep to one condition are its sample.
+            if inside := [name for name in groups() if varies(name, column) and not varies(column, name)]:
+                coarsest = min(inside, key=lambda name: plain.codes(name).max())
+                anew = _of_clusters(ratings, column, plain.codes(coarsest)).of_means(LEVEL)[1]
+            found[column] = [single, step_up(single, harmonic_mean(workers)), means, anew]
     order = sorted(found, key=lambda column: round(found[column][0][0], 9))
     index = pd.MultiIndex.from_product([order, MEANINGS], names=["column", "coefficient"])
     return pd.DataFrame(
         [row for column in order for row in found[column]], index, ["estimate", "low", "high"], float
     )
+
+
+def _of_clusters(ratings: Ratings, column: str, cluster: Ints) -> ConditionMoments:
+    """The moments with each cluster as one task, which a worker's mean rating of it scores."""
+    rows = pd.DataFrame({"cluster": cluster, "worker": ratings.worker, "level": ratings.factor(column)[0]})
+    means = rows.assign(value=ratings.values).query("level >= 0").groupby([*rows], as_index=False).mean()
+    task, worker = (np.unique(means[name], return_inverse=True)[1] for name in ("cluster", "worker"))
+    return ConditionMoments(means["value"].to_numpy(), task, worker, means["level"].to_numpy(), [])
 
 
 def caveat(table: pd.DataFrame, overall: float) -> str:
