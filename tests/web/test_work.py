@@ -6,6 +6,7 @@ import re
 import shlex
 import zipfile
 from html import unescape
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -224,3 +225,15 @@ def test_the_next_batch_leaves_out_flagged_workers_if_the_report_does(client):
     )
     found = json.loads(client.download(client.run("next", source=source, exclude="on"), "batch.json"))
     assert (found["blocked_workers"], {task["n"] for task in found["tasks"]}) == (["d"], {3})
+
+
+def test_pairs_get_a_leaderboard_and_need_no_condition():
+    from crowdgauge.io.sources import Upload
+    from crowdgauge.web import analyse_page
+    from crowdgauge.web.exchange import Submission
+
+    votes = cg.simulate(cg.Design(60, 8, 3), cg.Crowd.pairs(items=4)).to_frame().to_csv(index=False)
+    sent = Submission({"groups": "prompt"}, {"source": (Upload("votes.csv", votes.encode()),)})
+    assert analyse_page.WORK["preview"](sent, Mock()).data["scale"] == "pairs"
+    assert "items.csv" in analyse_page.WORK["analyse"](sent, Mock()).files
+    assert "contrasts.csv" in analyse_page.WORK["compare"](sent, Mock()).files
