@@ -1,6 +1,6 @@
 """Reliability where a column sorts the tasks into conditions: within them, and of their means."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
@@ -28,9 +28,12 @@ _MOST_TOLD = 3
 _NOTABLE_FALL = 0.05
 
 
-def condition_columns(ratings: Ratings) -> list[str]:
-    """The columns that sort the tasks into systems, speakers or other sets of several tasks."""
-    plain, groups = Structure(ratings, ()), cache(lambda: Structure.of(ratings).groups)
+def condition_columns(ratings: Ratings, structure: Callable[[], Structure] | None = None) -> list[str]:
+    """The columns that sort the tasks into systems, speakers or other sets of several tasks.
+
+    A caller that needs the `structure` too passes its own, so that the search for it runs once.
+    """
+    plain, structure = Structure(ratings, ()), structure or cache(lambda: Structure.of(ratings))
     found: dict[bytes, str] = {}
     for name, values in ratings.covariates.items():
         # A frame's cells may be lists.
@@ -40,7 +43,7 @@ def condition_columns(ratings: Ratings) -> list[str]:
         if not 2 <= len(levels) <= ratings.n_tasks / 2 or plain.varies_within(name, "task"):
             continue
         # Numbers may be measurements. Too few to be a sample, as with two systems, still make conditions.
-        if len(levels) < FEW_LEVELS or ratings.numeric(name) is None or name in groups():
+        if len(levels) < FEW_LEVELS or ratings.numeric(name) is None or name in structure().groups:
             found.setdefault(pd.factorize(codes)[0].tobytes(), name)
     return list(found.values())[:_MOST_COLUMNS]
 
@@ -55,8 +58,9 @@ def task_codes(ratings: Ratings, column: str) -> Ints:
 def by_conditions(ratings: Ratings) -> pd.DataFrame:
     """The rows of `MEANINGS` for each column of conditions, the one with the lowest reliability within first."""
     found, plain = {}, Structure(ratings, ())
-    varies, groups = cache(plain.varies_within), cache(lambda: Structure.of(ratings).groups_of("task"))
-    columns = condition_columns(ratings) if ratings.scale.has_scores else []
+    varies, structure = cache(plain.varies_within), cache(lambda: Structure.of(ratings))
+    groups = cache(lambda: structure().groups_of("task"))
+    columns = condition_columns(ratings, structure) if ratings.scale.has_scores else []
     for column in columns:
         known = task_codes(ratings, column)[ratings.pairs[0]] >= 0
         rated = ratings.pairs[0][known]
