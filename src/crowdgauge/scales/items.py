@@ -7,10 +7,15 @@ import numpy as np
 
 from ..numerics.arrays import Floats, Ints
 from ..numerics.preferences.orders import Orders
-from .scale import Labels, Responses, Scale
+from .scale import Labels, Responses, Scale, parameters
 
 SLOT_COLUMN = re.compile(r"(.+)\[(\d+)\]")
 """A covariate that describes each item of a judgement is held as `length[1]`, `length[2]` and so on."""
+
+USUAL_ITEMS = parameters(
+    items=10, item_sd=1.0, prompts=20, prompt_sd=0.5, task_sd=0.0, worker_sd=0.3, position_bias=0.0
+)
+"""What the usual crowds of all scales with items share."""
 
 
 class ItemScale(Scale, abstract=True):

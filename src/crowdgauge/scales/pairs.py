@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from ..numerics.arrays import Floats, Ints, Texts
 from ..numerics.preferences.orders import Orders
-from .items import ItemScale
+from .items import USUAL_ITEMS, ItemScale
 from .scale import Labels, Responses, parameters
 
 SIDES = ("left", "tie", "right")
@@ -16,16 +16,7 @@ SIDES = ("left", "tie", "right")
 class Pairs(ItemScale):
     noun, prompt, judgement = "pairwise votes", "Pick the better of two", "vote"
     states_ties, set_sizes = True, (2, 2)
-    usual_crowd = parameters(
-        items=10,
-        item_sd=1.0,
-        prompts=20,
-        prompt_sd=0.5,
-        task_sd=0.0,
-        worker_sd=0.3,
-        position_bias=0.0,
-        tie_share=0.1,
-    )
+    usual_crowd = parameters(**USUAL_ITEMS, tie_share=0.1)
 
     def texts(self, response: Responses, labels: Labels) -> Texts | Floats:
         """A grade is positive where the right item is better, as in a comparison category rating."""
